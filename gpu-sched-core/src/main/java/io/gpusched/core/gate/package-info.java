@@ -1,0 +1,5 @@
+/** Where to get a priority gate. */
+@NullMarked
+package io.gpusched.core.gate;
+
+import org.jspecify.annotations.NullMarked;
