@@ -216,6 +216,13 @@
   </build>
 
   <profiles>
+    <!-- The benchmarks and their peers, which benchmarks/run builds. -->
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- Formatting and lints. On unless -Dquick is given. -->
     <profile>
       <id>checks</id>
