@@ -1,7 +1,20 @@
 /** Immutable values, resource math, and the interfaces that users call or implement. */
+@SuppressWarnings("module") // core is built after this module.
 module io.gpusched.api {
   requires transitive org.jspecify;
 
   exports io.gpusched.cluster;
+  exports io.gpusched.device;
   exports io.gpusched.gate;
+  exports io.gpusched.placement;
+  exports io.gpusched.policy;
+  exports io.gpusched.preemption;
+  exports io.gpusched.queue;
+  exports io.gpusched.request;
+  exports io.gpusched.resource;
+  exports io.gpusched.scheduler;
+  exports io.gpusched.service;
+  exports io.gpusched.workload;
+  exports io.gpusched.check to
+      io.gpusched.core;
 }

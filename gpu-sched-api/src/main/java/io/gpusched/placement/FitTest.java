@@ -1,0 +1,48 @@
+package io.gpusched.placement;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.workload.Workload;
+import java.util.List;
+
+/**
+ * The host's own test of a replica on a node, for rules that depend on what else is there, such as
+ * ports. It runs after the library's own test has passed, in placement and in the search for
+ * victims alike.
+ *
+ * <p>It must give the same answer for the same context, must not turn from true to false when a
+ * neighbour leaves, and must not call back into the scheduler.
+ */
+@FunctionalInterface
+public interface FitTest {
+  /** Returns whether the replica may go on the node. */
+  boolean fits(Context context);
+
+  /**
+   * What a fit test sees. Valid only during the call. Only the library implements this interface.
+   */
+  interface Context {
+    /** Returns the workload to be placed. */
+    Workload workload();
+
+    /** Returns the replica's number. */
+    int replica();
+
+    /** Returns the node. */
+    Node node();
+
+    /**
+     * Returns the replicas that the node would hold besides: running, stopping and reserved ones,
+     * and those of this workload placed so far. Victims under consideration are left out.
+     */
+    List<Neighbor> neighbors();
+  }
+
+  /** A replica on the same node. Only the library implements this interface. */
+  interface Neighbor {
+    /** Returns its workload. */
+    Workload workload();
+
+    /** Returns its number in that workload. */
+    int replica();
+  }
+}

@@ -1,0 +1,28 @@
+package io.gpusched.placement;
+
+import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.GpuUsage;
+import io.gpusched.request.Request;
+import io.gpusched.workload.Workload;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Places work on free room, with no scheduler and no victims. It keeps no state, and is thread-safe
+ * if its policies are. Only the library implements this interface.
+ */
+public interface Placer {
+  /**
+   * Returns where the workload can start now, or why it cannot. The cost grows with the size of the
+   * snapshot. An exception from a policy, filter or fit test passes through.
+   */
+  Plan place(ClusterSnapshot snapshot, Workload workload);
+
+  /**
+   * Returns the devices for a request's claims, by index, or empty if they do not fit. The
+   * request's other resources are not tested.
+   *
+   * @param gpus the devices of one node
+   */
+  Optional<List<Gpu>> chooseGpus(List<GpuUsage> gpus, Request request);
+}

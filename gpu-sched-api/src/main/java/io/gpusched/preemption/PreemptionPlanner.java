@@ -1,0 +1,22 @@
+package io.gpusched.preemption;
+
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Plan;
+import io.gpusched.workload.Workload;
+
+/**
+ * Chooses victims and reserves their room, for a host that has its own scheduler. It keeps no
+ * state, and is thread-safe if its hooks are. Only the library implements this interface.
+ */
+public interface PreemptionPlanner {
+  /**
+   * Returns a start on free room if there is one, or else victims with a reservation, or else why
+   * there is neither. Pass {@code snapshot.with(plan)} to the next call.
+   *
+   * <p>A workload that has a reservation made by preemption in the snapshot starts from it if it
+   * can, and takes no further victims while the reservation can be honoured. A queue's {@code
+   * preemptionDelay} is the host's to keep, since it alone knows how long the workload has waited.
+   * The cost grows with the size of the snapshot. An exception from a hook passes through.
+   */
+  Plan plan(ClusterSnapshot snapshot, Workload workload);
+}

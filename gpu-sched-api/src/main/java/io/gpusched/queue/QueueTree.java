@@ -1,0 +1,164 @@
+package io.gpusched.queue;
+
+import io.gpusched.check.Checks;
+import io.gpusched.resource.Limits;
+import io.gpusched.resource.Resources;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The queues that share a cluster. A tree never contradicts itself, though it may promise more than
+ * a cluster has. Immutable.
+ *
+ * <p>A queue is known by its path, the names from the top joined by dots: {@code research.vision}.
+ */
+public final class QueueTree {
+  /** The most levels that a tree may have, counting the root. */
+  public static final int MAX_DEPTH = 32;
+
+  /** The most queues that a tree may have. */
+  public static final int MAX_QUEUES = 100_000;
+
+  /** The name and path of the queue that holds all others. */
+  public static final String ROOT = "root";
+
+  private static final QueueTree AUTOMATIC = new QueueTree(QueueSpec.of(ROOT));
+
+  private final QueueSpec root;
+  private final Map<String, QueueSpec> byPath = new LinkedHashMap<>();
+
+  private QueueTree(QueueSpec root) {
+    this.root = root;
+    addChecked(root, ROOT, Limits.unlimited());
+  }
+
+  /**
+   * Returns the tree that has no queues of its own, and makes a plain leaf of any path it is given.
+   */
+  public static QueueTree automatic() {
+    return AUTOMATIC;
+  }
+
+  /** Returns the tree with these queues at the top. See {@link #of(List)}. */
+  public static QueueTree of(QueueSpec... queues) {
+    return of(List.of(queues));
+  }
+
+  /**
+   * Returns the tree with these queues at the top. A lone queue named {@code root} is the root
+   * itself. A root with no children is {@linkplain #isAutomatic() automatic}.
+   *
+   * @throws IllegalArgumentException naming the queue and the rule, if siblings share a name, a
+   *     guarantee or a maximum passes a maximum above it, children are guaranteed more than their
+   *     parent, or the tree is too deep or too large
+   */
+  public static QueueTree of(List<QueueSpec> queues) {
+    boolean rooted = queues.size() == 1 && queues.get(0).name().equals(ROOT);
+    return new QueueTree(rooted ? queues.get(0) : QueueSpec.builder(ROOT).children(queues).build());
+  }
+
+  /**
+   * Returns a path without a leading {@code root.}.
+   *
+   * @throws IllegalArgumentException if one of its names is empty
+   */
+  public static String normalize(String path) {
+    Checks.name("queue", path);
+    if (path.startsWith(".") || path.endsWith(".") || path.contains("..")) {
+      throw Checks.invalid("queue", "names joined by single dots", Checks.quote(path));
+    }
+    String relative = path;
+    while (relative.startsWith(ROOT + ".")) {
+      relative = relative.substring(ROOT.length() + 1);
+    }
+    return relative;
+  }
+
+  /** Returns the queue that holds all others. */
+  public QueueSpec root() {
+    return root;
+  }
+
+  /** Returns whether leaves are made as workloads name them. */
+  public boolean isAutomatic() {
+    return root.children().isEmpty();
+  }
+
+  /** Returns every queue by path, the root first and parents before their children. */
+  public Map<String, QueueSpec> asMap() {
+    return Collections.unmodifiableMap(byPath);
+  }
+
+  /**
+   * Returns whether a workload may be submitted to this path: it is a leaf, or will be made one.
+   */
+  public boolean accepts(String path) {
+    String relative = normalize(path);
+    QueueSpec queue = byPath.get(relative);
+    return isAutomatic() ? !relative.equals(ROOT) : queue != null && queue.children().isEmpty();
+  }
+
+  /** Records a queue and those below it, and returns what they are guaranteed together. */
+  private Resources addChecked(QueueSpec queue, String path, Limits above) {
+    if (byPath.put(path, queue) != null) {
+      throw broken(
+          path,
+          path.equals(ROOT) ? "only the root may have this name" : "two siblings have this name");
+    }
+    Checks.range("the number of queues", byPath.size() - 1, 0, MAX_QUEUES);
+    Checks.name("queue path", path);
+    queue
+        .max()
+        .asMap()
+        .forEach(
+            (name, bound) -> {
+              if (bound > above.get(name).orElse(bound)) {
+                throw broken(path, "its max " + queue.max() + " passes the max above it, " + above);
+              }
+            });
+    Limits max = queue.max().min(above);
+    if (!max.allows(queue.guaranteed())) {
+      throw broken(path, "its guarantee " + queue.guaranteed() + " passes the max " + max);
+    }
+    Resources below = Resources.none();
+    for (QueueSpec child : queue.children()) {
+      String childPath = path.equals(ROOT) ? child.name() : path + "." + child.name();
+      Resources promised = addChecked(child, childPath, max);
+      Resources before = below;
+      below = Checks.about("the guarantees below queue " + path, () -> before.plus(promised));
+    }
+    for (String name : queue.guaranteed().names()) {
+      if (below.get(name) > queue.guaranteed().get(name)) {
+        throw broken(
+            path,
+            "its children are guaranteed " + below + ", more than its own " + queue.guaranteed());
+      }
+    }
+    if (!max.allows(below)) {
+      throw broken(path, "its children are guaranteed " + below + ", more than the max " + max);
+    }
+    return below.max(queue.guaranteed());
+  }
+
+  private static IllegalArgumentException broken(String path, String rule) {
+    return new IllegalArgumentException("queue " + path + ": " + rule);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof QueueTree that && root.equals(that.root);
+  }
+
+  @Override
+  public int hashCode() {
+    return root.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return root.toString();
+  }
+}

@@ -1,0 +1,78 @@
+package io.gpusched.scheduler;
+
+import io.gpusched.placement.Reason;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * Something that the host must do, or may want to record. Immutable. Only the library implements
+ * this interface and its kinds.
+ *
+ * <p>Later releases add kinds. Pass a {@link DecisionListener} to {@link #accept}, or test with
+ * {@code instanceof} and ignore the rest.
+ */
+public interface Decision {
+  /** Returns the workload that it concerns. */
+  Workload workload();
+
+  /** Returns when it was made, by the scheduler's clock. */
+  Instant time();
+
+  /** Calls the listener's method for this kind. */
+  void accept(DecisionListener listener);
+
+  /** Start the workload on these nodes and devices, and release the allocation when it ends. */
+  interface Allocated extends Decision {
+    /** Returns where to start it. */
+    Allocation allocation();
+
+    /** Returns whether it starts in the room that was reserved for it. */
+    boolean isFromReservation();
+
+    /** Returns whether it borrows reserved room, which its time limit gives back in time. */
+    boolean isBackfill();
+  }
+
+  /** Stop the workload, then release the allocation. To run it again, submit it after that. */
+  interface Preempted extends Decision {
+    /** Returns what to stop. */
+    Allocation allocation();
+
+    /** Returns the workload that gets the room. */
+    Workload preemptor();
+  }
+
+  /** Room is now kept for the workload. It follows the preemptions that make the room, if any. */
+  interface Reserved extends Decision {
+    /** Returns the room. */
+    Reservation reservation();
+  }
+
+  /**
+   * A reservation ended. Each {@link Reserved} is followed by one, after the start if there is one.
+   */
+  interface Unreserved extends Decision {
+    /** Returns the reservation as it last stood. */
+    Reservation reservation();
+
+    /** Returns why it ended. */
+    Reason reason();
+  }
+
+  /**
+   * A node or device under the workload is gone. Its room stays booked until the host releases it.
+   */
+  interface Lost extends Decision {
+    /** Returns the allocation that is hit. */
+    Allocation allocation();
+
+    /** Returns the node's name. */
+    String node();
+
+    /** Returns the devices that failed or vanished, or nothing if the whole node was removed. */
+    List<String> gpuIds();
+  }
+}

@@ -1,0 +1,19 @@
+package io.gpusched.scheduler;
+
+/** Receives decisions by kind. Every method does nothing by default, as those added later will. */
+public interface DecisionListener {
+  /** Called when a workload is to be started. */
+  default void onAllocated(Decision.Allocated decision) {}
+
+  /** Called when a workload is to be stopped. */
+  default void onPreempted(Decision.Preempted decision) {}
+
+  /** Called when room is reserved. */
+  default void onReserved(Decision.Reserved decision) {}
+
+  /** Called when a reservation ends. */
+  default void onUnreserved(Decision.Unreserved decision) {}
+
+  /** Called when a workload loses a node or device. */
+  default void onLost(Decision.Lost decision) {}
+}

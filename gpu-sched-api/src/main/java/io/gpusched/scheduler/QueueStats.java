@@ -1,0 +1,21 @@
+package io.gpusched.scheduler;
+
+import io.gpusched.resource.Resources;
+
+/**
+ * The gauges of one queue at one instant, including the queues below it. Immutable. Only the
+ * library implements this interface.
+ */
+public interface QueueStats {
+  /** Returns the queue's path. */
+  String path();
+
+  /** Returns what its running and stopping allocations are charged. */
+  Resources allocated();
+
+  /** Returns what its reservations will be charged once they start. */
+  Resources reserved();
+
+  /** Returns the number of its workloads that wait. */
+  int waiting();
+}

@@ -1,0 +1,148 @@
+package io.gpusched.scheduler;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Explanation;
+import io.gpusched.placement.Plan;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A GPU scheduler as a state machine. The host reports what is true, calls {@link #schedule()}, and
+ * carries out the decisions. It has no threads, I/O or randomness, and reads time only from the
+ * clock it was given, so the same calls give the same decisions.
+ *
+ * <p>Not thread-safe, and policies and hooks may not call it. A call that throws {@link
+ * IllegalArgumentException} changes nothing. Calls that take an allocation id return false, and
+ * change nothing, if that allocation is not live. Only the library implements this interface.
+ */
+public interface Scheduler {
+  /**
+   * Adds a node, or replaces the one of that name, under running work too. Workloads whose devices
+   * fail or vanish are reported by the next {@link #schedule()}.
+   *
+   * @throws IllegalArgumentException if the cluster's total of a resource would not fit in 64 bits
+   */
+  void putNode(Node node);
+
+  /**
+   * Removes a node. Its workloads are reported by the next {@link #schedule()}, and stay booked
+   * until they are released.
+   *
+   * @return false if there is no such node
+   */
+  boolean removeNode(String name);
+
+  /** Returns the node of this name. */
+  Optional<Node> node(String name);
+
+  /**
+   * Replaces the queues. Running work whose leaf is gone is charged to the nearest queue above it
+   * that remains. Waiting work whose leaf is gone waits until it is back.
+   */
+  void setQueues(QueueTree queues);
+
+  /**
+   * Adds a workload to its queue.
+   *
+   * @return false, changing nothing, if an equal workload already waits, runs or is stopping
+   * @throws IllegalArgumentException if its id is in use by a different workload, or its queue is
+   *     not a leaf of the tree
+   */
+  boolean submit(Workload workload);
+
+  /**
+   * Takes a waiting workload out of its queue, and ends its reservation.
+   *
+   * @return false if it does not wait. One that has started must be released
+   */
+  boolean withdraw(String workloadId);
+
+  /**
+   * Decides all that can be decided now, and returns the decisions in the order to carry them out.
+   * Call it after any change and at {@link #nextWakeUp()}. With nothing changed it returns at once.
+   *
+   * <p>A workload whose policy, filter or hook throws goes on waiting, with {@link
+   * Reason#HOOK_FAILED}, and the others are served.
+   */
+  List<Decision> schedule();
+
+  /** Returns when time alone could next change a decision, as of the last {@link #schedule()}. */
+  Optional<Instant> nextWakeUp();
+
+  /**
+   * Makes the next {@link #schedule()} try all waiting work again, because a hook's answers
+   * changed.
+   */
+  void reconsider();
+
+  /** Frees the room of an allocation that has ended, and forgets its workload. */
+  boolean release(AllocationId id);
+
+  /** Frees the room of one replica. Releasing the last one releases the allocation. */
+  boolean release(AllocationId id, int replica);
+
+  /**
+   * Frees the room of an allocation that could not be launched. Its workload waits again, after a
+   * back-off that doubles with each failure.
+   */
+  boolean launchFailed(AllocationId id);
+
+  /** Records that an allocation has just saved its work, which makes it a cheaper victim. */
+  boolean checkpoint(AllocationId id);
+
+  /** Records that the host is stopping an allocation, so that its room can be reserved. */
+  boolean markStopping(AllocationId id);
+
+  /**
+   * Records that a stopping allocation could not be stopped. It runs on, is not chosen again for
+   * the length of the victim timeout, and those who waited for it are planned afresh.
+   *
+   * @return false if it was not stopping
+   */
+  boolean stopFailed(AllocationId id);
+
+  /**
+   * Books an allocation that is already running or stopping, as after a restart. Allocations may
+   * come in any order, before their nodes, and above any capacity or maximum. If the workload was
+   * waiting, it no longer does.
+   *
+   * @return false, changing nothing, if this allocation id is already live
+   * @throws IllegalArgumentException if either id is in use by a different workload, or total usage
+   *     would not fit in 64 bits
+   */
+  boolean restore(Allocation allocation);
+
+  /** Releases every allocation that is not in {@code live}, and returns them. */
+  List<Allocation> reconcile(Set<AllocationId> live);
+
+  /**
+   * Returns the workload's live allocation as it stands now, the latest if several were restored.
+   */
+  Optional<Allocation> allocation(String workloadId);
+
+  /** Returns why a workload waits. It looks at every node, and changes nothing. */
+  Explanation explain(String workloadId);
+
+  /**
+   * Returns what would be done for a workload if it were served next, and changes nothing. It need
+   * not have been submitted. An exception from a policy, filter or hook passes through.
+   */
+  Plan preview(Workload workload);
+
+  /** Returns the nodes, queues, allocations and reservations. */
+  ClusterSnapshot snapshot();
+
+  /** Returns the gauges and counters. */
+  SchedulerStats stats();
+
+  /** Returns each queue's gauges by path, the root first and parents before their children. */
+  Map<String, QueueStats> queueStats();
+}

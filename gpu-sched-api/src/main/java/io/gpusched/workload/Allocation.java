@@ -1,0 +1,156 @@
+package io.gpusched.workload;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.check.Checks;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One start of a workload, and the room that it holds until it is released. Immutable.
+ *
+ * <p>A host builds these itself to restore a scheduler, or to describe its cluster to the planner.
+ */
+public final class Allocation {
+  private final AllocationId id;
+  private final Workload workload;
+  private final List<Assignment> assignments;
+  private final Instant startedAt;
+  private final Optional<Instant> checkpointedAt;
+  private final Optional<Instant> stoppingSince;
+
+  private Allocation(Builder builder) {
+    id = builder.id;
+    workload = builder.workload;
+    assignments = Assignment.checked(workload, builder.assignments);
+    startedAt = builder.startedAt;
+    checkpointedAt = builder.checkpointedAt;
+    stoppingSince = builder.stoppingSince;
+  }
+
+  /** Returns a builder of a running allocation. Give it at least one assignment. */
+  public static Builder builder(AllocationId id, Workload workload, Instant startedAt) {
+    return new Builder(id, workload, startedAt);
+  }
+
+  /** Returns a builder that starts from this allocation. */
+  public Builder toBuilder() {
+    Builder builder = builder(id, workload, startedAt).assignments(assignments);
+    builder.checkpointedAt = checkpointedAt;
+    builder.stoppingSince = stoppingSince;
+    return builder;
+  }
+
+  /** Returns the id of this start. */
+  public AllocationId id() {
+    return id;
+  }
+
+  /** Returns the workload. */
+  public Workload workload() {
+    return workload;
+  }
+
+  /** Returns where each replica is, by replica number. Released replicas are left out. */
+  public List<Assignment> assignments() {
+    return assignments;
+  }
+
+  /** Returns when it started. */
+  public Instant startedAt() {
+    return startedAt;
+  }
+
+  /** Returns when it last saved its work, if it has. */
+  public Optional<Instant> checkpointedAt() {
+    return checkpointedAt;
+  }
+
+  /** Returns when it was told to stop, if it was. Its room stays busy until it is released. */
+  public Optional<Instant> stoppingSince() {
+    return stoppingSince;
+  }
+
+  /** Returns whether it was told to stop. */
+  public boolean isStopping() {
+    return stoppingSince.isPresent();
+  }
+
+  private List<Object> fields() {
+    return List.of(id, workload, assignments, startedAt, checkpointedAt, stoppingSince);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Allocation that && fields().equals(that.fields());
+  }
+
+  @Override
+  public int hashCode() {
+    return id.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "Allocation[" + id + " on " + assignments + (isStopping() ? ", stopping]" : "]");
+  }
+
+  /** Builds an {@link Allocation}. Not thread-safe. */
+  public static final class Builder {
+    private final AllocationId id;
+    private final Workload workload;
+    private final Instant startedAt;
+    private List<Assignment> assignments = new ArrayList<>();
+    private Optional<Instant> checkpointedAt = Optional.empty();
+    private Optional<Instant> stoppingSince = Optional.empty();
+
+    private Builder(AllocationId id, Workload workload, Instant startedAt) {
+      this.id = requireNonNull(id, "id");
+      this.workload = requireNonNull(workload, "workload");
+      this.startedAt = Checks.instant("startedAt", startedAt);
+    }
+
+    /** Adds one replica's assignment. */
+    public Builder assignment(Assignment assignment) {
+      assignments.add(requireNonNull(assignment, "assignment"));
+      return this;
+    }
+
+    /** Replaces the assignments. */
+    public Builder assignments(List<Assignment> assignments) {
+      this.assignments = new ArrayList<>(assignments);
+      return this;
+    }
+
+    /** Sets {@link Allocation#checkpointedAt()}. */
+    public Builder checkpointedAt(Instant time) {
+      checkpointedAt = Optional.of(Checks.instant("checkpointedAt", time));
+      return this;
+    }
+
+    /** Sets {@link Allocation#stoppingSince()}. */
+    public Builder stoppingSince(Instant time) {
+      stoppingSince = Optional.of(Checks.instant("stoppingSince", time));
+      return this;
+    }
+
+    /** Clears {@link Allocation#stoppingSince()}. */
+    public Builder running() {
+      stoppingSince = Optional.empty();
+      return this;
+    }
+
+    /**
+     * Returns the allocation.
+     *
+     * @throws IllegalArgumentException if the assignments do not match the replicas and their
+     *     claims
+     */
+    public Allocation build() {
+      return new Allocation(this);
+    }
+  }
+}

@@ -1,0 +1,316 @@
+package io.gpusched.workload;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.check.Checks;
+import io.gpusched.policy.DevicePolicy;
+import io.gpusched.policy.NodePolicy;
+import io.gpusched.policy.Policy;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.request.Request;
+import io.gpusched.resource.Resources;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replicas that start together or not at all, and are preempted together. Immutable.
+ *
+ * <p>A larger priority wins.
+ */
+public final class Workload {
+  /** The most replicas that a workload may have. */
+  public static final int MAX_REPLICAS = 100_000;
+
+  private final String id;
+  private final String queue;
+  private final int priority;
+  private final boolean preemptible;
+  private final boolean mayPreempt;
+  private final boolean preemptedBefore;
+  private final Optional<Duration> timeLimit;
+  private final List<Request> replicas;
+  private final Constraints constraints;
+  private final Optional<NodePolicy> nodePolicy;
+  private final Optional<DevicePolicy> devicePolicy;
+  private final Map<String, String> labels;
+
+  private Workload(Builder builder) {
+    id = builder.id;
+    queue = builder.queue;
+    priority = builder.priority;
+    preemptible = builder.preemptible;
+    mayPreempt = builder.mayPreempt;
+    preemptedBefore = builder.preemptedBefore;
+    timeLimit = builder.timeLimit;
+    replicas = List.copyOf(builder.replicas);
+    constraints = builder.constraints;
+    nodePolicy = builder.nodePolicy;
+    devicePolicy = builder.devicePolicy;
+    labels = Checks.sortedCopy(builder.labels);
+    if (replicas.isEmpty()) {
+      throw new IllegalArgumentException("workload " + id + " has no replicas");
+    }
+    if (replicas.size() > 1) {
+      Checks.about("the replicas of workload " + id, this::resources);
+    }
+  }
+
+  /** Returns a workload of one replica, with every default. */
+  public static Workload of(String id, Request request) {
+    return builder(id).replica(request).build();
+  }
+
+  /** Returns a builder of a preemptible workload of priority 0 in the queue {@code default}. */
+  public static Builder builder(String id) {
+    return new Builder().id(id);
+  }
+
+  /** Returns a builder that starts from this workload. */
+  public Builder toBuilder() {
+    Builder builder = builder(id).priority(priority).constraints(constraints);
+    builder.queue = queue;
+    builder.preemptible = preemptible;
+    builder.mayPreempt = mayPreempt;
+    builder.preemptedBefore = preemptedBefore;
+    builder.timeLimit = timeLimit;
+    builder.replicas.addAll(replicas);
+    builder.nodePolicy = nodePolicy;
+    builder.devicePolicy = devicePolicy;
+    builder.labels.putAll(labels);
+    return builder;
+  }
+
+  /** Returns the id, unique among the workloads that wait or run. */
+  public String id() {
+    return id;
+  }
+
+  /** Returns the path of its leaf queue, such as {@code research.vision}, without {@code root.}. */
+  public String queue() {
+    return queue;
+  }
+
+  /** Returns the priority. The larger wins. */
+  public int priority() {
+    return priority;
+  }
+
+  /** Returns whether others may preempt it. */
+  public boolean isPreemptible() {
+    return preemptible;
+  }
+
+  /** Returns whether it may preempt others. */
+  public boolean mayPreempt() {
+    return mayPreempt;
+  }
+
+  /**
+   * Returns whether the host says that it has been a victim before, which narrows whom it may take
+   * and so ends cycles of preemption. A scheduler also remembers its own victims by id.
+   */
+  public boolean wasPreemptedBefore() {
+    return preemptedBefore;
+  }
+
+  /** Returns how long after its start the host ends it. Work with a limit may backfill. */
+  public Optional<Duration> timeLimit() {
+    return timeLimit;
+  }
+
+  /** Returns each replica's request, by replica number from 0. */
+  public List<Request> replicas() {
+    return replicas;
+  }
+
+  /** Returns what all replicas need together, besides GPUs. */
+  public Resources resources() {
+    Resources total = replicas.get(0).resources();
+    for (int i = 1; i < replicas.size(); i++) {
+      total = total.plus(replicas.get(i).resources());
+    }
+    return total;
+  }
+
+  /** Returns the sum of {@link Request#gpuMillis()} over the replicas. */
+  public long gpuMillis() {
+    return replicas.stream().mapToLong(Request::gpuMillis).sum();
+  }
+
+  /** Returns where the replicas may go. */
+  public Constraints constraints() {
+    return constraints;
+  }
+
+  /** Returns the policy that ranks nodes for this workload, in place of the scheduler's. */
+  public Optional<NodePolicy> nodePolicy() {
+    return nodePolicy;
+  }
+
+  /** Returns the policy that ranks devices for this workload, in place of the scheduler's. */
+  public Optional<DevicePolicy> devicePolicy() {
+    return devicePolicy;
+  }
+
+  /** Returns the host's own notes, for its policies and hooks. The library does not read them. */
+  public Map<String, String> labels() {
+    return labels;
+  }
+
+  private List<Object> fields() {
+    return List.of(
+        id,
+        queue,
+        priority,
+        preemptible,
+        mayPreempt,
+        preemptedBefore,
+        timeLimit,
+        replicas,
+        constraints,
+        nodePolicy,
+        devicePolicy,
+        labels);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other || (other instanceof Workload that && fields().equals(that.fields()));
+  }
+
+  @Override
+  public int hashCode() {
+    return id.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "Workload[%s, queue %s, priority %d, %d of %s]"
+        .formatted(id, queue, priority, replicas.size(), replicas.stream().distinct().toList());
+  }
+
+  /** Builds a {@link Workload}. Not thread-safe. */
+  public static final class Builder {
+    private String id = "";
+    private String queue = "default";
+    private int priority;
+    private boolean preemptible = true;
+    private boolean mayPreempt = true;
+    private boolean preemptedBefore;
+    private Optional<Duration> timeLimit = Optional.empty();
+    private final List<Request> replicas = new ArrayList<>(1);
+    private Constraints constraints = Constraints.none();
+    private Optional<NodePolicy> nodePolicy = Optional.empty();
+    private Optional<DevicePolicy> devicePolicy = Optional.empty();
+    private final Map<String, String> labels = new HashMap<>();
+
+    private Builder() {}
+
+    /** Sets {@link Workload#id()}. */
+    public Builder id(String id) {
+      this.id = Checks.name("workload id", id);
+      return this;
+    }
+
+    /** Sets {@link Workload#queue()}. {@code root.} may lead. */
+    public Builder queue(String path) {
+      queue = QueueTree.normalize(path);
+      return this;
+    }
+
+    /** Sets {@link Workload#priority()}. */
+    public Builder priority(int priority) {
+      this.priority = priority;
+      return this;
+    }
+
+    /** Sets {@link Workload#isPreemptible()}. The default is true. */
+    public Builder preemptible(boolean preemptible) {
+      this.preemptible = preemptible;
+      return this;
+    }
+
+    /** Sets {@link Workload#mayPreempt()}. The default is true. */
+    public Builder mayPreempt(boolean mayPreempt) {
+      this.mayPreempt = mayPreempt;
+      return this;
+    }
+
+    /** Sets {@link Workload#wasPreemptedBefore()}. */
+    public Builder preemptedBefore(boolean preemptedBefore) {
+      this.preemptedBefore = preemptedBefore;
+      return this;
+    }
+
+    /** Sets {@link Workload#timeLimit()}. */
+    public Builder timeLimit(Duration limit) {
+      timeLimit = Optional.of(Checks.positiveDuration("timeLimit", limit));
+      return this;
+    }
+
+    /** Adds one replica. */
+    public Builder replica(Request request) {
+      return replicas(1, request);
+    }
+
+    /** Adds {@code count} equal replicas. */
+    public Builder replicas(int count, Request request) {
+      requireNonNull(request, "request");
+      Checks.range("replicas", count, 1, MAX_REPLICAS);
+      Checks.range("replicas", replicas.size() + count, 1, MAX_REPLICAS);
+      replicas.addAll(Collections.nCopies(count, request));
+      return this;
+    }
+
+    /** Replaces the replicas. */
+    public Builder replicas(List<Request> requests) {
+      replicas.clear();
+      requests.forEach(this::replica);
+      return this;
+    }
+
+    /** Sets {@link Workload#constraints()}. */
+    public Builder constraints(Constraints constraints) {
+      this.constraints = requireNonNull(constraints, "constraints");
+      return this;
+    }
+
+    /** Sets both {@link Workload#nodePolicy()} and {@link Workload#devicePolicy()}. */
+    public Builder policy(Policy policy) {
+      return nodePolicy(policy).devicePolicy(policy);
+    }
+
+    /** Sets {@link Workload#nodePolicy()}. */
+    public Builder nodePolicy(NodePolicy policy) {
+      nodePolicy = Optional.of(policy);
+      return this;
+    }
+
+    /** Sets {@link Workload#devicePolicy()}. */
+    public Builder devicePolicy(DevicePolicy policy) {
+      devicePolicy = Optional.of(policy);
+      return this;
+    }
+
+    /** Adds to {@link Workload#labels()}. */
+    public Builder label(String key, String value) {
+      labels.put(Checks.name("label key", key), requireNonNull(value, "label value"));
+      return this;
+    }
+
+    /**
+     * Returns the workload.
+     *
+     * @throws IllegalArgumentException if it has no replica, or its total does not fit in 64 bits
+     */
+    public Workload build() {
+      return new Workload(this);
+    }
+  }
+}
