@@ -1,0 +1,102 @@
+package io.gpusched.testkit;
+
+import io.gpusched.cluster.Gpu;
+import io.gpusched.request.GpuClaim;
+import io.gpusched.request.Request;
+import io.gpusched.testkit.audit.DeviceLoad;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+
+/** Brings a trace's GPU demand to a multiple of its capacity. */
+final class Inflation {
+  private static final int MAX_JOBS = 5_000_000;
+
+  private final List<Job> jobs;
+  private final Gpu typicalGpu;
+  private final Random random;
+  private final double target;
+  private long demand;
+
+  private Inflation(Trace trace, double ratio, Random random) {
+    this.random = random;
+    jobs = new ArrayList<>(trace.jobs());
+    typicalGpu = medianByMemory(trace);
+    target = Math.rint(ratio * trace.gpus() * DeviceLoad.WHOLE);
+    demand = jobs.stream().mapToLong(this::demandOf).sum();
+  }
+
+  static List<Job> inflate(Trace trace, double ratio, Random random) {
+    Arguments.require(ratio > 0 && Double.isFinite(ratio), "inflation", "above 0", ratio);
+    Inflation inflation = new Inflation(trace, ratio, random);
+    Collections.shuffle(inflation.jobs, random);
+    if (inflation.demand > inflation.target) {
+      inflation.dropJobs();
+    } else {
+      inflation.appendCopies();
+    }
+    return inflation.jobs;
+  }
+
+  private static Gpu medianByMemory(Trace trace) {
+    return trace.nodes().stream()
+        .flatMap(node -> node.gpus().stream())
+        .sorted(Comparator.comparingLong(gpu -> gpu.memoryBytes().orElse(0)))
+        .skip(trace.gpus() / 2)
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("cannot inflate: no node has a GPU"));
+  }
+
+  /** The jobs are in random order already, so those at the end are a random choice. */
+  private void dropJobs() {
+    while (demand > target) {
+      demand -= demandOf(jobs.remove(jobs.size() - 1));
+    }
+  }
+
+  private void appendCopies() {
+    int originals = jobs.size();
+    if (demand == 0) {
+      throw new IllegalArgumentException("cannot inflate: no workload asks for a GPU");
+    }
+    if (target / demand * originals > Math.max(MAX_JOBS, originals)) {
+      throw new IllegalArgumentException(
+          "cannot inflate: it would take more than " + MAX_JOBS + " workloads");
+    }
+    Set<String> ids = new HashSet<>();
+    jobs.forEach(job -> ids.add(job.workload().id()));
+    int copies = 0;
+    for (Job next = draw(originals); demand + demandOf(next) <= target; next = draw(originals)) {
+      String id;
+      do {
+        id = next.workload().id() + "-copy-" + ++copies;
+      } while (ids.contains(id));
+      jobs.add(next.renamed(id));
+      demand += demandOf(next);
+    }
+  }
+
+  private Job draw(int originals) {
+    return jobs.get(random.nextInt(originals));
+  }
+
+  /** A slice that names memory or a slot counts as it would be charged on a typical device. */
+  private long demandOf(Job job) {
+    long total = 0;
+    for (Request request : job.workload().replicas()) {
+      long charge = 0;
+      for (GpuClaim claim : request.claims()) {
+        if (claim.stage() != GpuClaim.Stage.INIT) {
+          long each = DeviceLoad.of(claim, typicalGpu).chargeMillis();
+          charge += claim.count() * Math.min(each, DeviceLoad.WHOLE);
+        }
+      }
+      total += Math.max(charge, request.gpuMillis());
+    }
+    return total;
+  }
+}

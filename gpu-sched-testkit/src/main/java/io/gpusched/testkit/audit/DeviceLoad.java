@@ -1,0 +1,75 @@
+package io.gpusched.testkit.audit;
+
+import io.gpusched.cluster.Gpu;
+import io.gpusched.request.GpuClaim;
+import io.gpusched.request.Request;
+import io.gpusched.workload.Assignment;
+
+/**
+ * What is taken of one device.
+ *
+ * @param chargeMillis what the queues pay for it
+ * @param wholes how many claims take the device whole
+ */
+public record DeviceLoad(
+    long computeMillis, long memoryBytes, long slots, long wholes, long chargeMillis) {
+  /** One whole device, in thousandths. */
+  public static final long WHOLE = 1000;
+
+  /** An idle device. */
+  public static final DeviceLoad NONE = new DeviceLoad(0, 0, 0, 0, 0);
+
+  /** Returns what one claim takes of one of its devices. */
+  public static DeviceLoad of(GpuClaim claim, Gpu gpu) {
+    long memory = claim.memoryBytesOn(gpu);
+    long charge =
+        claim.shareMillis() == 0 && !claim.namesMemory()
+            ? millisOf(1, gpu.slots().orElse(Gpu.MAX_SLOTS))
+            : Math.max(
+                claim.shareMillis(), millisOf(memory, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
+    return new DeviceLoad(
+        claim.shareMillis(), memory, 1, claim.isWhole() ? 1 : 0, Math.max(1, charge));
+  }
+
+  /** Returns the most that a replica takes of a device at any one time in its life. */
+  public static DeviceLoad of(Request request, Assignment assignment, Gpu gpu) {
+    DeviceLoad sidecars = NONE;
+    DeviceLoad main = NONE;
+    DeviceLoad initPeak = NONE;
+    for (int i = 0; i < assignment.gpuIdsByClaim().size(); i++) {
+      if (assignment.gpuIdsByClaim().get(i).contains(gpu.id())) {
+        GpuClaim claim = request.claims().get(i);
+        DeviceLoad load = of(claim, gpu);
+        switch (claim.stage()) {
+          case INIT -> initPeak = initPeak.max(sidecars.plus(load));
+          case SIDECAR -> sidecars = sidecars.plus(load);
+          case MAIN -> main = main.plus(load);
+        }
+      }
+    }
+    return initPeak.max(sidecars.plus(main));
+  }
+
+  /** Returns both loads together. */
+  public DeviceLoad plus(DeviceLoad other) {
+    return new DeviceLoad(
+        computeMillis + other.computeMillis,
+        memoryBytes + other.memoryBytes,
+        slots + other.slots,
+        wholes + other.wholes,
+        chargeMillis + other.chargeMillis);
+  }
+
+  private DeviceLoad max(DeviceLoad other) {
+    return new DeviceLoad(
+        Math.max(computeMillis, other.computeMillis),
+        Math.max(memoryBytes, other.memoryBytes),
+        Math.max(slots, other.slots),
+        Math.max(wholes, other.wholes),
+        Math.max(chargeMillis, other.chargeMillis));
+  }
+
+  private static long millisOf(long part, long whole) {
+    return -Math.floorDiv(-part * WHOLE, whole);
+  }
+}

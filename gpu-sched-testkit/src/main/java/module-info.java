@@ -1,0 +1,10 @@
+/**
+ * A manual clock, fixtures, fake devices, a simulation, an invariant checker and contract tests.
+ */
+module io.gpusched.testkit {
+  requires transitive io.gpusched.core;
+  requires static net.jqwik.api;
+  requires static org.junit.jupiter.api;
+
+  exports io.gpusched.testkit;
+}
