@@ -26,7 +26,7 @@ public interface PermitSource {
    */
   Permit acquire() throws InterruptedException;
 
-  /** Returns a permit if one can be granted now. It never passes a waiter. */
+  /** Returns a permit if one can be granted now. Under a permit limit, it passes no waiter. */
   Optional<Permit> tryAcquire();
 
   /**

@@ -1,6 +1,166 @@
 package io.gpusched.core.gate;
 
-/** Opens priority gates. */
+import io.gpusched.cluster.ComputeMode;
+import io.gpusched.cluster.Gpu;
+import io.gpusched.core.gate.admission.Bytes;
+import io.gpusched.core.gate.admission.Dispatcher;
+import io.gpusched.core.gate.admission.Gate;
+import io.gpusched.core.gate.admission.Group;
+import io.gpusched.core.gate.file.GateDirectory;
+import io.gpusched.core.gate.file.GpuName;
+import io.gpusched.core.gate.file.HostClock;
+import io.gpusched.core.gate.file.TableFile;
+import io.gpusched.core.gate.table.Layout;
+import io.gpusched.core.gate.table.Settings;
+import io.gpusched.core.gate.table.Table;
+import io.gpusched.gate.GateClient;
+import io.gpusched.gate.GateException;
+import io.gpusched.gate.GpuGate;
+import io.gpusched.gate.PermitSource;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+
+/** Opens priority gates. Thread-safe. */
 public final class GpuGates {
   private GpuGates() {}
+
+  /** Returns a new gate for the threads of this JVM. It uses no file. */
+  public static GpuGate local() {
+    return builder().local();
+  }
+
+  /**
+   * Opens a GPU's gate for every process on this host. See {@link Builder#shared(Path, String)}.
+   */
+  public static GpuGate shared(Path directory, String gpuId) {
+    return builder().shared(directory, gpuId);
+  }
+
+  /** Opens a GPU's gate for every process on this host. See {@link Builder#shared(Path, Gpu)}. */
+  public static GpuGate shared(Path directory, Gpu gpu) {
+    return builder().shared(directory, gpu);
+  }
+
+  /** Starts describing a gate that has a permit limit, a memory size or a compute mode. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Like {@link #together(List)}. */
+  public static PermitSource together(GateClient... clients) {
+    return together(List.of(clients));
+  }
+
+  /**
+   * Returns a source of permits that each cover all the clients' GPUs. A request holds nothing
+   * while it waits, counts as waiting at every gate, and cannot deadlock with another whatever
+   * order each names its GPUs in. It gets a turn only when every client's longest wait has passed.
+   *
+   * @throws IllegalArgumentException unless the clients have one priority and a GPU each
+   */
+  public static PermitSource together(List<? extends GateClient> clients) {
+    return Group.of(clients);
+  }
+
+  /**
+   * Returns the directory that the command line uses by default: {@code $GPU_SCHED_GATE_DIR} if
+   * that is set, and otherwise {@code /tmp/gpu-sched-UID}, which is created private to the user.
+   *
+   * @throws GateException if the latter cannot be created, or others own it or can use it
+   */
+  public static Path defaultDirectory() {
+    String chosen = System.getenv("GPU_SCHED_GATE_DIR");
+    // Not java.io.tmpdir, which build tools and containers set differently for each JVM.
+    return chosen == null || chosen.isEmpty()
+        ? GateDirectory.privateTo(Path.of("/tmp"))
+        : Path.of(chosen).toAbsolutePath();
+  }
+
+  /**
+   * Returns an id for each gate in {@code directory}, in order, and none if it does not exist.
+   *
+   * @throws GateException if it cannot be read
+   */
+  public static List<String> list(Path directory) {
+    return GateDirectory.gpuIds(directory);
+  }
+
+  /**
+   * Describes a gate. What is left unstated is taken from the clients that are already there. What
+   * is stated must agree with them, so a setting can change only once the gate is empty.
+   *
+   * <p>Not thread-safe. A bad value fails at once with {@link IllegalArgumentException}.
+   */
+  public static final class Builder {
+    private Settings settings = Settings.UNSTATED;
+
+    private Builder() {}
+
+    /** Limits how many permits, 1 to 1,024, may be held at once. By default any number may. */
+    public Builder permitLimit(int permits) {
+      if (permits < 1 || permits > Layout.CELLS) {
+        throw new IllegalArgumentException(
+            "permitLimit must be 1 to " + Layout.CELLS + ", but is " + permits);
+      }
+      return state(new Settings(permits, 0, null));
+    }
+
+    /** Sets the size of the device, which caps the sum of all memory leases. */
+    public Builder memory(long bytes) {
+      if (Bytes.check("memory", bytes) == 0) {
+        throw new IllegalArgumentException("memory must be positive, but is 0");
+      }
+      return state(new Settings(0, bytes, null));
+    }
+
+    /** Like {@link #memory(long)}, for a quantity such as {@code "80Gi"}. */
+    public Builder memory(String quantity) {
+      return memory(Bytes.parse("memory", quantity));
+    }
+
+    /** Sets the device's compute mode, which decides how many processes may have clients. */
+    public Builder computeMode(ComputeMode mode) {
+      return state(new Settings(0, 0, Objects.requireNonNull(mode, "mode")));
+    }
+
+    /** Returns a new gate for the threads of this JVM. It uses no file. */
+    public GpuGate local() {
+      Table table = Table.onHeap("local", Layout.SLOTS, HostClock.INSTANCE);
+      return new Gate(table, settings, Dispatcher.SHARED);
+    }
+
+    /**
+     * Opens a GPU's gate for every process on this host that names the same directory and GPU.
+     *
+     * @param directory on a local POSIX file system, and not a symbolic link; if it does not exist,
+     *     it is created private to the user
+     * @param gpuId a UUID, an index, or up to 128 letters, digits and {@code _ . : -}, in any case;
+     *     a GPU's UUID and its index are different gates, so prefer the UUID
+     * @throws IllegalArgumentException if the id is none of these
+     * @throws GateException if the directory cannot be used, the gate's file is short, corrupt or
+     *     of a newer version, or its clients have other settings
+     */
+    public GpuGate shared(Path directory, String gpuId) {
+      return open(directory, gpuId, settings);
+    }
+
+    /**
+     * Like {@link #shared(Path, String)}, with the id of {@code gpu}, and with its memory size and
+     * compute mode unless they are set here.
+     */
+    public GpuGate shared(Path directory, Gpu gpu) {
+      long bytes = Bytes.check("the GPU's memory", gpu.memoryBytes().orElse(0));
+      return open(directory, gpu.id(), settings.orElse(new Settings(0, bytes, gpu.computeMode())));
+    }
+
+    private Builder state(Settings stated) {
+      settings = stated.orElse(settings);
+      return this;
+    }
+
+    private static GpuGate open(Path directory, String gpuId, Settings settings) {
+      return new Gate(TableFile.open(directory, GpuName.parse(gpuId)), settings, Dispatcher.SHARED);
+    }
+  }
 }

@@ -1,0 +1,82 @@
+package io.gpusched.core.gate.admission;
+
+import io.gpusched.core.gate.table.Profile;
+import io.gpusched.core.gate.table.Rank;
+import io.gpusched.core.gate.table.Seat;
+import io.gpusched.core.gate.table.Settings;
+import io.gpusched.gate.GateClient;
+import io.gpusched.gate.MemoryLease;
+import io.gpusched.gate.Permit;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A member of a gate, as its own process sees it. */
+final class Client extends Source implements GateClient {
+  private final Gate gate;
+  private final Profile profile;
+  private final Access access;
+  private final List<Access> accesses;
+  private final MemoryAccount memory;
+
+  Client(Gate gate, Seat seat, Terms terms, Settings settings) {
+    this.gate = gate;
+    this.profile = terms.profile();
+    this.access = new Access(gate, seat, terms, settings.permitLimit());
+    this.accesses = List.of(access);
+    this.memory = new MemoryAccount(gate.table(), seat, access, profile.memoryLimitBytes());
+  }
+
+  @Override
+  public String name() {
+    return profile.name();
+  }
+
+  @Override
+  public int priority() {
+    return profile.priority();
+  }
+
+  @Override
+  public Optional<MemoryLease> tryLeaseMemory(long bytes) {
+    return memory.tryLease(Bytes.check("a memory lease", bytes));
+  }
+
+  @Override
+  public Optional<MemoryLease> tryLeaseMemory(String quantity) {
+    return tryLeaseMemory(Bytes.parse("a memory lease", quantity));
+  }
+
+  @Override
+  public Optional<MemoryLease> tryLeaseMemory(long bytes, Duration timeout)
+      throws InterruptedException {
+    return memory.tryLease(Bytes.check("a memory lease", bytes), Pace.nanos(timeout));
+  }
+
+  @Override
+  public void close() {
+    access.close();
+    gate.forget(this);
+  }
+
+  @Override
+  public String toString() {
+    return "'" + name() + "' at priority " + priority() + " on GPU " + gate.gpuId();
+  }
+
+  @Override
+  List<Access> accesses() {
+    return accesses;
+  }
+
+  @Override
+  @Nullable Permit tryGrant(long rank) {
+    int cell = access.reserve(rank);
+    return cell == Access.REFUSED ? null : access.grant(cell, Rank.isOverdue(rank));
+  }
+
+  Gate gate() {
+    return gate;
+  }
+}

@@ -1,0 +1,193 @@
+package io.gpusched.core.gate.admission;
+
+import io.gpusched.core.gate.file.HostClock;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Looks at the gates on behalf of every waiter and every yield callback. One serves all gates, so
+ * that a process pays for one poller however many threads wait, and so that a request can stand in
+ * line at several gates. An acquire that need not wait never comes here.
+ */
+public final class Dispatcher {
+  /** The one that gates use outside of tests. It has threads only while there is work for them. */
+  public static final Dispatcher SHARED =
+      new Dispatcher(HostClock.INSTANCE, Poller::new, Workers::execute);
+
+  private record Watch(WatchedPermit permit, Runnable callback) {}
+
+  private final LongSupplier clock;
+  private final Alarm alarm;
+  private final Executor workers;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Set<WaitQueue> queues = new LinkedHashSet<>();
+  private final List<Watch> watches = new ArrayList<>();
+  private long lastArrival;
+  private long nextLook;
+
+  /** {@code workers} runs callers' code, and must do so on another thread. */
+  Dispatcher(LongSupplier clock, Function<Runnable, Alarm> alarms, Executor workers) {
+    this.clock = clock;
+    this.workers = workers;
+    this.alarm = alarms.apply(this::poll);
+  }
+
+  Executor workers() {
+    return workers;
+  }
+
+  boolean enqueue(Request request) {
+    lock.lock();
+    try {
+      for (Access access : request.accesses()) {
+        if (access.queue().isFull()) {
+          return false;
+        }
+      }
+      lastArrival = Math.max(clock.getAsLong(), lastArrival + 1);
+      request.startWaiting(lastArrival);
+      for (Access access : request.accesses()) {
+        access.queue().add(request);
+        queues.add(access.queue());
+      }
+      serveWaiters();
+      return true;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  boolean withdraw(Request request) {
+    if (request.outcome().isDone()) {
+      return false;
+    }
+    lock.lock();
+    try {
+      if (!request.outcome().cancel(false)) {
+        return false;
+      }
+      remove(request);
+      serveWaiters();
+      return true;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Serves waiters now, because room was freed in this process. */
+  void roomFreed() {
+    // Whoever holds the lock serves them before letting go.
+    if (!lock.isHeldByCurrentThread()) {
+      asOneStep(() -> {});
+    }
+  }
+
+  /** Makes changes during which no waiter is served, and then serves them. */
+  void asOneStep(Runnable changes) {
+    lock.lock();
+    try {
+      changes.run();
+      serveWaiters();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  void watch(WatchedPermit permit, Runnable callback) {
+    Watch watch = new Watch(permit, callback);
+    if (!isOver(watch)) {
+      lock.lock();
+      try {
+        watches.add(watch);
+        alarm.ringBy(clock.getAsLong() + Pace.WATCHFUL);
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  private void poll() {
+    lock.lock();
+    try {
+      serveWaiters();
+      watches.removeIf(this::isOver);
+      if (!watches.isEmpty()) {
+        alarm.ringBy(clock.getAsLong() + Pace.WATCHFUL);
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void serveWaiters() {
+    while (!queues.isEmpty()) {
+      Request settled = settleOne(clock.getAsLong());
+      if (settled == null) {
+        alarm.ringBy(nextLook);
+        return;
+      }
+      remove(settled);
+    }
+  }
+
+  /** Grants or fails one request. If none can be, notes when to look again and returns null. */
+  private @Nullable Request settleOne(long now) {
+    for (WaitQueue queue : queues) {
+      queue.publish(now);
+    }
+    nextLook = now + Pace.SLOW;
+    for (WaitQueue queue : queues) {
+      for (Request request : queue.requests()) {
+        if (request.trySettle(request.rank(now))) {
+          return request;
+        }
+        nextLook = Math.min(nextLook, request.nextLook(now));
+        if (request.isSingle()) {
+          break;
+        }
+      }
+    }
+    return null;
+  }
+
+  private void remove(Request request) {
+    long now = clock.getAsLong();
+    for (Access access : request.accesses()) {
+      WaitQueue queue = access.queue();
+      queue.remove(request);
+      queue.publish(now);
+      if (queue.isEmpty()) {
+        queues.remove(queue);
+      }
+    }
+  }
+
+  /** Starts the callback if it is due. Returns whether there is no more to watch for. */
+  private boolean isOver(Watch watch) {
+    boolean due = watch.permit().mustYield();
+    if (watch.permit().isClosed()) {
+      return true;
+    }
+    if (due) {
+      workers.execute(() -> call(watch.callback()));
+    }
+    return due;
+  }
+
+  private static void call(Runnable callback) {
+    try {
+      callback.run();
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(Dispatcher.class).warn("A yield callback failed", e);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package io.gpusched.core.gate.admission;
+
+import java.time.Duration;
+
+/**
+ * How often a waiter looks at the gate, in nanoseconds. Nothing wakes it from another process, and
+ * each look costs some tens of microseconds of CPU.
+ */
+final class Pace {
+  /** For a permit that others pass around quickly. */
+  static final long EAGER = 100_000;
+
+  /** For what can happen at any moment. */
+  static final long BRISK = 1_600_000;
+
+  /** For holders that asked to be told when to yield. */
+  static final long WATCHFUL = 2_500_000;
+
+  /** For what gives notice, as a hold-off does, or is rare, as a death is. */
+  static final long SLOW = 10_000_000;
+
+  /** About 18 years: as good as for ever, and safe to add to a time. */
+  static final long FOREVER = 1L << 59;
+
+  private Pace() {}
+
+  /** Returns the pause after having waited for {@code waited}, which grows with it. */
+  static long backOff(long waited) {
+    return clamp(waited / 8, EAGER, BRISK);
+  }
+
+  static long clamp(long nanos, long least, long most) {
+    return Math.max(least, Math.min(nanos, most));
+  }
+
+  /** Converts without overflow. A negative duration is zero. */
+  static long nanos(Duration duration) {
+    if (duration.isNegative()) {
+      return 0;
+    }
+    return duration.compareTo(Duration.ofNanos(FOREVER)) < 0 ? duration.toNanos() : FOREVER;
+  }
+}

@@ -1,0 +1,59 @@
+package io.gpusched.core.gate.admission;
+
+import io.gpusched.core.gate.table.Rank;
+import io.gpusched.core.gate.table.Seat;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** One client's waiting requests, oldest first. Only the dispatcher's lock holder changes it. */
+final class WaitQueue {
+  private final Gate gate;
+  private final Seat seat;
+  private final int capacity;
+  private final Set<Request> requests = new LinkedHashSet<>();
+  private volatile int size;
+
+  WaitQueue(Gate gate, Seat seat, int capacity) {
+    this.gate = gate;
+    this.seat = seat;
+    this.capacity = capacity;
+  }
+
+  boolean isEmpty() {
+    return size == 0;
+  }
+
+  boolean isFull() {
+    return size >= capacity;
+  }
+
+  Iterable<Request> requests() {
+    return requests;
+  }
+
+  void add(Request request) {
+    requests.add(request);
+    size = requests.size();
+    gate.countWaiters(1);
+  }
+
+  void remove(Request request) {
+    requests.remove(request);
+    size = requests.size();
+    gate.countWaiters(-1);
+  }
+
+  /** Tells the other clients how many wait here, and the best rank among them. */
+  void publish(long now) {
+    long best = Rank.NONE;
+    long oldest = now;
+    for (Request request : requests) {
+      best = Math.min(best, request.rank(now));
+      oldest = Math.min(oldest, request.since());
+      if (request.isSingle()) {
+        break;
+      }
+    }
+    seat.setWaiting(best, size, oldest, now);
+  }
+}

@@ -1,0 +1,66 @@
+package io.gpusched.core.gate.file;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A GPU id in its one canonical form, so that two spellings never make two gates. */
+public final class GpuName {
+  static final int MAX_LENGTH = 128;
+
+  private static final Pattern UUID =
+      Pattern.compile(
+          "(GPU-|MIG-|MIG-GPU-)?(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12})(/\\d+/\\d+)?",
+          Pattern.CASE_INSENSITIVE);
+  private static final Pattern INDEX = Pattern.compile("0*(\\d+)");
+  private static final Pattern PLAIN = Pattern.compile("\\w[\\w.:-]*");
+
+  private final String id;
+
+  private GpuName(String id) {
+    this.id = id;
+  }
+
+  /** Parses a UUID as the driver prints it or bare, an index, or a plain name. */
+  public static GpuName parse(String text) {
+    String id = text.strip();
+    if (id.length() > MAX_LENGTH) {
+      throw new IllegalArgumentException(
+          "a GPU id has at most " + MAX_LENGTH + " characters, but this has " + id.length());
+    }
+    Matcher uuid = UUID.matcher(id);
+    if (uuid.matches()) {
+      return new GpuName(
+          (uuid.group(1) == null ? "GPU-" : uuid.group(1).toUpperCase(Locale.ROOT))
+              + uuid.group(2).toLowerCase(Locale.ROOT)
+              + (uuid.group(3) == null ? "" : uuid.group(3)));
+    }
+    Matcher index = INDEX.matcher(id);
+    if (index.matches()) {
+      return new GpuName(index.group(1));
+    }
+    if (!PLAIN.matcher(id).matches()) {
+      throw new IllegalArgumentException(
+          "a GPU id is a UUID, an index, or a name of letters, digits and _ . : - that starts"
+              + " with a letter, a digit or _, but is '"
+              + text
+              + "'");
+    }
+    return new GpuName(id);
+  }
+
+  /** Reverses {@link #fileStem}, but for case. */
+  static GpuName ofFileStem(String stem) {
+    return parse(stem.replace('+', '/'));
+  }
+
+  /** Returns what the gate's file names start with. It never contains a slash or an at sign. */
+  String fileStem() {
+    return id.toLowerCase(Locale.ROOT).replace('/', '+');
+  }
+
+  @Override
+  public String toString() {
+    return id;
+  }
+}

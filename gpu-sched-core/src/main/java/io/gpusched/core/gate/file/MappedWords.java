@@ -1,0 +1,39 @@
+package io.gpusched.core.gate.file;
+
+import io.gpusched.core.gate.table.Words;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Words in a mapped file. The processor keeps them atomic across processes. */
+final class MappedWords implements Words {
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+  private final ByteBuffer file;
+
+  MappedWords(ByteBuffer file) {
+    this.file = file;
+  }
+
+  @Override
+  public long get(int index) {
+    return (long) WORD.getVolatile(file, index * Long.BYTES);
+  }
+
+  @Override
+  public void set(int index, long value) {
+    WORD.setVolatile(file, index * Long.BYTES, value);
+  }
+
+  @Override
+  public boolean compareAndSet(int index, long expected, long value) {
+    return WORD.compareAndSet(file, index * Long.BYTES, expected, value);
+  }
+
+  @Override
+  public long incrementAndGet(int index) {
+    return (long) WORD.getAndAdd(file, index * Long.BYTES, 1L) + 1;
+  }
+}

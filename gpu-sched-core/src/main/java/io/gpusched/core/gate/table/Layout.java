@@ -1,0 +1,57 @@
+package io.gpusched.core.gate.table;
+
+/**
+ * Where things lie in a table, in words. This is a stored format, which docs/gate.md describes: a
+ * number here never changes. Words that have no name are spare, and start as zero.
+ */
+public final class Layout {
+  /** The words before this one are the file's fixed header. */
+  public static final int HEADER_WORDS = 32;
+
+  /** Counts arrivals and departures, so that a reader can keep its list of clients. */
+  static final int ROSTER_VERSION = 32;
+
+  /** The last token that was given to a client. */
+  static final int LAST_TOKEN = 33;
+
+  static final int FIRST_CELL = 512;
+  public static final int CELLS = 1024;
+
+  static final int FIRST_SLOT = FIRST_CELL + CELLS;
+  public static final int SLOTS = 256;
+  static final int SLOT_WORDS = 64;
+
+  // Words of a slot that change while its client works. They fill one cache line.
+  static final int TENANCY = 0;
+  static final int ACTIVE_UNTIL = 1;
+  static final int RANK = 2;
+  static final int HEARTBEAT = 3;
+  static final int WAITERS = 4;
+  static final int WAITING_SINCE = 5;
+  static final int LEASED_BYTES = 6;
+
+  // Words of a slot that are fixed once its client is a member.
+  static final int PROCESS = 16;
+  static final int PID = 17;
+  static final int PRIORITY = 18;
+  static final int HOLD_OFF = 19;
+  static final int COMPUTE_SHARE = 20;
+  static final int MEMORY_LIMIT = 21;
+  static final int ARRIVED = 22;
+  static final int PERMIT_LIMIT = 23;
+  static final int DEVICE_BYTES = 24;
+  static final int COMPUTE_MODE = 25;
+  static final int NAME = 32;
+  public static final int NAME_BYTES = 128;
+
+  private Layout() {}
+
+  /** Returns the size of a table that has {@code slots} slots. */
+  public static int words(int slots) {
+    return slot(slots);
+  }
+
+  static int slot(int index) {
+    return FIRST_SLOT + index * SLOT_WORDS;
+  }
+}

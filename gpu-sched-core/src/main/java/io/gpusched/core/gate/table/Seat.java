@@ -1,0 +1,151 @@
+package io.gpusched.core.gate.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gpusched.gate.GateException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * A client's own slot. Permits are counted without a lock. The other writes hold this object's
+ * monitor, as {@link #leave} does, so that none lands on the slot's next tenant.
+ */
+public final class Seat {
+  private final Table table;
+  private final Words words;
+  private final int index;
+  private final int slot;
+  private final long token;
+  private final Runnable farewell;
+
+  Seat(Table table, int index, long token, Runnable farewell) {
+    this.table = table;
+    this.words = table.words();
+    this.index = index;
+    this.slot = Layout.slot(index);
+    this.token = token;
+    this.farewell = farewell;
+  }
+
+  public long token() {
+    return token;
+  }
+
+  /** Returns false once the client has left, or others have taken it for dead. */
+  public boolean isHeld() {
+    return Tenancy.token(words.get(slot)) == token;
+  }
+
+  /** Returns the error for a client that others have taken for dead. */
+  public GateException lost() {
+    return new GateException(
+        "a client has lost its place at the gate of GPU "
+            + table.gpuId()
+            + ", because its lock file was deleted, or was opened by other code in this process;"
+            + " close it and open a new one");
+  }
+
+  /** Publishes the settings that it would join with, and that it is about to. */
+  public synchronized void propose(Settings settings) {
+    advance(Tenancy.CANDIDATE, Tenancy.QUEUED);
+    if (!isHeld()) {
+      throw lost();
+    }
+    settings.write(words, slot);
+    advance(Tenancy.QUEUED, Tenancy.CANDIDATE);
+  }
+
+  /** Joins, unless a rival has sent it back since {@link #propose}. */
+  public boolean join() {
+    return advance(Tenancy.CANDIDATE, Tenancy.MEMBER);
+  }
+
+  /** Counts one more permit. Returns false if the seat is no longer held. */
+  public boolean addPermit() {
+    for (long word = words.get(slot); Tenancy.token(word) == token; word = words.get(slot)) {
+      if (Tenancy.permits(word) == Tenancy.MAX_PERMITS) {
+        throw new GateException(
+            "a client holds " + Tenancy.MAX_PERMITS + " permits; are they being closed?");
+      }
+      if (words.compareAndSet(slot, word, word + 1)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Extends the hold-off to {@code activeUntil}, and then counts one permit fewer. */
+  public void removePermit(long activeUntil) {
+    for (long word = words.get(slot); Tenancy.token(word) == token; word = words.get(slot)) {
+      long known = words.get(slot + Layout.ACTIVE_UNTIL);
+      if ((known >= activeUntil
+              || words.compareAndSet(slot + Layout.ACTIVE_UNTIL, known, activeUntil))
+          && words.compareAndSet(slot, word, word - 1)) {
+        return;
+      }
+    }
+  }
+
+  public boolean hasPermits() {
+    return Tenancy.permits(words.get(slot)) > 0;
+  }
+
+  /** Publishes the client's waiters. Others pass them unless this is repeated now and then. */
+  public synchronized void setWaiting(long rank, int waiters, long since, long now) {
+    if (isHeld()) {
+      update(Layout.HEARTBEAT, now);
+      update(Layout.WAITING_SINCE, since);
+      update(Layout.RANK, rank);
+      update(Layout.WAITERS, waiters);
+    }
+  }
+
+  public synchronized void setLeasedBytes(long bytes) {
+    if (isHeld()) {
+      update(Layout.LEASED_BYTES, bytes);
+    }
+  }
+
+  /** Frees the slot and all that the client had. Call it once. */
+  public synchronized void leave() {
+    table.vacate(index, token);
+    farewell.run();
+  }
+
+  int index() {
+    return index;
+  }
+
+  void describe(Profile profile) {
+    // Spare words too: a later version takes zero to mean that this client predates them.
+    for (int field = Layout.TENANCY + 1; field < Layout.SLOT_WORDS; field++) {
+      update(field, 0);
+    }
+    long now = table.now();
+    update(Layout.RANK, Rank.NONE);
+    update(Layout.HEARTBEAT, now);
+    update(Layout.ARRIVED, now);
+    update(Layout.PROCESS, table.process());
+    update(Layout.PID, ProcessHandle.current().pid());
+    update(Layout.PRIORITY, profile.priority());
+    update(Layout.HOLD_OFF, profile.holdOffNanos());
+    update(Layout.COMPUTE_SHARE, Double.doubleToLongBits(profile.computeShare()));
+    update(Layout.MEMORY_LIMIT, profile.memoryLimitBytes());
+    ByteBuffer name = ByteBuffer.allocate(Layout.NAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    name.put(0, profile.name().getBytes(UTF_8));
+    for (int field = Layout.NAME; name.hasRemaining(); field++) {
+      update(field, name.getLong());
+    }
+    advance(Tenancy.CLAIMED, Tenancy.QUEUED);
+  }
+
+  private boolean advance(int from, int to) {
+    return words.compareAndSet(slot, Tenancy.of(token, from), Tenancy.of(token, to));
+  }
+
+  private void update(int field, long value) {
+    if (words.get(slot + field) != value) {
+      words.set(slot + field, value);
+    }
+  }
+}

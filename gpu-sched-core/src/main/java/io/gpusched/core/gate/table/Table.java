@@ -1,0 +1,125 @@
+package io.gpusched.core.gate.table;
+
+import io.gpusched.gate.GateException;
+import java.util.function.LongPredicate;
+import java.util.function.LongSupplier;
+
+/**
+ * The state of one gate: a slot for each client, and a cell for each permit when those are limited.
+ *
+ * <p>There is no lock and no shared total. A client writes its own slot, and learns the rest by
+ * reading the others'. So there is no step at which a killed client leaves something to repair, or
+ * at which a stopped one keeps others from anything but what it holds or is about to.
+ */
+public final class Table {
+  private final String gpuId;
+  private final Words words;
+  private final int slots;
+  private final Presence presence;
+  private final LongSupplier clock;
+
+  private volatile Roster roster;
+
+  /** {@code clock} gives positive nanoseconds, the same for all who share {@code words}. */
+  public Table(String gpuId, Words words, int slots, Presence presence, LongSupplier clock) {
+    this.gpuId = gpuId;
+    this.words = words;
+    this.slots = slots;
+    this.presence = presence;
+    this.clock = clock;
+    this.roster = new Roster(this, words.get(Layout.ROSTER_VERSION), slots);
+  }
+
+  /** Returns an empty table that only this JVM can see. */
+  public static Table onHeap(String gpuId, int slots, LongSupplier clock) {
+    return new Table(gpuId, Words.onHeap(Layout.words(slots)), slots, Presence.ONE_PROCESS, clock);
+  }
+
+  public String gpuId() {
+    return gpuId;
+  }
+
+  public long now() {
+    return clock.getAsLong();
+  }
+
+  public boolean spansProcesses() {
+    return presence.spansProcesses();
+  }
+
+  public long process() {
+    return presence.process();
+  }
+
+  /** Returns the clients. The result is the same object until one arrives or leaves. */
+  public Roster roster() {
+    long version = words.get(Layout.ROSTER_VERSION);
+    Roster known = roster;
+    if (known.version() != version) {
+      known = new Roster(this, version, slots);
+      roster = known;
+    }
+    return known;
+  }
+
+  /** Removes every dead client, whatever step it died at. */
+  public void sweep() {
+    // A token is announced before it enters the table, so the table must be read first.
+    long[] before = new long[slots];
+    for (int index = 0; index < slots; index++) {
+      before[index] = words.get(Layout.slot(index));
+    }
+    LongPredicate alive = presence.sweep();
+    for (int index = 0; index < slots; index++) {
+      long token = Tenancy.token(before[index]);
+      if (before[index] != 0 && !alive.test(token)) {
+        vacate(index, token);
+      }
+    }
+  }
+
+  /** Gives a new client a slot, in which it is queued to join. */
+  public Seat claim(Profile profile) {
+    sweep();
+    long token = Math.floorMod(words.incrementAndGet(Layout.LAST_TOKEN), Tenancy.MAX_TOKEN) + 1;
+    Runnable farewell = presence.announce(token);
+    for (int index = 0; index < slots; index++) {
+      int slot = Layout.slot(index);
+      if (words.get(slot) == 0
+          && words.compareAndSet(slot, 0, Tenancy.of(token, Tenancy.CLAIMED))) {
+        Seat seat = new Seat(this, index, token, farewell);
+        seat.describe(profile);
+        words.incrementAndGet(Layout.ROSTER_VERSION);
+        return seat;
+      }
+    }
+    farewell.run();
+    throw new GateException(
+        "the gate of GPU " + gpuId + " is full: it has " + slots + " clients; close some");
+  }
+
+  /** Frees a slot, and with it all that its client had, unless it has already changed hands. */
+  void vacate(int index, long token) {
+    int slot = Layout.slot(index);
+    for (long word = words.get(slot);
+        word != 0 && Tenancy.token(word) == token;
+        word = words.get(slot)) {
+      if (words.compareAndSet(slot, word, 0)) {
+        words.incrementAndGet(Layout.ROSTER_VERSION);
+        return;
+      }
+    }
+  }
+
+  int slots() {
+    return slots;
+  }
+
+  Words words() {
+    return words;
+  }
+
+  Presence presence() {
+    return presence;
+  }
+}
