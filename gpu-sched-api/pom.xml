@@ -13,4 +13,19 @@
   <artifactId>gpu-sched-api</artifactId>
   <name>gpu-sched-api</name>
   <description>Immutable values, resource math, and the interfaces that users call or implement.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava-testlib</artifactId>
+      <version>33.8.0-jre</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.13.2</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>
