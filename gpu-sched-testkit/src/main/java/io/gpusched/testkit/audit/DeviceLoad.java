@@ -9,7 +9,7 @@ import io.gpusched.workload.Assignment;
  * What is taken of one device.
  *
  * @param chargeMillis what the queues pay for it
- * @param wholes how many claims take the device whole
+ * @param wholes 1 if it is taken whole, and more if it is also shared at the same time
  */
 public record DeviceLoad(
     long computeMillis, long memoryBytes, long slots, long wholes, long chargeMillis) {
@@ -52,11 +52,12 @@ public record DeviceLoad(
 
   /** Returns both loads together. */
   public DeviceLoad plus(DeviceLoad other) {
+    boolean shared = slots > 0 && other.slots > 0;
     return new DeviceLoad(
         computeMillis + other.computeMillis,
         memoryBytes + other.memoryBytes,
         slots + other.slots,
-        wholes + other.wholes,
+        shared && wholes + other.wholes > 0 ? 2 : wholes + other.wholes,
         chargeMillis + other.chargeMillis);
   }
 

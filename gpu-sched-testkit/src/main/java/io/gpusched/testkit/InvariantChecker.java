@@ -1,0 +1,34 @@
+package io.gpusched.testkit;
+
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.testkit.audit.CheckedScheduler;
+import java.time.InstantSource;
+
+/**
+ * Holds a scheduler to its rules while a test drives it. The checker keeps books of its own, and
+ * shares no code with the scheduler. It checks that:
+ *
+ * <ul>
+ *   <li>a start or reservation is for a whole workload that waits, and meets its constraints;
+ *   <li>it overcommits no node or device, and passes no queue's maximum;
+ *   <li>reserved room goes to no one else, but for backfill that ends in time;
+ *   <li>every victim and displaced reservation was allowed, and victims come with a reservation;
+ *   <li>every reservation ends once, and a lost node or device is reported;
+ *   <li>return values and gauges agree with the books.
+ * </ul>
+ */
+public final class InvariantChecker {
+  private InvariantChecker() {}
+
+  /**
+   * Returns a scheduler that passes every call on to {@code scheduler}, and throws an {@link
+   * AssertionError} that names the rule when one is broken. Make all further calls through it. Not
+   * thread-safe.
+   *
+   * @param clock the clock that {@code scheduler} reads
+   * @throws IllegalArgumentException if a workload already waits there
+   */
+  public static Scheduler wrap(Scheduler scheduler, InstantSource clock) {
+    return new CheckedScheduler(scheduler, clock, (books, grant) -> {});
+  }
+}

@@ -1,0 +1,51 @@
+package io.gpusched.testkit.audit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The workloads that wait, and when each live one was submitted. */
+final class Arrivals {
+  private final Map<String, Workload> waiting = new LinkedHashMap<>();
+  private final Map<String, Instant> submittedAt = new HashMap<>();
+
+  /** A workload that comes back after a failed launch keeps its first time. */
+  void add(Workload workload, Instant now) {
+    waiting.put(workload.id(), workload);
+    submittedAt.putIfAbsent(workload.id(), now);
+  }
+
+  void started(String id) {
+    waiting.remove(id);
+  }
+
+  void forget(String id) {
+    waiting.remove(id);
+    submittedAt.remove(id);
+  }
+
+  boolean isWaiting(String id) {
+    return waiting.containsKey(id);
+  }
+
+  boolean isWaiting(Workload workload) {
+    return workload.equals(waiting.get(workload.id()));
+  }
+
+  Instant submittedAt(Workload workload) {
+    return requireNonNull(submittedAt.get(workload.id()));
+  }
+
+  List<Workload> waiting() {
+    return List.copyOf(waiting.values());
+  }
+
+  int size() {
+    return waiting.size();
+  }
+}

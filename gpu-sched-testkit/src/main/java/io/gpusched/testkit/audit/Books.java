@@ -1,0 +1,228 @@
+package io.gpusched.testkit.audit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.resource.Resources;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
+import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Who holds what, as far as can be told from the calls to a scheduler and its decisions. */
+public final class Books {
+  private final Map<String, Node> nodes = new LinkedHashMap<>();
+  private final Map<String, Map<String, Gpu>> gpusEverSeen = new HashMap<>();
+  private final Map<AllocationId, Allocation> allocations = new LinkedHashMap<>();
+  private final Map<AllocationId, Holding> holdings = new HashMap<>();
+  private final Map<String, Set<AllocationId>> byNode = new HashMap<>();
+  private final Map<String, Set<AllocationId>> byWorkload = new HashMap<>();
+  private final Set<AllocationId> stopping = new LinkedHashSet<>();
+  private final Set<AllocationId> inexact = new HashSet<>();
+  private final Map<String, Resources> usageByPath = new HashMap<>();
+  private final Map<String, Promise> promises = new LinkedHashMap<>();
+  private final Set<String> formerVictims = new HashSet<>();
+  private QueueTree queues;
+
+  /** Opens the books at the state of a snapshot. */
+  public Books(ClusterSnapshot snapshot) {
+    queues = snapshot.queues();
+    snapshot.nodes().forEach(this::putNode);
+    snapshot.allocations().forEach(this::put);
+    snapshot.reservations().forEach(this::reserve);
+  }
+
+  /** Returns the nodes by name, oldest first. */
+  public Map<String, Node> nodes() {
+    return Collections.unmodifiableMap(nodes);
+  }
+
+  /** Returns the queues. */
+  public QueueTree queues() {
+    return queues;
+  }
+
+  /** Returns what runs or is stopping, oldest first. */
+  public Map<AllocationId, Allocation> allocations() {
+    return Collections.unmodifiableMap(allocations);
+  }
+
+  /** Returns the allocations that were told to stop. */
+  public Set<AllocationId> stopping() {
+    return Collections.unmodifiableSet(stopping);
+  }
+
+  /** Returns the reservations by owner, oldest first. */
+  public Map<String, Promise> promises() {
+    return Collections.unmodifiableMap(promises);
+  }
+
+  /** Returns what a live allocation holds. */
+  public Holding holding(AllocationId id) {
+    return requireNonNull(holdings.get(id));
+  }
+
+  /** Returns what a workload would hold in these places. */
+  public Holding holding(Workload workload, List<Assignment> assignments) {
+    return Holding.of(
+        workload,
+        assignments,
+        (node, id) -> Optional.ofNullable(gpusEverSeen.getOrDefault(node, Map.of()).get(id)));
+  }
+
+  /** Returns what the allocations in a queue and below it are charged. */
+  public Resources usage(String path) {
+    return usageByPath.getOrDefault(path, Resources.none());
+  }
+
+  /** Returns whether every charge is known exactly. */
+  public boolean isExact() {
+    return inexact.isEmpty();
+  }
+
+  /** Returns whether a workload was preempted or displaced, and has not finished since. */
+  public boolean wasPreempted(Workload workload) {
+    return workload.wasPreemptedBefore() || formerVictims.contains(workload.id());
+  }
+
+  /** Returns the paths of the queues that hold a workload, from the root down. */
+  public List<String> queuesOf(Workload workload) {
+    List<String> paths = prefixes(workload.queue());
+    if (queues.isAutomatic()) {
+      return List.of(QueueTree.ROOT, workload.queue());
+    }
+    paths.removeIf(path -> !queues.asMap().containsKey(path));
+    return paths;
+  }
+
+  /** Returns a queue's settings. A leaf of an automatic tree has the defaults. */
+  public QueueSpec queue(String path) {
+    QueueSpec spec = queues.asMap().get(path);
+    return spec == null ? QueueSpec.of("automatic") : spec;
+  }
+
+  /** Returns a setting of the nearest queue around a workload that has it, or else zero. */
+  public Duration inherited(Workload workload, Function<QueueSpec, Optional<Duration>> setting) {
+    Duration value = Duration.ZERO;
+    for (String path : queuesOf(workload)) {
+      value = setting.apply(queue(path)).orElse(value);
+    }
+    return value;
+  }
+
+  Set<AllocationId> onNode(String node) {
+    return byNode.getOrDefault(node, Set.of());
+  }
+
+  boolean isAllocated(String workloadId) {
+    return byWorkload.containsKey(workloadId);
+  }
+
+  void setQueues(QueueTree queues) {
+    this.queues = queues;
+  }
+
+  void putNode(Node node) {
+    nodes.put(node.name(), node);
+    Map<String, Gpu> seen = gpusEverSeen.computeIfAbsent(node.name(), name -> new HashMap<>());
+    node.gpus().forEach(gpu -> seen.put(gpu.id(), gpu));
+    List.copyOf(onNode(node.name())).forEach(id -> put(requireNonNull(allocations.get(id))));
+    promises.replaceAll((owner, old) -> promise(old.reservation(), old.waitsFor()));
+  }
+
+  boolean removeNode(String name) {
+    return nodes.remove(name) != null;
+  }
+
+  /** Adds an allocation, or replaces the one that has its id. */
+  void put(Allocation allocation) {
+    AllocationId id = allocation.id();
+    if (allocations.put(id, allocation) != null) {
+      unbook(id);
+    }
+    Holding holding = holding(allocation.workload(), allocation.assignments());
+    holdings.put(id, holding);
+    holding.nodes().forEach(n -> byNode.computeIfAbsent(n, k -> new LinkedHashSet<>()).add(id));
+    byWorkload.computeIfAbsent(allocation.workload().id(), k -> new HashSet<>()).add(id);
+    for (String path : prefixes(allocation.workload().queue())) {
+      usageByPath.put(path, usage(path).plus(holding.charge()));
+    }
+    if (allocation.isStopping()) {
+      stopping.add(id);
+    }
+    if (!holding.exact()) {
+      inexact.add(id);
+    }
+  }
+
+  void remove(AllocationId id) {
+    allocations.remove(id);
+    unbook(id);
+    promises.values().forEach(promise -> promise.waitsFor().remove(id));
+  }
+
+  private void unbook(AllocationId id) {
+    Holding holding = requireNonNull(holdings.remove(id));
+    holding.nodes().forEach(node -> unlist(byNode, node, id));
+    unlist(byWorkload, holding.workload().id(), id);
+    for (String path : prefixes(holding.workload().queue())) {
+      usageByPath.put(path, usage(path).minus(holding.charge()));
+    }
+    stopping.remove(id);
+    inexact.remove(id);
+  }
+
+  private static void unlist(Map<String, Set<AllocationId>> index, String key, AllocationId id) {
+    index.computeIfPresent(key, (k, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
+  }
+
+  void reserve(Reservation reservation) {
+    Set<AllocationId> waitsFor = new LinkedHashSet<>(reservation.waitsFor());
+    promises.put(reservation.workload().id(), promise(reservation, waitsFor));
+  }
+
+  private Promise promise(Reservation reservation, Set<AllocationId> waitsFor) {
+    Holding holding = holding(reservation.workload(), reservation.assignments());
+    return new Promise(reservation, holding, waitsFor);
+  }
+
+  void unreserve(String owner) {
+    promises.remove(owner);
+  }
+
+  void rememberVictim(String workloadId) {
+    formerVictims.add(workloadId);
+  }
+
+  void forgetVictim(String workloadId) {
+    formerVictims.remove(workloadId);
+  }
+
+  private static List<String> prefixes(String path) {
+    List<String> paths = new ArrayList<>(List.of(QueueTree.ROOT));
+    for (int dot = path.indexOf('.'); dot >= 0; dot = path.indexOf('.', dot + 1)) {
+      paths.add(path.substring(0, dot));
+    }
+    if (!path.equals(QueueTree.ROOT)) {
+      paths.add(path);
+    }
+    return paths;
+  }
+}

@@ -1,0 +1,268 @@
+package io.gpusched.testkit.audit;
+
+import static io.gpusched.testkit.audit.Rules.agree;
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Explanation;
+import io.gpusched.placement.Plan;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.QueueStats;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.scheduler.SchedulerStats;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Passes calls to a scheduler, enters them in the books, and checks what comes back. */
+public final class CheckedScheduler implements Scheduler {
+  private final Scheduler scheduler;
+  private final InstantSource clock;
+  private final Books books;
+  private final Arrivals arrivals = new Arrivals();
+  private final DecisionAudit decisions;
+  private final LossAudit losses;
+
+  /** Wraps a scheduler. The observer sees each grant just before it is entered in the books. */
+  public CheckedScheduler(
+      Scheduler scheduler, InstantSource clock, BiConsumer<Books, Grant> observer) {
+    if (scheduler.stats().waiting() > 0) {
+      throw new IllegalArgumentException("wrap the scheduler before any workload waits in it");
+    }
+    this.scheduler = scheduler;
+    this.clock = requireNonNull(clock, "clock");
+    books = new Books(scheduler.snapshot());
+    decisions = new DecisionAudit(books, arrivals, observer);
+    losses = new LossAudit(books);
+    books.allocations().keySet().forEach(losses::restored);
+  }
+
+  /** Returns the books. */
+  public Books books() {
+    return books;
+  }
+
+  /** Returns the workloads that wait, by the books. */
+  public List<Workload> waiting() {
+    return arrivals.waiting();
+  }
+
+  @Override
+  public void putNode(Node node) {
+    scheduler.putNode(node);
+    losses.change(node.name(), () -> books.putNode(node));
+  }
+
+  @Override
+  public boolean removeNode(String name) {
+    boolean known = books.nodes().containsKey(name);
+    agree("the result of removeNode", scheduler.removeNode(name), known);
+    losses.change(name, () -> books.removeNode(name));
+    return known;
+  }
+
+  @Override
+  public Optional<Node> node(String name) {
+    return agree("the node", scheduler.node(name), Optional.ofNullable(books.nodes().get(name)));
+  }
+
+  @Override
+  public void setQueues(QueueTree queues) {
+    scheduler.setQueues(queues);
+    books.setQueues(queues);
+  }
+
+  @Override
+  public boolean submit(Workload workload) {
+    boolean isNew = !arrivals.isWaiting(workload.id()) && !books.isAllocated(workload.id());
+    if (agree("the result of submit", scheduler.submit(workload), isNew)) {
+      arrivals.add(workload, clock.instant());
+    }
+    return isNew;
+  }
+
+  @Override
+  public boolean withdraw(String workloadId) {
+    boolean waits = arrivals.isWaiting(workloadId);
+    if (agree("the result of withdraw", scheduler.withdraw(workloadId), waits)) {
+      arrivals.forget(workloadId);
+      books.unreserve(workloadId);
+      books.forgetVictim(workloadId);
+    }
+    return waits;
+  }
+
+  @Override
+  public List<Decision> schedule() {
+    List<Decision> round = scheduler.schedule();
+    losses.check(round);
+    decisions.check(round);
+    SchedulerStats stats = scheduler.stats();
+    int stopping = books.stopping().size();
+    agree("the number waiting", stats.waiting(), arrivals.size());
+    agree("the number stopping", stats.stopping(), stopping);
+    agree("the number running", stats.running(), books.allocations().size() - stopping);
+    agree("the number of reservations", stats.reservations(), books.promises().size());
+    if (books.isExact()) {
+      agree("the total allocated", stats.allocated(), books.usage(QueueTree.ROOT));
+    }
+    return round;
+  }
+
+  @Override
+  public boolean release(AllocationId id) {
+    return ifLive("release", id, scheduler.release(id), this::end);
+  }
+
+  @Override
+  public boolean release(AllocationId id, int replica) {
+    Allocation live = books.allocations().get(id);
+    List<Assignment> rest = new ArrayList<>(live == null ? List.of() : live.assignments());
+    boolean held = rest.removeIf(assignment -> assignment.replica() == replica);
+    if (agree("the result of release", scheduler.release(id, replica), held) && live != null) {
+      if (rest.isEmpty()) {
+        end(live);
+      } else {
+        books.put(live.toBuilder().assignments(rest).build());
+      }
+    }
+    return held;
+  }
+
+  private void end(Allocation allocation) {
+    books.remove(allocation.id());
+    arrivals.forget(allocation.workload().id());
+    if (!allocation.isStopping()) {
+      books.forgetVictim(allocation.workload().id());
+    }
+  }
+
+  @Override
+  public boolean launchFailed(AllocationId id) {
+    return ifLive(
+        "launchFailed",
+        id,
+        scheduler.launchFailed(id),
+        live -> {
+          books.remove(id);
+          if (!books.isAllocated(live.workload().id())) {
+            arrivals.add(live.workload(), live.startedAt());
+          }
+        });
+  }
+
+  @Override
+  public boolean checkpoint(AllocationId id) {
+    return ifLive(
+        "checkpoint",
+        id,
+        scheduler.checkpoint(id),
+        live -> books.put(live.toBuilder().checkpointedAt(clock.instant()).build()));
+  }
+
+  @Override
+  public boolean markStopping(AllocationId id) {
+    return ifLive(
+        "markStopping",
+        id,
+        scheduler.markStopping(id),
+        live -> {
+          Instant since = live.stoppingSince().orElseGet(clock::instant);
+          books.put(live.toBuilder().stoppingSince(since).build());
+        });
+  }
+
+  @Override
+  public boolean stopFailed(AllocationId id) {
+    boolean stopping = books.stopping().contains(id);
+    if (agree("the result of stopFailed", scheduler.stopFailed(id), stopping)) {
+      books.put(requireNonNull(books.allocations().get(id)).toBuilder().running().build());
+    }
+    return stopping;
+  }
+
+  private boolean ifLive(String call, AllocationId id, boolean result, Consumer<Allocation> entry) {
+    Optional<Allocation> live = Optional.ofNullable(books.allocations().get(id));
+    agree("the result of " + call, result, live.isPresent());
+    live.ifPresent(entry);
+    return result;
+  }
+
+  @Override
+  public boolean restore(Allocation allocation) {
+    boolean isNew = !books.allocations().containsKey(allocation.id());
+    if (agree("the result of restore", scheduler.restore(allocation), isNew)) {
+      arrivals.forget(allocation.workload().id());
+      books.unreserve(allocation.workload().id());
+      books.put(allocation);
+      losses.restored(allocation.id());
+    }
+    return isNew;
+  }
+
+  @Override
+  public List<Allocation> reconcile(Set<AllocationId> live) {
+    List<Allocation> released = scheduler.reconcile(live);
+    Set<AllocationId> vanished = new HashSet<>(books.allocations().keySet());
+    vanished.removeAll(live);
+    Set<AllocationId> ids = released.stream().map(Allocation::id).collect(Collectors.toSet());
+    agree("what reconcile releases", ids, vanished).stream()
+        .map(id -> requireNonNull(books.allocations().get(id)))
+        .forEach(this::end);
+    return released;
+  }
+
+  @Override
+  public Optional<Instant> nextWakeUp() {
+    return scheduler.nextWakeUp();
+  }
+
+  @Override
+  public void reconsider() {
+    scheduler.reconsider();
+  }
+
+  @Override
+  public Optional<Allocation> allocation(String workloadId) {
+    return scheduler.allocation(workloadId);
+  }
+
+  @Override
+  public Explanation explain(String workloadId) {
+    return scheduler.explain(workloadId);
+  }
+
+  @Override
+  public Plan preview(Workload workload) {
+    return scheduler.preview(workload);
+  }
+
+  @Override
+  public ClusterSnapshot snapshot() {
+    return scheduler.snapshot();
+  }
+
+  @Override
+  public SchedulerStats stats() {
+    return scheduler.stats();
+  }
+
+  @Override
+  public Map<String, QueueStats> queueStats() {
+    return scheduler.queueStats();
+  }
+}

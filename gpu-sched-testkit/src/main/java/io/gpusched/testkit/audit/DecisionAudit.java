@@ -1,0 +1,190 @@
+package io.gpusched.testkit.audit;
+
+import static io.gpusched.testkit.audit.Rules.require;
+import static io.gpusched.testkit.audit.Rules.requireNone;
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.placement.Reason;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.DecisionListener;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+
+/** Checks each decision against the books, and then enters it there. */
+final class DecisionAudit implements DecisionListener {
+  private final Books books;
+  private final Arrivals arrivals;
+  private final BiConsumer<Books, Grant> observer;
+  private final Set<AllocationId> idsEverGiven = new HashSet<>();
+  private final Set<String> announced = new HashSet<>();
+
+  // What has been taken from others for the start or reservation that must come next.
+  private final List<Decision.Preempted> victims = new ArrayList<>();
+  private final List<Promise> displaced = new ArrayList<>();
+
+  DecisionAudit(Books books, Arrivals arrivals, BiConsumer<Books, Grant> observer) {
+    this.books = books;
+    this.arrivals = arrivals;
+    this.observer = observer;
+  }
+
+  void check(List<Decision> round) {
+    round.forEach(decision -> decision.accept(this));
+    require(victims.isEmpty(), "a preemption must come with a reservation", victims);
+    require(displaced.isEmpty(), "only a grant may displace a reservation", displaced);
+    Rules.agree("the reservations not yet ended", announced, books.promises().keySet());
+  }
+
+  @Override
+  public void onAllocated(Decision.Allocated decision) {
+    Allocation allocation = decision.allocation();
+    Workload workload = decision.workload();
+    require(victims.isEmpty(), "a preemption must come with a reservation", victims);
+    require(idsEverGiven.add(allocation.id()), "each start needs an id of its own", allocation);
+    Promise own = books.promises().get(workload.id());
+    require(
+        !decision.isFromReservation()
+            || (own != null && own.holding().assignments().equals(allocation.assignments())),
+        "a start from a reservation must be in the reserved room",
+        allocation);
+    Holding holding = books.holding(workload, allocation.assignments());
+    ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
+    Scene now = Scene.of(books);
+    checkRoom(
+        holding,
+        now,
+        decision.isBackfill() ? kept.closedToBackfill(workload, decision.time()) : kept);
+    List<Promise> borrowed = kept.brokenBy(holding, now).toList();
+    grant(holding, true, decision.time());
+    borrowed.stream()
+        .filter(promise -> promise.admitsAsBackfill(workload, decision.time()))
+        .forEach(promise -> promise.waitsFor().add(allocation.id()));
+    books.unreserve(workload.id());
+    books.put(allocation);
+    arrivals.started(workload.id());
+  }
+
+  @Override
+  public void onPreempted(Decision.Preempted decision) {
+    AllocationId id = decision.allocation().id();
+    require(
+        books.allocations().containsKey(id)
+            && !books.stopping().contains(id)
+            && victims.stream().noneMatch(other -> other.allocation().id().equals(id)),
+        "a victim must be running",
+        decision.allocation());
+    victims.add(decision);
+  }
+
+  @Override
+  public void onReserved(Decision.Reserved decision) {
+    Reservation reservation = decision.reservation();
+    Workload workload = decision.workload();
+    require(announced.add(workload.id()), "a workload has one reservation at most", reservation);
+    require(
+        books.allocations().keySet().containsAll(reservation.waitsFor()),
+        "a reservation waits for live work only",
+        reservation);
+    for (Decision.Preempted victim : victims) {
+      require(
+          victim.preemptor().equals(workload) && !reservation.isByWaiting(),
+          "a preemption must come with a reservation",
+          victim.allocation());
+    }
+    Holding holding = books.holding(workload, reservation.assignments());
+    Scene later = Scene.of(books).without(reservation.waitsFor());
+    checkRoom(holding, later, ReservedRoom.keptFrom(books, workload, displaced));
+    grant(holding, false, decision.time());
+    reservation.waitsFor().forEach(id -> checkAwaited(reservation, id));
+    books.reserve(reservation);
+  }
+
+  private void checkAwaited(Reservation reservation, AllocationId id) {
+    Allocation awaited = requireNonNull(books.allocations().get(id));
+    if (!awaited.isStopping()) {
+      require(reservation.isByWaiting(), "only waiting may reserve running work's room", awaited);
+      Optional<Instant> end = awaited.workload().timeLimit().map(awaited.startedAt()::plus);
+      require(
+          reservation.dueAt().map(due -> end.isPresent() && !end.get().isAfter(due)).orElse(true),
+          "the work waited for must end by the due time",
+          awaited);
+    }
+  }
+
+  @Override
+  public void onUnreserved(Decision.Unreserved decision) {
+    String owner = decision.workload().id();
+    require(announced.remove(owner), "a reservation ends once", decision.reservation());
+    Promise promise = books.promises().get(owner);
+    if (promise == null) {
+      return;
+    }
+    require(
+        !List.of(Reason.STARTED, Reason.WITHDRAWN).contains(decision.reason()),
+        "a reservation must end for a true reason",
+        decision.reservation());
+    if (decision.reason().equals(Reason.DISPLACED)) {
+      displaced.add(promise);
+    } else {
+      books.unreserve(owner);
+    }
+  }
+
+  private void checkRoom(Holding holding, Scene scene, ReservedRoom kept) {
+    Workload workload = holding.workload();
+    require(arrivals.isWaiting(workload), "only waiting work may be granted room", holding);
+    require(books.queues().accepts(workload.queue()), "work must be in a leaf", holding);
+    require(
+        holding.assignments().size() == workload.replicas().size() && holding.exact(),
+        "every replica and claim must have its place",
+        holding);
+    requireNone(scene.faultOf(holding), "a grant must fit", holding);
+    requireNone(
+        kept.brokenBy(holding, scene).findFirst().map(other -> "kept for " + other.holding()),
+        "reserved room must go to no one else",
+        holding);
+  }
+
+  private void grant(Holding asker, boolean startsNow, Instant time) {
+    List<AllocationId> ids = victims.stream().map(victim -> victim.allocation().id()).toList();
+    Grant grant = new Grant(asker, startsNow, ids, List.copyOf(displaced), time);
+    if (!ids.isEmpty() || !displaced.isEmpty()) {
+      checkTaking(grant);
+    }
+    observer.accept(books, grant);
+    for (AllocationId id : ids) {
+      Allocation victim = requireNonNull(books.allocations().get(id));
+      books.put(victim.toBuilder().stoppingSince(time).build());
+      books.rememberVictim(victim.workload().id());
+    }
+    for (Promise promise : displaced) {
+      books.unreserve(promise.owner());
+      books.rememberVictim(promise.owner());
+    }
+    victims.clear();
+    displaced.clear();
+  }
+
+  private void checkTaking(Grant grant) {
+    Workload asker = grant.asker().workload();
+    Duration delay = books.inherited(asker, QueueSpec::preemptionDelay);
+    require(
+        delay.isZero() || !arrivals.submittedAt(asker).plus(delay).isAfter(grant.time()),
+        "an asker must wait for its preemption delay",
+        grant.asker());
+    if (books.isExact()) {
+      requireNone(new VictimRules(books, grant).fault(), "victims must be allowed", grant.asker());
+    }
+  }
+}

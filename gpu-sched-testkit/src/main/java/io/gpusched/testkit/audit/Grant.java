@@ -1,0 +1,17 @@
+package io.gpusched.testkit.audit;
+
+import io.gpusched.workload.AllocationId;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * A start or a reservation, with all that it takes from others.
+ *
+ * @param startsNow false for a reservation
+ */
+public record Grant(
+    Holding asker,
+    boolean startsNow,
+    List<AllocationId> victims,
+    List<Promise> displaced,
+    Instant time) {}

@@ -1,0 +1,28 @@
+package io.gpusched.testkit.audit;
+
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A reservation in the books.
+ *
+ * @param waitsFor the work that must leave first, which grows with backfill
+ */
+public record Promise(Reservation reservation, Holding holding, Set<AllocationId> waitsFor) {
+  /** Returns the id of the workload that it is for. */
+  public String owner() {
+    return holding.workload().id();
+  }
+
+  /** Returns whether a workload that starts now is certain to be gone by the due time. */
+  public boolean admitsAsBackfill(Workload workload, Instant now) {
+    Optional<Instant> end = workload.timeLimit().map(now::plus);
+    return reservation.isByWaiting()
+        && end.isPresent()
+        && reservation.dueAt().filter(due -> !end.get().isAfter(due)).isPresent();
+  }
+}

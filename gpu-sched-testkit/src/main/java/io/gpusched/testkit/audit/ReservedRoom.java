@@ -1,0 +1,54 @@
+package io.gpusched.testkit.audit;
+
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The room that reservations keep. A reservation can be honoured if it fits once the work that it
+ * waits for has gone, and if all of them fit together once all such work has gone.
+ */
+public record ReservedRoom(List<Promise> promises) {
+  /** Returns the room that is kept from a workload, apart from reservations that it displaces. */
+  public static ReservedRoom keptFrom(Books books, Workload workload, List<Promise> displaced) {
+    List<Promise> kept = new ArrayList<>(books.promises().values());
+    kept.removeIf(other -> other.owner().equals(workload.id()) || displaced.contains(other));
+    return new ReservedRoom(kept);
+  }
+
+  /** Returns the room that a workload starting now may not borrow, even as backfill. */
+  public ReservedRoom closedToBackfill(Workload workload, Instant now) {
+    return new ReservedRoom(
+        promises.stream().filter(other -> !other.admitsAsBackfill(workload, now)).toList());
+  }
+
+  /** Returns why one of these reservations cannot be honoured in a scene, or empty if it can. */
+  public Optional<String> faultOf(Promise promise, Scene scene) {
+    Optional<String> alone = scene.without(promise.waitsFor()).faultOf(promise.holding());
+    if (alone.isPresent() || promises.size() == 1) {
+      return alone;
+    }
+    Set<AllocationId> gone = new HashSet<>(scene.gone());
+    List<Holding> added = new ArrayList<>(scene.added());
+    for (Promise other : promises) {
+      gone.addAll(other.waitsFor());
+      if (!other.owner().equals(promise.owner())) {
+        added.add(other.holding());
+      }
+    }
+    return new Scene(scene.books(), gone, added).faultOf(promise.holding());
+  }
+
+  /** Returns the reservations that can be honoured in a scene, but not once a newcomer is in it. */
+  public Stream<Promise> brokenBy(Holding newcomer, Scene scene) {
+    Scene after = scene.with(newcomer);
+    return promises.stream()
+        .filter(other -> faultOf(other, after).isPresent() && faultOf(other, scene).isEmpty());
+  }
+}

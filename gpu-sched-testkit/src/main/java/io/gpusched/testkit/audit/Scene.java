@@ -1,0 +1,90 @@
+package io.gpusched.testkit.audit;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.resource.Resources;
+import io.gpusched.workload.AllocationId;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The cluster as it would be with some allocations gone and some holdings added. */
+public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
+  /** Returns the cluster as it is. Reservations take no room in it. */
+  public static Scene of(Books books) {
+    return new Scene(books, Set.of(), List.of());
+  }
+
+  /** Returns this scene with these allocations gone too. */
+  public Scene without(Collection<AllocationId> ids) {
+    Set<AllocationId> all = new HashSet<>(gone);
+    all.addAll(ids);
+    return new Scene(books, all, added);
+  }
+
+  /** Returns this scene with one more holding in it. */
+  public Scene with(Holding holding) {
+    List<Holding> all = new ArrayList<>(added);
+    all.add(holding);
+    return new Scene(books, gone, all);
+  }
+
+  /** Returns what a queue and those below it are charged. */
+  public Resources usage(String path) {
+    Resources usage = books.usage(path);
+    for (AllocationId id : gone) {
+      Holding holding = books.holding(id);
+      usage = holding.isIn(path) ? usage.minus(holding.charge()) : usage;
+    }
+    for (Holding holding : added) {
+      usage = holding.isIn(path) ? usage.plus(holding.charge()) : usage;
+    }
+    return usage;
+  }
+
+  /** Returns why a holding cannot be added, or empty if it can. */
+  public Optional<String> faultOf(Holding holding) {
+    Set<Optional<String>> domains = new HashSet<>();
+    for (String name : holding.nodes()) {
+      Node node = books.nodes().get(name);
+      if (node == null) {
+        return Optional.of("there is no node " + name);
+      }
+      Optional<String> fault = new NodeFit(node, holding, holdingsOn(name)).fault();
+      if (fault.isPresent()) {
+        return Optional.of("node " + name + ": " + fault.get());
+      }
+      Optional<String> label = holding.workload().constraints().sameLabel();
+      label.ifPresent(key -> domains.add(Optional.ofNullable(node.labels().get(key))));
+      if (domains.size() > 1 || domains.contains(Optional.<String>empty())) {
+        return Optional.of("its nodes do not share a value of the label " + label.orElseThrow());
+      }
+    }
+    return quotaFaultOf(holding);
+  }
+
+  private Optional<String> quotaFaultOf(Holding holding) {
+    for (String path : books.queuesOf(holding.workload())) {
+      for (Map.Entry<String, Long> max : books.queue(path).max().asMap().entrySet()) {
+        long asked = holding.charge().get(max.getKey());
+        if (asked > 0 && asked > max.getValue() - usage(path).get(max.getKey())) {
+          return Optional.of("it passes the max of " + max.getKey() + " of queue " + path);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private List<Holding> holdingsOn(String node) {
+    List<Holding> present = new ArrayList<>(added);
+    for (AllocationId id : books.onNode(node)) {
+      if (!gone.contains(id)) {
+        present.add(books.holding(id));
+      }
+    }
+    return present;
+  }
+}

@@ -1,0 +1,117 @@
+package io.gpusched.testkit.audit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.resource.Resources;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Whom an asker may take: the rules of preemption, applied to a whole plan. */
+public final class VictimRules {
+  private final Books books;
+  private final Grant grant;
+  private final Holding asker;
+  private final List<String> askerQueues;
+  private final Scene before;
+  private final Scene after;
+
+  /** Judges a grant against books in which it has not yet been entered. */
+  public VictimRules(Books books, Grant grant) {
+    this.books = books;
+    this.grant = grant;
+    asker = grant.asker();
+    askerQueues = books.queuesOf(asker.workload());
+    before = usageWithout(List.of());
+    after = usageWithout(grant.displaced()).without(grant.victims());
+  }
+
+  /** Stopping work counts as gone, and only reservations made by preemption count as usage. */
+  private Scene usageWithout(List<Promise> displaced) {
+    List<Holding> reserved =
+        ReservedRoom.keptFrom(books, asker.workload(), displaced).promises().stream()
+            .filter(promise -> !promise.reservation().isByWaiting())
+            .map(Promise::holding)
+            .toList();
+    return new Scene(books, books.stopping(), reserved);
+  }
+
+  /** Returns the first victim or displaced reservation that is not allowed, and why. */
+  public Optional<String> fault() {
+    for (AllocationId id : grant.victims()) {
+      Allocation victim = requireNonNull(books.allocations().get(id));
+      Duration minRuntime = books.inherited(victim.workload(), QueueSpec::minRuntime);
+      String fault =
+          !minRuntime.isZero() && victim.startedAt().plus(minRuntime).isAfter(grant.time())
+              ? "has not had its minimum runtime"
+              : faultOf(books.holding(id));
+      if (fault != null) {
+        return Optional.of("victim " + victim.workload().id() + " " + fault);
+      }
+    }
+    for (Promise promise : grant.displaced()) {
+      String fault = faultOf(promise.holding());
+      if (fault != null) {
+        return Optional.of("displaced " + promise.owner() + " " + fault);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private @Nullable String faultOf(Holding victim) {
+    if (!asker.workload().mayPreempt()) {
+      return "is taken by a workload that may not preempt";
+    }
+    if (!victim.workload().isPreemptible()) {
+      return "is not preemptible";
+    }
+    List<String> victimQueues = books.queuesOf(victim.workload());
+    List<String> shared = askerQueues.stream().filter(victimQueues::contains).toList();
+    if (books.wasPreempted(asker.workload())
+        && shared.stream()
+            .anyMatch(path -> isCovered(victim, path, after) && !isCovered(asker, path, after))) {
+      return "is covered where the asker, which was preempted before, is not";
+    }
+    boolean outranked = victim.workload().priority() < asker.workload().priority();
+    if (victimQueues.equals(askerQueues)) {
+      return outranked ? null : "is not of lower priority";
+    }
+    List<String> askerSide = askerQueues.subList(shared.size(), askerQueues.size());
+    List<String> victimSide = victimQueues.subList(shared.size(), victimQueues.size());
+    if (victimSide.stream().anyMatch(path -> isCovered(victim, path, after))) {
+      return "is protected";
+    }
+    if (askerSide.stream().anyMatch(path -> books.queue(path).isFence())) {
+      return "is beyond a fence";
+    }
+    boolean mayReclaim =
+        askerSide.stream()
+            .filter(this::hasGuarantee)
+            .findFirst()
+            .filter(highest -> isCovered(asker, highest, before))
+            .isPresent();
+    return mayReclaim || (outranked && victimSide.stream().noneMatch(this::hasGuarantee))
+        ? null
+        : "is taken by an asker that may not reclaim";
+  }
+
+  private boolean hasGuarantee(String path) {
+    return !books.queue(path).guaranteed().isEmpty();
+  }
+
+  private boolean isCovered(Holding holding, String path, Scene others) {
+    Resources guarantee = books.queue(path).guaranteed();
+    List<String> names = new ArrayList<>(guarantee.names());
+    names.retainAll(holding.charge().names());
+    if (names.isEmpty() || (holding.charge().gpuMillis() > 0 && !names.contains(Resources.GPU))) {
+      return false;
+    }
+    Resources usage = others.usage(path).plus(holding.charge());
+    return names.stream().allMatch(name -> usage.get(name) <= guarantee.get(name));
+  }
+}

@@ -1,0 +1,106 @@
+package io.gpusched.testkit.jqwik;
+
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.resource.Limits;
+import io.gpusched.resource.Resources;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.Tuple;
+
+/** Builds trees from the leaves up, so that none contradicts itself. */
+final class QueueTrees {
+  private static final List<String> TOP_NAMES = List.of("a", "ab", "c");
+  private static final List<String> CHILD_NAMES = List.of("x", "y");
+  private static final int UNSET = -1;
+
+  /** The guarantee and the maximum are what the queue adds to those below it, in thousandths. */
+  private record Settings(
+      int gpuGuarantee,
+      boolean guaranteesCpu,
+      int gpuMax,
+      int weight,
+      boolean fence,
+      int delaySeconds,
+      int minRuntimeSeconds) {
+
+    QueueSpec toQueue(String name, List<QueueSpec> children) {
+      QueueSpec.Builder queue = QueueSpec.builder(name).children(children);
+      Resources below =
+          children.stream().map(QueueTrees::promised).reduce(Resources.none(), Resources::plus);
+      long guaranteed = below.gpuMillis() + Math.max(0, gpuGuarantee);
+      queue.guaranteed(
+          Resources.builder()
+              .amount(Resources.GPU, gpuGuarantee == UNSET ? 0 : guaranteed)
+              .amount(Resources.CPU, guaranteesCpu ? below.cpuMillis() + 4000 : 0)
+              .build());
+      if (gpuMax != UNSET) {
+        long least =
+            children.stream().mapToLong(QueueTrees::largestMax).reduce(guaranteed, Math::max);
+        queue.max(Limits.builder().amount(Resources.GPU, least + gpuMax).build());
+      }
+      if (delaySeconds != UNSET) {
+        queue.preemptionDelay(Duration.ofSeconds(delaySeconds));
+      }
+      if (minRuntimeSeconds != UNSET) {
+        queue.minRuntime(Duration.ofSeconds(minRuntimeSeconds));
+      }
+      return queue.weight(weight).fence(fence).build();
+    }
+  }
+
+  private QueueTrees() {}
+
+  static Arbitrary<QueueTree> arbitrary() {
+    Arbitrary<List<QueueSpec>> children =
+        Choices.mostly(3, 0, 1, 2, 2)
+            .flatMap(count -> named(CHILD_NAMES.subList(0, count), Arbitraries.just(List.of())));
+    Arbitrary<List<QueueSpec>> top =
+        Arbitraries.of(2, 3, 3, 1).flatMap(count -> named(TOP_NAMES.subList(0, count), children));
+    Settings plain = new Settings(UNSET, false, UNSET, 1, false, UNSET, UNSET);
+    Arbitrary<Settings> root =
+        Arbitraries.frequencyOf(Tuple.of(4, Arbitraries.just(plain)), Tuple.of(1, settings()));
+    return Combinators.combine(root, top)
+        .as((settings, queues) -> QueueTree.of(settings.toQueue(QueueTree.ROOT, queues)));
+  }
+
+  private static Arbitrary<List<QueueSpec>> named(
+      List<String> names, Arbitrary<List<QueueSpec>> children) {
+    return Combinators.combine(
+            settings().list().ofSize(names.size()), children.list().ofSize(names.size()))
+        .as(
+            (settings, below) ->
+                IntStream.range(0, names.size())
+                    .mapToObj(i -> settings.get(i).toQueue(names.get(i), below.get(i)))
+                    .toList());
+  }
+
+  private static Arbitrary<Settings> settings() {
+    return Combinators.combine(
+            Choices.mostly(4, UNSET, 0, 500, 1000, 2000, 2000, 3000, 4000),
+            Choices.mostly(7, false, true),
+            Choices.mostly(10, UNSET, 0, 1000, 2500, 4000),
+            Choices.mostly(3, 1, 2),
+            Choices.mostly(9, false, true),
+            Choices.mostly(12, UNSET, 0, 30),
+            Choices.mostly(12, UNSET, 0, 60))
+        .as(Settings::new);
+  }
+
+  private static Resources promised(QueueSpec queue) {
+    return queue.children().stream()
+        .map(QueueTrees::promised)
+        .reduce(Resources.none(), Resources::plus)
+        .max(queue.guaranteed());
+  }
+
+  private static long largestMax(QueueSpec queue) {
+    return queue.children().stream()
+        .mapToLong(QueueTrees::largestMax)
+        .reduce(queue.max().get(Resources.GPU).orElse(0), Math::max);
+  }
+}
