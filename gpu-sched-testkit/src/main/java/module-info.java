@@ -7,4 +7,5 @@ module io.gpusched.testkit {
   requires static org.junit.jupiter.api;
 
   exports io.gpusched.testkit;
+  exports io.gpusched.testkit.jqwik;
 }
