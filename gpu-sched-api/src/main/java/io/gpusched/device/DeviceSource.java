@@ -15,7 +15,7 @@ public interface DeviceSource extends AutoCloseable {
    * Reads every device now. One that has failed stays listed under its id and index, as unhealthy,
    * and does not hide the others.
    *
-   * @throws DeviceException if no device can be read at all
+   * @throws DeviceException if the source cannot tell which devices there are
    * @throws IllegalStateException if the source is closed
    */
   DeviceSnapshot snapshot();
