@@ -1,0 +1,5 @@
+/** The {@code replay} command. */
+@NullMarked
+package io.gpusched.cli.replay;
+
+import org.jspecify.annotations.NullMarked;
