@@ -1,0 +1,78 @@
+package io.gpusched.core;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.gpusched.check.Checks;
+import io.gpusched.core.service.ThreadedService;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.scheduler.SchedulerStats;
+import io.gpusched.service.SchedulerService;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.concurrent.ThreadFactory;
+
+/** Starts a {@link SchedulerService}: a scheduler for many threads, which hands out leases. */
+public final class SchedulerServices {
+  private SchedulerServices() {}
+
+  /** Starts a service with every default. See {@link Builder#start}. */
+  public static SchedulerService start(Scheduler scheduler) {
+    return builder().start(scheduler);
+  }
+
+  /** Returns a builder with every default. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Configures services, and may start several. Not thread-safe. */
+  public static final class Builder {
+    private InstantSource clock = InstantSource.system();
+    private Duration devicePollInterval = Duration.ofSeconds(2);
+    private ThreadFactory threads =
+        new ThreadFactoryBuilder().setDaemon(true).setNameFormat("gpu-sched-%d").build();
+
+    private Builder() {}
+
+    /** Names the clock that the scheduler was built with, if it is not the system's. */
+    public Builder clock(InstantSource clock) {
+      this.clock = requireNonNull(clock, "clock");
+      return this;
+    }
+
+    /** Sets how often a followed device source is read. The default is 2 seconds. */
+    public Builder devicePollInterval(Duration interval) {
+      devicePollInterval = Checks.positiveDuration("devicePollInterval", interval);
+      return this;
+    }
+
+    /**
+     * Sets what makes the service's threads: one for the scheduler, and one for each callback or
+     * piece of submitted work that runs at a time. It may make virtual threads. The default makes
+     * daemon threads.
+     */
+    public Builder threadFactory(ThreadFactory threads) {
+      this.threads = requireNonNull(threads, "threads");
+      return this;
+    }
+
+    /**
+     * Starts a service that owns {@code scheduler} from now on: do not call the scheduler again. It
+     * may already have nodes and queues.
+     *
+     * @throws IllegalArgumentException if it has workloads, which no lease would own
+     */
+    public SchedulerService start(Scheduler scheduler) {
+      SchedulerStats stats = scheduler.stats();
+      int workloads = stats.waiting() + stats.running() + stats.stopping();
+      if (workloads > 0) {
+        throw new IllegalArgumentException(
+            "the scheduler must have no workloads, but has "
+                + workloads
+                + ": restore and submit them through the service");
+      }
+      return new ThreadedService(scheduler, clock, threads, devicePollInterval);
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package io.gpusched.core.service;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.check.Checks;
+import io.gpusched.service.Lease;
+import io.gpusched.service.StopRequest;
+import io.gpusched.workload.Allocation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A lease, which sends what its holder reports to the owner thread. */
+final class HeldLease implements Lease {
+  private static final Logger LOG = LoggerFactory.getLogger(HeldLease.class);
+
+  private final Allocation allocation;
+  private final boolean submitted;
+  private final LeaseDesk desk;
+  private final AtomicBoolean open = new AtomicBoolean(true);
+  private volatile @Nullable StopRequest stopRequest;
+
+  // These two are touched only on the owner thread.
+  private final List<Consumer<? super StopRequest>> callbacks = new ArrayList<>(1);
+  private int replicasLeft;
+
+  HeldLease(Allocation allocation, boolean submitted, LeaseDesk desk) {
+    this.allocation = allocation;
+    this.submitted = submitted;
+    this.desk = desk;
+    replicasLeft = allocation.assignments().size();
+  }
+
+  @Override
+  public Allocation allocation() {
+    return allocation;
+  }
+
+  @Override
+  public boolean isOpen() {
+    return open.get();
+  }
+
+  @Override
+  public Optional<StopRequest> stopRequest() {
+    return Optional.ofNullable(stopRequest);
+  }
+
+  @Override
+  public void onStopRequest(Consumer<? super StopRequest> callback) {
+    requireNonNull(callback, "callback");
+    desk.owner()
+        .post(
+            () -> {
+              callbacks.add(callback);
+              stopRequest().ifPresent(request -> tell(callback, request));
+            });
+  }
+
+  @Override
+  public void checkpoint() {
+    desk.change(() -> desk.scheduler().checkpoint(allocation.id()));
+  }
+
+  @Override
+  public void markStopping() {
+    desk.change(() -> desk.scheduler().markStopping(allocation.id()));
+  }
+
+  @Override
+  public void stopFailed() {
+    desk.changeUnlessEnded(
+        () -> {
+          stopRequest = null;
+          desk.scheduler().stopFailed(allocation.id());
+        });
+  }
+
+  @Override
+  public void releaseReplica(int replica) {
+    Checks.range("replica", replica, 0, allocation.workload().replicas().size() - 1);
+    desk.changeUnlessEnded(
+        () -> {
+          if (desk.scheduler().release(allocation.id(), replica) && --replicasLeft == 0) {
+            open.set(false);
+            desk.release(this);
+          }
+        });
+  }
+
+  @Override
+  public Optional<Lease> retryLaunch(Duration timeout) throws InterruptedException {
+    requireNonNull(timeout, "timeout");
+    desk.owner().refuseReentry();
+    if (submitted) {
+      throw new IllegalStateException(
+          "submitted work reports a failed launch by throwing LaunchFailedException");
+    }
+    return requeue()
+        .orElseThrow(() -> new IllegalStateException("the lease " + allocation.id() + " is closed"))
+        .await(timeout);
+  }
+
+  /** Closes the lease as a failed launch, and returns the next wait. Empty if it was closed. */
+  Optional<Ticket> requeue() {
+    if (!open.compareAndSet(true, false)) {
+      return Optional.empty();
+    }
+    Ticket next = new Ticket(allocation.workload(), submitted, desk);
+    next.send(ticket -> desk.launchFailed(this, ticket));
+    return Optional.of(next);
+  }
+
+  @Override
+  public void close() {
+    // Sent every time: of two threads that close at once, each must find the room free afterwards.
+    open.set(false);
+    desk.change(() -> desk.release(this));
+  }
+
+  /** Asks the holder to stop. Call it on the owner thread. */
+  void requestStop(StopRequest request) {
+    stopRequest = request;
+    callbacks.forEach(callback -> tell(callback, request));
+  }
+
+  private void tell(Consumer<? super StopRequest> callback, StopRequest request) {
+    desk.callbacks()
+        .execute(
+            () -> {
+              try {
+                if (isOpen()) {
+                  callback.accept(request);
+                }
+              } catch (RuntimeException e) {
+                LOG.warn("The stop callback of {} failed", allocation.id(), e);
+              }
+            });
+  }
+
+  @Override
+  public String toString() {
+    return "Lease[" + allocation + (isOpen() ? "]" : ", closed]");
+  }
+}

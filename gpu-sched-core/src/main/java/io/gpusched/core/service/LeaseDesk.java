@@ -1,0 +1,328 @@
+package io.gpusched.core.service;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import io.gpusched.placement.Reason;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.DecisionListener;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.service.Lease;
+import io.gpusched.service.StopRequest;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Who waits and who holds, and the rounds of scheduling that turn the one into the other. Apart
+ * from the accessors and the {@code change} methods, everything here runs on the owner thread.
+ */
+final class LeaseDesk implements DecisionListener {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaseDesk.class);
+
+  /** The clock may jump, or be a manual one, so it is read again at least this often. */
+  private static final Duration LONGEST_SLEEP = Duration.ofMillis(250);
+
+  /** A wake-up that stays in the past must not spin the thread. */
+  private static final Duration SHORTEST_SLEEP = Duration.ofMillis(5);
+
+  private final Scheduler scheduler;
+  private final InstantSource clock;
+  private final OwnerThread owner;
+  private final Executor callbacks;
+  private final Consumer<Decision> listeners;
+  private final Map<String, Ticket> waiting = new LinkedHashMap<>();
+  private final Map<AllocationId, HeldLease> leases = new LinkedHashMap<>();
+  private final TimeLimits timeLimits = new TimeLimits();
+  private boolean roundQueued;
+  private boolean shutDown;
+  private boolean closed;
+
+  LeaseDesk(
+      Scheduler scheduler,
+      InstantSource clock,
+      OwnerThread owner,
+      Executor callbacks,
+      Consumer<Decision> listeners) {
+    this.scheduler = scheduler;
+    this.clock = clock;
+    this.owner = owner;
+    this.callbacks = callbacks;
+    this.listeners = listeners;
+  }
+
+  OwnerThread owner() {
+    return owner;
+  }
+
+  Executor callbacks() {
+    return callbacks;
+  }
+
+  Scheduler scheduler() {
+    return scheduler;
+  }
+
+  /** Sends a change to the owner thread, and does not wait for it. */
+  void change(Runnable step) {
+    owner.post(
+        () -> {
+          try {
+            step.run();
+            queueRound();
+          } catch (RuntimeException | Error e) {
+            fail(e);
+          }
+        });
+  }
+
+  /** Makes a change on the owner thread, and returns its result. */
+  <T> T changeAndGet(Supplier<T> step) {
+    return owner.call(() -> thenQueueRound(step.get()));
+  }
+
+  /** Makes a change on the owner thread and waits for it, unless the service has ended. */
+  void changeUnlessEnded(Runnable step) {
+    owner.tryCall(
+        () -> {
+          step.run();
+          return thenQueueRound(true);
+        });
+  }
+
+  void admit(Ticket ticket) {
+    requireRunning();
+    String id = ticket.workload().id();
+    if (ticket.grant().isDone()) {
+      return;
+    }
+    if (!scheduler.submit(ticket.workload())) {
+      throw new IllegalArgumentException("workload " + id + " already waits or holds a lease");
+    }
+    waiting.put(id, ticket);
+    queueRound();
+  }
+
+  /** Grants a ticket on free room, or leaves no trace of it. */
+  Optional<Lease> admitNow(Ticket ticket) {
+    runRound();
+    admit(ticket);
+    try {
+      if (scheduler.preview(ticket.workload()).allocation().isPresent()) {
+        runRound();
+      }
+    } finally {
+      withdraw(ticket);
+    }
+    return ticket.granted().map(Lease.class::cast);
+  }
+
+  void withdraw(Ticket ticket) {
+    if (waiting.remove(ticket.workload().id(), ticket)) {
+      scheduler.withdraw(ticket.workload().id());
+    }
+  }
+
+  boolean cancel(String workloadId, String why) {
+    Ticket ticket = waiting.get(workloadId);
+    if (ticket == null) {
+      return false;
+    }
+    withdraw(ticket);
+    return ticket.cancel(why);
+  }
+
+  Lease restore(Allocation allocation) {
+    requireRunning();
+    if (!scheduler.restore(allocation)) {
+      return requireNonNull(leases.get(allocation.id()));
+    }
+    cancel(allocation.workload().id(), "it was restored as running");
+    HeldLease lease = open(allocation, false);
+    if (allocation.isStopping()) {
+      lease.requestStop(Stop.of(StopRequest.Cause.PREEMPTED, "was stopping before the restart"));
+    }
+    return lease;
+  }
+
+  void release(HeldLease lease) {
+    if (forget(lease)) {
+      scheduler.release(lease.allocation().id());
+    }
+  }
+
+  void launchFailed(HeldLease lease, Ticket next) {
+    queueRound();
+    String id = next.workload().id();
+    if (!forget(lease) || !scheduler.launchFailed(lease.allocation().id())) {
+      next.cancel("its lease was closed");
+      return;
+    }
+    waiting.put(id, next);
+    if (shutDown) {
+      cancel(id, "the service shut down");
+    }
+  }
+
+  /** Asks a lease to stop for a cause that the scheduler does not know of. */
+  void stop(HeldLease lease, StopRequest request) {
+    scheduler.markStopping(lease.allocation().id());
+    lease.requestStop(request);
+  }
+
+  void shutDown() {
+    shutDown = true;
+    List.copyOf(waiting.keySet()).forEach(id -> cancel(id, "the service shut down"));
+  }
+
+  void close() {
+    shutDown();
+    if (!closed) {
+      closed = true;
+      Stop request = Stop.of(StopRequest.Cause.SERVICE_CLOSED, "the service was closed");
+      leases.values().forEach(lease -> stop(lease, request));
+    }
+  }
+
+  /** Decides all that can be decided now, and carries it out. */
+  void runRound() {
+    try {
+      for (HeldLease lease : timeLimits.takeEnded(clock.instant())) {
+        stop(lease, Stop.of(StopRequest.Cause.TIME_LIMIT, "its time limit has passed"));
+      }
+      for (Decision decision : scheduler.schedule()) {
+        LOG.debug("{}", decision);
+        decision.accept(this);
+        listeners.accept(decision);
+      }
+      owner.takeReentry().ifPresent(this::failWhereHooksFailed);
+      Stream.concat(scheduler.nextWakeUp().stream(), timeLimits.nextEnd().stream())
+          .min(Comparator.naturalOrder())
+          .ifPresent(this::wakeAt);
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    }
+    if (isFinished()) {
+      owner.end();
+    }
+  }
+
+  @Override
+  public void onAllocated(Decision.Allocated decision) {
+    Ticket ticket = requireNonNull(waiting.remove(decision.workload().id()));
+    HeldLease lease = open(decision.allocation(), ticket.isSubmitted());
+    if (!ticket.grant().complete(lease)) {
+      // Its caller has just given up, and may already have asked again with the same id.
+      release(lease);
+      queueRound();
+    }
+  }
+
+  @Override
+  public void onPreempted(Decision.Preempted decision) {
+    requestStop(decision.allocation(), Stop.of(decision));
+  }
+
+  @Override
+  public void onLost(Decision.Lost decision) {
+    requestStop(decision.allocation(), Stop.of(decision));
+  }
+
+  private void requestStop(Allocation allocation, StopRequest request) {
+    HeldLease lease = leases.get(allocation.id());
+    if (lease != null) {
+      lease.requestStop(request);
+    }
+  }
+
+  private HeldLease open(Allocation allocation, boolean submitted) {
+    HeldLease lease = new HeldLease(allocation, submitted, this);
+    leases.put(allocation.id(), lease);
+    timeLimits.add(lease);
+    return lease;
+  }
+
+  private boolean forget(HeldLease lease) {
+    boolean held = leases.remove(lease.allocation().id(), lease);
+    if (held) {
+      timeLimits.remove(lease);
+    }
+    return held;
+  }
+
+  /** Changes that are already queued go first, so that a burst of them shares one round. */
+  private void queueRound() {
+    if (!roundQueued) {
+      roundQueued =
+          owner.post(
+              () -> {
+                roundQueued = false;
+                runRound();
+              });
+    }
+  }
+
+  private void wakeAt(Instant time) {
+    Duration sleep = Comparators.min(Duration.between(clock.instant(), time), LONGEST_SLEEP);
+    owner.setAlarm(Comparators.max(sleep, SHORTEST_SLEEP), this::runRound);
+  }
+
+  private <T> T thenQueueRound(T result) {
+    queueRound();
+    return result;
+  }
+
+  /** The scheduler keeps such workloads waiting, which their callers could not tell from a hang. */
+  private void failWhereHooksFailed(IllegalStateException reentry) {
+    for (Ticket ticket : List.copyOf(waiting.values())) {
+      if (scheduler.explain(ticket.workload().id()).reason().equals(Reason.HOOK_FAILED)) {
+        withdraw(ticket);
+        ticket.grant().completeExceptionally(reentry);
+        queueRound();
+      }
+    }
+    owner.takeReentry();
+  }
+
+  /** Decisions may have been lost, so no caller is left waiting for one. */
+  private void fail(Throwable cause) {
+    if (!shutDown) {
+      LOG.error("The scheduler failed, and the service shuts down", cause);
+    }
+    shutDown = true;
+    for (Ticket ticket : waiting.values()) {
+      ticket
+          .grant()
+          .completeExceptionally(new IllegalStateException("the scheduler failed", cause));
+    }
+    List<String> ids = List.copyOf(waiting.keySet());
+    waiting.clear();
+    if (isFinished()) {
+      owner.end();
+    }
+    ids.forEach(scheduler::withdraw);
+  }
+
+  private boolean isFinished() {
+    return shutDown && leases.isEmpty();
+  }
+
+  private void requireRunning() {
+    if (shutDown) {
+      throw OwnerThread.refusal();
+    }
+  }
+}
