@@ -1,0 +1,35 @@
+package io.gpusched.cli.gate;
+
+import io.gpusched.cli.input.BadInputException;
+import io.gpusched.core.gate.GpuGates;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The {@code --gate-dir} option. */
+final class DirectoryOption {
+  @Option(
+      names = "--gate-dir",
+      paramLabel = "D",
+      description =
+          "The directory of the gates. Default: $GPU_SCHED_GATE_DIR, or /tmp/gpu-sched-UID.")
+  private @Nullable Path directory;
+
+  Path path() {
+    if (directory == null) {
+      return GpuGates.defaultDirectory();
+    }
+    if (directory.toString().isEmpty()) {
+      throw new BadInputException("--gate-dir is empty");
+    }
+    if (Files.isSymbolicLink(directory)) {
+      throw new BadInputException("--gate-dir " + directory + " is a symbolic link");
+    }
+    if (Files.exists(directory, LinkOption.NOFOLLOW_LINKS) && !Files.isDirectory(directory)) {
+      throw new BadInputException("--gate-dir " + directory + " is not a directory");
+    }
+    return directory.toAbsolutePath();
+  }
+}

@@ -1,0 +1,293 @@
+package io.gpusched.cli.gate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpusched.cluster.ComputeMode;
+import io.gpusched.core.gate.GpuGates;
+import io.gpusched.device.DeviceException;
+import io.gpusched.gate.ClientStatus;
+import io.gpusched.gate.GateClient;
+import io.gpusched.gate.GpuGate;
+import io.gpusched.gate.Permit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import picocli.CommandLine;
+
+/** Runs the real command in a JVM of its own, on a gate that no GPU stands behind. */
+@Timeout(120)
+class RunCommandTest {
+  /** Ticks from a child, so that pausing only the leader would show. Ends when told, with 7. */
+  private static final String TICKER =
+      "(until [ -e stop ]; do echo >>ticks; sleep 0.01; done) & wait; exit 7";
+
+  @TempDir Path directory;
+
+  private final List<Process> started = new ArrayList<>();
+  private GpuGate gate;
+  private GateClient online;
+
+  @BeforeEach
+  void openGate() {
+    gate = GpuGates.shared(directory.resolve("gates"), "0");
+    online = gate.client("online").priority(10).open();
+  }
+
+  @AfterEach
+  void endEverything() throws Exception {
+    Files.writeString(directory.resolve("stop"), "");
+    for (Process process : started) {
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
+      process.destroyForcibly().waitFor();
+    }
+    gate.close();
+  }
+
+  @Test
+  void aCommandDoesNotStartUntilHigherPriorityWorkIsDone() throws Exception {
+    Process run;
+    try (Permit busy = online.acquire()) {
+      run = run("echo $((6 * 7)) >answer");
+      awaitClient(client -> client.waiters() == 1);
+      Thread.sleep(200);
+      assertThat(directory.resolve("answer")).doesNotExist();
+    }
+
+    assertThat(run.waitFor()).isZero();
+    assertThat(directory.resolve("answer")).hasContent("42");
+  }
+
+  @Test
+  void theWholeGroupPausesForHigherPriorityWorkAndThenRunsToItsEnd() throws Exception {
+    Process run = run(TICKER);
+    awaitTicks();
+
+    try (Permit busy = online.acquire()) {
+      awaitClient(client -> client.waiters() == 1);
+      assertPaused();
+    }
+
+    awaitTicks();
+    Files.writeString(directory.resolve("stop"), "");
+    assertThat(run.waitFor()).isEqualTo(7);
+    assertThat(gate.status().clients()).extracting(ClientStatus::name).containsExactly("online");
+  }
+
+  @Test
+  void streamsArgumentsAndTheExitCodePassThroughEvenInTheCLocale() throws Exception {
+    Files.writeString(
+        directory.resolve("call"),
+        "exec \"$@\" sh -c 'cat; printf \"[%s]\" \"$@\"; echo oops >&2; exit 3' - "
+            + "\"$(printf 'caf\\303\\251')\" '' 'a  b\n' '\\n$HOME%s' --help @file");
+    List<String> command = new ArrayList<>(List.of("sh", "call"));
+    command.addAll(wrapper());
+    ProcessBuilder builder = builder(command);
+    builder.environment().put("LC_ALL", "C");
+    Process run = start(builder);
+    try (var input = run.getOutputStream()) {
+      input.write("in:".getBytes(UTF_8));
+    }
+
+    assertThat(run.getInputStream())
+        .asString(UTF_8)
+        .isEqualTo("in:[caf\u00e9][][a  b\n][\\n$HOME%s][--help][@file]");
+    assertThat(run.getErrorStream()).asString(UTF_8).isEqualTo("oops\n");
+    assertThat(run.waitFor()).isEqualTo(3);
+  }
+
+  @Test
+  void signalsReachTheCommandEvenWhileItIsPaused() throws Exception {
+    Process run =
+        run(
+            "trap 'echo >usr1' USR1; trap 'exit 9' TERM;"
+                + " until [ -e stop ]; do echo >>ticks; sleep 0.01; done");
+    awaitTicks();
+    signal("USR1", run);
+    await(() -> Files.exists(directory.resolve("usr1")));
+
+    try (Permit busy = online.acquire()) {
+      awaitClient(client -> client.waiters() == 1);
+      signal("TERM", run);
+      assertThat(run.waitFor()).isEqualTo(9);
+    }
+  }
+
+  @Test
+  void aCommandThatIsEndedWhileItWaitsNeverRuns() throws Exception {
+    try (Permit busy = online.acquire()) {
+      Process run = run("echo >ran");
+      awaitClient(client -> client.waiters() == 1);
+      signal("TERM", run);
+
+      assertThat(run.waitFor()).isEqualTo(128 + 15);
+    }
+    assertThat(directory.resolve("ran")).doesNotExist();
+  }
+
+  @Test
+  void aPausedCommandIsContinuedWhenTheWrapperIsKilled() throws Exception {
+    Process run = run(TICKER);
+    awaitTicks();
+    List<ProcessHandle> orphans = run.descendants().toList();
+    try (Permit busy = online.acquire()) {
+      awaitClient(client -> client.waiters() == 1);
+      assertPaused();
+
+      run.destroyForcibly().waitFor();
+
+      awaitTicks();
+    } finally {
+      Files.writeString(directory.resolve("stop"), "");
+      orphans.forEach(ProcessHandle::destroyForcibly);
+    }
+  }
+
+  @Test
+  void suspendingTheWrapperPausesTheCommandAndFreesTheGpu() throws Exception {
+    Process run = run(TICKER);
+    awaitTicks();
+
+    signal("TSTP", run);
+    await(() -> Files.readString(Path.of("/proc/" + run.pid() + "/stat")).contains(") T "));
+    awaitClient(client -> client.permits() == 0);
+    assertPaused();
+
+    signal("CONT", run);
+    awaitTicks();
+  }
+
+  @Test
+  void aWrapperWhoseLockFileIsDeletedTakesANewPlaceAndGoesOnGating() throws Exception {
+    online.close();
+    run(TICKER);
+    awaitTicks();
+    long before = gate.status().clients().get(0).id();
+    try (var locks = Files.newDirectoryStream(directory.resolve("gates"), "*.lock")) {
+      for (Path lock : locks) {
+        Files.delete(lock);
+      }
+    }
+
+    awaitClient(client -> client.id() != before && client.permits() == 1);
+
+    try (Permit busy = gate.client("online").priority(10).open().acquire()) {
+      awaitClient(client -> client.waiters() == 1);
+      assertPaused();
+    }
+    awaitTicks();
+  }
+
+  @Test
+  void onAnExclusiveGpuEvenAHigherPriorityNewcomerWaitsForTheOwner() throws Exception {
+    Process run;
+    online.close();
+    try (GpuGate exclusive =
+        GpuGates.builder()
+            .computeMode(ComputeMode.EXCLUSIVE_PROCESS)
+            .shared(directory.resolve("gates"), "0")) {
+      exclusive.client("owner").priority(-1).open();
+      run = run("echo done");
+      assertThat(run.errorReader(UTF_8).readLine()).contains("exclusive-process", "'owner'");
+      awaitClient(ClientStatus::isJoining);
+      assertThat(run.getInputStream().available()).isZero();
+    }
+
+    assertThat(run.getInputStream()).hasContent("done");
+    assertThat(run.waitFor()).isZero();
+  }
+
+  private List<String> wrapper() {
+    return List.of(
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-XX:-UsePerfData",
+        "-cp",
+        System.getProperty("java.class.path"),
+        NoDriver.class.getName(),
+        "--gpu",
+        "0",
+        "--name",
+        "batch",
+        "--gate-dir",
+        "gates",
+        "--");
+  }
+
+  private Process run(String script) throws IOException {
+    List<String> command = new ArrayList<>(wrapper());
+    command.addAll(List.of("sh", "-c", script));
+    return start(builder(command));
+  }
+
+  private ProcessBuilder builder(List<String> command) {
+    ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
+    builder.environment().keySet().removeIf(name -> name.contains("JAVA_"));
+    return builder;
+  }
+
+  private Process start(ProcessBuilder builder) throws IOException {
+    Process process = builder.start();
+    started.add(process);
+    return process;
+  }
+
+  private static void signal(String name, Process process) throws Exception {
+    String kill = "kill -s " + name + " " + process.pid();
+    assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
+  }
+
+  private void assertPaused() throws Exception {
+    Thread.sleep(100);
+    long before = ticks();
+    Thread.sleep(200);
+    assertThat(ticks()).isEqualTo(before);
+  }
+
+  private void awaitTicks() throws Exception {
+    long before = ticks();
+    await(() -> ticks() > before + 2);
+  }
+
+  private long ticks() throws IOException {
+    Path ticks = directory.resolve("ticks");
+    return Files.exists(ticks) ? Files.size(ticks) : 0;
+  }
+
+  private void awaitClient(Predicate<ClientStatus> test) throws Exception {
+    await(
+        () ->
+            gate.status().clients().stream()
+                .anyMatch(client -> client.name().equals("batch") && test.test(client)));
+  }
+
+  private static void await(Callable<Boolean> condition) throws Exception {
+    while (!condition.call()) {
+      Thread.sleep(10);
+    }
+  }
+
+  /** The command as it is on a host with no driver, whatever this one has. */
+  static final class NoDriver {
+    private NoDriver() {}
+
+    public static void main(String[] args) {
+      RunCommand command =
+          new RunCommand(
+              () -> {
+                throw new DeviceException("no driver");
+              });
+      System.exit(new CommandLine(command).setExpandAtFiles(false).execute(args));
+    }
+  }
+}

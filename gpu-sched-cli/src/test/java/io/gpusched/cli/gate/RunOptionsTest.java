@@ -1,0 +1,92 @@
+package io.gpusched.cli.gate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gpusched.cli.input.BadInputException;
+import io.gpusched.cluster.ComputeMode;
+import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
+import io.gpusched.core.gate.GpuGates;
+import io.gpusched.device.DeviceException;
+import io.gpusched.device.DeviceSourceProvider;
+import io.gpusched.gate.GateStatus;
+import io.gpusched.gate.GpuGate;
+import io.gpusched.testkit.FakeDeviceSource;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
+
+class RunOptionsTest {
+  private static final String UUID = "GPU-0a1b2c3d-0000-1111-2222-333344445555";
+  private static final DeviceSourceProvider NO_DRIVER =
+      () -> {
+        throw new DeviceException("no driver");
+      };
+  private static final DeviceSourceProvider DRIVER =
+      () ->
+          FakeDeviceSource.of(
+              Node.builder("host")
+                  .gpus(
+                      List.of(
+                          Gpu.builder(UUID, 1)
+                              .memory("16Gi")
+                              .computeMode(ComputeMode.EXCLUSIVE_PROCESS)
+                              .build()))
+                  .build());
+
+  @TempDir Path directory;
+
+  @ParameterizedTest
+  @CsvSource({"1", UUID, "gpu-0A1B"})
+  void anIndexOrAUuidLeadsToTheDevicesGateWithItsMemoryAndMode(String name) {
+    GpuChoice choice = GpuChoice.resolve(List.of(name), DRIVER);
+    List<GpuGate> gates = new ArrayList<>();
+    choice.openGates(GpuGates.builder(), directory, gates);
+
+    GateStatus status = gates.get(0).status();
+    assertThat(status.gpuId()).isEqualTo(UUID);
+    assertThat(status.memoryBytes()).hasValue(16L << 30);
+    assertThat(status.computeMode()).contains(ComputeMode.EXCLUSIVE_PROCESS);
+    assertThat(choice.environment()).isEqualTo(Map.of("CUDA_VISIBLE_DEVICES", UUID));
+  }
+
+  @Test
+  void aGpuThatTheDriverDoesNotHaveIsRefusedWithThoseThatItHas() {
+    assertThatThrownBy(() -> GpuChoice.resolve(List.of("0"), DRIVER))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining("1 (" + UUID + ")");
+  }
+
+  @Test
+  void withNoDriverTheEnvironmentIsLeftAlone() {
+    assertThat(GpuChoice.resolve(List.of("0"), NO_DRIVER).environment()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "--gpu ../out | a GPU id is",
+        "--gpu 0,00 | twice",
+        "--gpu 0 --share 1.5 | computeShare",
+        "--gpu 0 --permit-limit 0 | permitLimit"
+      })
+  void badOptionsAreRefusedBeforeAnythingStarts(String options, String cause) {
+    RunCommand command = new RunCommand(NO_DRIVER);
+    List<String> args = new ArrayList<>(List.of(options.split(" ", -1)));
+    args.addAll(List.of("--gate-dir", directory.resolve("gates").toString(), "true", "--gpu"));
+    new CommandLine(command).parseArgs(args.toArray(String[]::new));
+
+    assertThatThrownBy(command::call)
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(cause);
+    assertThat(directory.resolve("out.gate")).doesNotExist();
+  }
+}
