@@ -4,5 +4,6 @@ module io.gpusched.core {
   requires com.google.common;
   requires org.slf4j;
 
+  exports io.gpusched.core;
   exports io.gpusched.core.gate;
 }

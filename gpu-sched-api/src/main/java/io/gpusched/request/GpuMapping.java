@@ -42,6 +42,9 @@ public final class GpuMapping {
 
   /** Returns this mapping, in which n of {@code name} also means {@code unit} on each of n GPUs. */
   public GpuMapping with(String name, GpuClaim unit) {
+    if (List.of(Resources.GPU, Resources.CPU, Resources.MEMORY).contains(name)) {
+      throw Checks.invalid("a mapped name", "other than gpu, cpu and memory", Checks.quote(name));
+    }
     Checks.range("count of the claim for " + name, unit.count(), 1, 1);
     Map<String, GpuClaim> more = new TreeMap<>(units);
     more.put(Checks.name("resource name", name), unit);

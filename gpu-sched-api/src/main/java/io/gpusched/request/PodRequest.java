@@ -74,13 +74,16 @@ public final class PodRequest {
 
   /**
    * Returns the pod as one replica's request. Its claims are those of the containers, in the order
-   * in which the containers were added.
+   * in which the containers were added, after any in the overhead.
    *
    * @throws IllegalArgumentException if a total does not fit in 64 bits, or an init container has
    *     two claims that could land on one device
    */
   public Request toRequest(GpuMapping mapping) {
     Request.Builder request = Request.builder().resources(mapping.withoutGpus(effectiveRequest()));
+    mapping
+        .claims(overhead.rounded())
+        .forEach(claim -> request.claim(claim.toBuilder().stage(GpuClaim.Stage.SIDECAR).build()));
     for (Member member : members) {
       List<GpuClaim> claims = member.container().claims(mapping);
       if (member.stage() == GpuClaim.Stage.INIT) {

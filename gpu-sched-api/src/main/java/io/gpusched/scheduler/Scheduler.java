@@ -9,6 +9,7 @@ import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,6 +74,9 @@ public interface Scheduler {
    * Reason#HOOK_FAILED}, and the others are served.
    */
   List<Decision> schedule();
+
+  /** Returns the clock that it reads, on which {@link #nextWakeUp()} lies. */
+  InstantSource clock();
 
   /** Returns when time alone could next change a decision, as of the last {@link #schedule()}. */
   Optional<Instant> nextWakeUp();

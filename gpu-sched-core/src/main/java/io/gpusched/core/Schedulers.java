@@ -1,0 +1,145 @@
+package io.gpusched.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.check.Checks;
+import io.gpusched.core.planning.Settings;
+import io.gpusched.core.scheduler.LedgerScheduler;
+import io.gpusched.core.scheduler.Timing;
+import io.gpusched.placement.FitTest;
+import io.gpusched.policy.DevicePolicy;
+import io.gpusched.policy.NodePolicy;
+import io.gpusched.policy.Policy;
+import io.gpusched.preemption.VictimCost;
+import io.gpusched.preemption.VictimVeto;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.scheduler.Scheduler;
+import java.time.Duration;
+import java.time.InstantSource;
+
+/** Makes schedulers. */
+public final class Schedulers {
+  private Schedulers() {}
+
+  /** Returns a builder with every setting at its default. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Builds a {@link Scheduler}, as often as it is asked. Not thread-safe. */
+  public static final class Builder {
+    private Settings settings = Settings.DEFAULT;
+    private InstantSource clock = InstantSource.system();
+    private QueueTree queues = QueueTree.automatic();
+    private boolean preemption = true;
+    private boolean reserveByWaiting = true;
+    private Duration reserveAfter = Duration.ofMinutes(10);
+    private Duration firstBackoff = Duration.ofSeconds(5);
+    private Duration longestBackoff = Duration.ofMinutes(5);
+
+    private Builder() {}
+
+    /** Sets the scheduler's only source of time. The default is the system clock. */
+    public Builder clock(InstantSource clock) {
+      this.clock = requireNonNull(clock, "clock");
+      return this;
+    }
+
+    /** Sets the queues. The default is {@link QueueTree#automatic()}. */
+    public Builder queues(QueueTree queues) {
+      this.queues = requireNonNull(queues, "queues");
+      return this;
+    }
+
+    /**
+     * Sets the policy for nodes and devices. The default is {@link Policies#leastFragmentation()}.
+     */
+    public Builder policy(Policy policy) {
+      return nodePolicy(policy).devicePolicy(policy);
+    }
+
+    /** Sets the policy for nodes alone. */
+    public Builder nodePolicy(NodePolicy policy) {
+      settings = settings.withNodePolicy(policy);
+      return this;
+    }
+
+    /** Sets the policy for devices alone. */
+    public Builder devicePolicy(DevicePolicy policy) {
+      settings = settings.withDevicePolicy(policy);
+      return this;
+    }
+
+    /** Sets the host's own test of a replica on a node. */
+    public Builder fitTest(FitTest test) {
+      settings = settings.withFitTest(test);
+      return this;
+    }
+
+    /** Sets whether any work is ever preempted. The default is true. */
+    public Builder preemption(boolean enabled) {
+      preemption = enabled;
+      return this;
+    }
+
+    /** Sets the host's veto on sets of victims. */
+    public Builder victimVeto(VictimVeto veto) {
+      settings = settings.withVeto(veto);
+      return this;
+    }
+
+    /** Sets what a victim costs. The default is its GPU time since its start or checkpoint. */
+    public Builder victimCost(VictimCost cost) {
+      settings = settings.withCost(cost);
+      return this;
+    }
+
+    /**
+     * Sets how long work may take to stop before its room is no longer counted on. The default is 5
+     * minutes.
+     */
+    public Builder victimTimeout(Duration timeout) {
+      settings = settings.withVictimTimeout(timeout);
+      return this;
+    }
+
+    /** Sets whether work that has long led its queue reserves room. The default is true. */
+    public Builder reserveByWaiting(boolean enabled) {
+      reserveByWaiting = enabled;
+      return this;
+    }
+
+    /** Sets how long work leads its queue before it reserves room. The default is 10 minutes. */
+    public Builder reserveAfter(Duration wait) {
+      reserveAfter = Checks.duration("reserveAfter", wait);
+      return this;
+    }
+
+    /**
+     * Sets the wait after a failed launch, which doubles with each failure in a row up to {@code
+     * longest}. The defaults are 5 seconds and 5 minutes.
+     */
+    public Builder launchBackoff(Duration first, Duration longest) {
+      Checks.positiveDuration("the first back-off", first);
+      if (Checks.duration("the longest back-off", longest).compareTo(first) < 0) {
+        throw Checks.invalid("the longest back-off", "at least the first, " + first, longest);
+      }
+      firstBackoff = first;
+      longestBackoff = longest;
+      return this;
+    }
+
+    /** Returns a new one with these settings. */
+    public Scheduler build() {
+      return new LedgerScheduler(
+          settings,
+          new Timing(
+              clock,
+              preemption,
+              reserveByWaiting ? reserveAfter : null,
+              firstBackoff,
+              longestBackoff),
+          queues);
+    }
+  }
+}

@@ -1,0 +1,231 @@
+package io.gpusched.core.ledger;
+
+import io.gpusched.request.GpuClaim;
+import io.gpusched.workload.Assignment;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One replica on one node and its devices. It is tentative until a {@link Holding} owns it, and
+ * valid until the node is defined anew.
+ */
+public final class Booking {
+  /** Stands for a device that an assignment names and the node lacks. */
+  static final int MISSING = -1;
+
+  private static final int[][] NO_DEVICES = {};
+
+  private final NodeState node;
+  private final Demand demand;
+  private final int replica;
+  private final int[][] devicesByClaim;
+
+  /** Pairs of an offset in the node's vector and the amount that is taken there. */
+  private final long[] load;
+
+  private int loadSize;
+  private long gpuCharge;
+  private @Nullable Holding owner;
+  private @Nullable Assignment assignment;
+
+  /** Where it stands in its node's list. */
+  int position;
+
+  /** Creates a tentative booking on the given devices of each claim. */
+  public Booking(NodeState node, Demand demand, int replica, int[][] devicesByClaim) {
+    this.node = node;
+    this.demand = demand;
+    this.replica = replica;
+    this.devicesByClaim = devicesByClaim;
+    Shape shape = shape();
+    int devices = 0;
+    for (int[] claimed : devicesByClaim) {
+      devices += claimed.length;
+    }
+    load = new long[2 * (shape.resourceIds.length + NodeState.PARTS * devices)];
+    for (int id : shape.resourceIds) {
+      if (id < node.resourceCount()) {
+        take(id, shape.amount(id));
+      }
+    }
+    if (devicesByClaim.length == 1) {
+      loadOneClaim(shape.claim(0), devicesByClaim[0]);
+    } else if (devicesByClaim.length > 1) {
+      loadClaims(shape);
+    }
+    gpuCharge = Math.max(gpuCharge, shape.amount(ResourceIds.GPU));
+  }
+
+  /** Returns the booking that an assignment describes, on no devices if it names none. */
+  static Booking described(NodeState node, Demand demand, Assignment assignment) {
+    int[][] devices =
+        assignment.gpuIdsByClaim().stream()
+            .map(ids -> ids.stream().mapToInt(node::deviceWithId).toArray())
+            .toArray(int[][]::new);
+    return described(node, demand, assignment, devices);
+  }
+
+  /** Returns the booking that an assignment describes, on devices that were chosen for it. */
+  static Booking described(
+      NodeState node, Demand demand, Assignment assignment, int @Nullable [][] devices) {
+    Booking booking =
+        new Booking(node, demand, assignment.replica(), devices == null ? NO_DEVICES : devices);
+    booking.assignment = assignment;
+    return booking;
+  }
+
+  /** Returns what a queue is charged for these bookings. */
+  public static long[] charge(List<Booking> bookings) {
+    Booking first = bookings.get(0);
+    if (bookings.size() == 1 && first.gpuCharge == first.shape().amount(ResourceIds.GPU)) {
+      return first.shape().leastCharge;
+    }
+    Tally total = new Tally();
+    for (Booking booking : bookings) {
+      total.add(booking.shape().leastCharge, 1);
+      total.vector()[ResourceIds.GPU] +=
+          booking.gpuCharge - booking.shape().amount(ResourceIds.GPU);
+    }
+    return total.vector();
+  }
+
+  /** Returns the bookings as the host sees them. */
+  public static List<Assignment> assignments(List<Booking> bookings) {
+    return bookings.size() == 1
+        ? List.of(bookings.get(0).assignment())
+        : bookings.stream().map(Booking::assignment).toList();
+  }
+
+  private void loadOneClaim(GpuClaim claim, int[] devices) {
+    for (int device : devices) {
+      if (device != MISSING) {
+        for (int part = 0; part < NodeState.PARTS; part++) {
+          take(node.offset(device, part), node.need(device, claim, part));
+        }
+        gpuCharge += Fit.charge(node.gpu(device), claim);
+      }
+    }
+  }
+
+  private void loadClaims(Shape shape) {
+    DeviceLoads loads = new DeviceLoads(node, shape);
+    for (int claim = 0; claim < devicesByClaim.length; claim++) {
+      for (int device : devicesByClaim[claim]) {
+        if (device != MISSING) {
+          loads.add(claim, device, 1);
+        }
+      }
+    }
+    for (int device : devices()) {
+      for (int part = 0; part < NodeState.PARTS; part++) {
+        take(node.offset(device, part), loads.peak(device, part));
+      }
+      gpuCharge += loads.charge(device);
+    }
+  }
+
+  private void take(int offset, long amount) {
+    if (amount > 0) {
+      load[loadSize++] = offset;
+      load[loadSize++] = amount;
+    }
+  }
+
+  public NodeState node() {
+    return node;
+  }
+
+  public Demand demand() {
+    return demand;
+  }
+
+  public int replica() {
+    return replica;
+  }
+
+  public Shape shape() {
+    return demand.shape(replica);
+  }
+
+  public long gpuCharge() {
+    return gpuCharge;
+  }
+
+  /** Returns its owner, or null while it is tentative. */
+  public @Nullable Holding owner() {
+    return owner;
+  }
+
+  /** Returns whether it counts against its node, which it does unless its owner is lifted. */
+  public boolean counts() {
+    return owner == null || !owner.isLifted();
+  }
+
+  /** Returns the devices that it is on, ascending. */
+  public int[] devices() {
+    return devicesByClaim.length == 1 && assignment == null
+        ? devicesByClaim[0]
+        : Arrays.stream(devicesByClaim)
+            .flatMapToInt(Arrays::stream)
+            .filter(device -> device != MISSING)
+            .distinct()
+            .sorted()
+            .toArray();
+  }
+
+  /** Returns a tentative booking of the same room. */
+  public Booking copy() {
+    return new Booking(node, demand, replica, devicesByClaim);
+  }
+
+  /** Returns the booking as the host sees it, or as the host gave it. */
+  public Assignment assignment() {
+    if (assignment == null) {
+      Assignment.Builder builder = Assignment.builder(replica, node.name());
+      for (int[] claimed : devicesByClaim) {
+        String[] ids = new String[claimed.length];
+        Arrays.setAll(ids, i -> node.gpu(claimed[i]).id());
+        builder.claim(List.of(ids));
+      }
+      int[] devices = devicesByClaim.length == 0 ? new int[0] : devices();
+      Integer[] indexes = new Integer[devices.length];
+      Arrays.setAll(indexes, i -> node.gpu(devices[i]).index());
+      assignment = builder.gpuIndexes(List.of(indexes)).build();
+    }
+    return assignment;
+  }
+
+  void setOwner(Holding holding) {
+    owner = holding;
+  }
+
+  int[] devicesOf(int claim) {
+    return devicesByClaim[claim];
+  }
+
+  /** Returns whether the host left its devices open, so that the ledger must guess them. */
+  boolean isGuessed() {
+    return shape().claimCount() > 0 && assignment != null && assignment.gpuIdsByClaim().isEmpty();
+  }
+
+  /** Returns whether it needs devices and has none. Its node then takes no more GPU work. */
+  public boolean isUnplaced() {
+    return devicesByClaim.length < shape().claimCount();
+  }
+
+  void addLoadTo(long[] vector, int sign) {
+    for (int i = 0; i < loadSize; i += 2) {
+      vector[(int) load[i]] += sign * load[i + 1];
+    }
+  }
+
+  boolean loadFitsIn(long[] vector) {
+    for (int i = 0; i < loadSize; i += 2) {
+      if (load[i + 1] > vector[(int) load[i]]) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

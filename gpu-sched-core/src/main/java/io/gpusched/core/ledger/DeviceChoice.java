@@ -1,0 +1,99 @@
+package io.gpusched.core.ledger;
+
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the devices of one node for one replica, by a score. */
+public final class DeviceChoice {
+  /** Scores the devices of the node at hand. The highest wins, and then the lowest index. */
+  @FunctionalInterface
+  public interface Scorer {
+    double score(int device, int claim);
+  }
+
+  public static final Scorer LOWEST_INDEX = (device, claim) -> 0;
+
+  private static final int[][] NONE = {};
+
+  private DeviceChoice() {}
+
+  /**
+   * Returns the devices of each claim, or null if the claims do not fit.
+   *
+   * @param linked whether to take them from one link group where one has room
+   */
+  public static int @Nullable [][] choose(
+      NodeState node, Shape shape, Scorer scorer, boolean linked) {
+    if (shape.claimCount() == 0) {
+      return NONE;
+    }
+    if (shape.claimCount() == 1 && shape.claim(0).count() == 1) {
+      return bestSingle(node, shape, scorer);
+    }
+    int[] ranked = ranked(node, shape, 0, scorer);
+    Set<String> tried = new HashSet<>();
+    for (int i = 0; linked && i < ranked.length; i++) {
+      Optional<String> group = node.gpu(ranked[i]).linkGroup();
+      if (group.isPresent() && tried.add(group.get())) {
+        int[][] devices =
+            among(
+                node, shape, scorer, ranked, device -> node.gpu(device).linkGroup().equals(group));
+        if (devices != null) {
+          return devices;
+        }
+      }
+    }
+    int[][] devices = among(node, shape, scorer, ranked, device -> true);
+    // The search has a budget, so end with the very search by which the fit test found room.
+    return devices != null ? devices : among(node, shape, LOWEST_INDEX, ranked, device -> true);
+  }
+
+  /** Returns the devices that can take a claim, the best first. */
+  static int[] ranked(NodeState node, Shape shape, int claim, Scorer scorer) {
+    int[] devices = new int[node.deviceCount()];
+    double[] scores = new double[devices.length];
+    int size = 0;
+    for (int device = 0; device < devices.length; device++) {
+      if (Fit.takes(node, device, shape, shape.claim(claim))) {
+        double score = scorer.score(device, claim);
+        int at = size++;
+        for (; at > 0 && scores[at - 1] < score; at--) {
+          devices[at] = devices[at - 1];
+          scores[at] = scores[at - 1];
+        }
+        devices[at] = device;
+        scores[at] = score;
+      }
+    }
+    return Arrays.copyOf(devices, size);
+  }
+
+  private static int @Nullable [][] bestSingle(NodeState node, Shape shape, Scorer scorer) {
+    int best = -1;
+    double bestScore = 0;
+    for (int device = 0; device < node.deviceCount(); device++) {
+      if (Fit.takes(node, device, shape, shape.claim(0))) {
+        double score = scorer.score(device, 0);
+        if (best < 0 || score > bestScore) {
+          best = device;
+          bestScore = score;
+        }
+      }
+    }
+    return best < 0 ? null : new int[][] {{best}};
+  }
+
+  private static int @Nullable [][] among(
+      NodeState node, Shape shape, Scorer scorer, int[] ranked, IntPredicate allowed) {
+    if (shape.claimCount() > 1) {
+      return ClaimSearch.first(node, shape, scorer, allowed);
+    }
+    int count = shape.claim(0).count();
+    int[] devices = Arrays.stream(ranked).filter(allowed).limit(count).sorted().toArray();
+    return devices.length < count ? null : new int[][] {devices};
+  }
+}

@@ -1,0 +1,155 @@
+package io.gpusched.core.ledger;
+
+import com.google.common.math.LongMath;
+import io.gpusched.cluster.ComputeMode;
+import io.gpusched.cluster.Gpu;
+import io.gpusched.request.GpuClaim;
+import io.gpusched.workload.Constraints;
+import java.math.RoundingMode;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one test of whether a replica fits a node as the ledger stands. Placement, the search for
+ * victims, previews and the start from a reservation all come here.
+ */
+public final class Fit {
+  private Fit() {}
+
+  /** Returns whether the node's free resources and devices can take a replica of this shape. */
+  public static boolean hasRoom(NodeState node, Shape shape) {
+    return hasResources(node, shape) && hasDevices(node, shape);
+  }
+
+  /** Returns whether the node has enough free of each host resource that the shape asks for. */
+  public static boolean hasResources(NodeState node, Shape shape) {
+    for (int id : shape.resourceIds) {
+      if (shape.leastCharge[id] > node.free(id)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Returns the ids of the host resources of which the node has too little free. */
+  public static int[] resourcesLacking(NodeState node, Shape shape) {
+    return Arrays.stream(shape.resourceIds)
+        .filter(id -> shape.leastCharge[id] > node.free(id))
+        .toArray();
+  }
+
+  /** Returns whether the node's devices can serve all the shape's claims. */
+  public static boolean hasDevices(NodeState node, Shape shape) {
+    for (int claim = 0; claim < shape.claimCount(); claim++) {
+      int missing = shape.claim(claim).count();
+      for (int device = 0; missing > 0 && device < node.deviceCount(); device++) {
+        missing -= takes(node, device, shape, shape.claim(claim)) ? 1 : 0;
+      }
+      if (missing > 0) {
+        return false;
+      }
+    }
+    return shape.claimCount() < 2
+        || ClaimSearch.first(node, shape, DeviceChoice.LOWEST_INDEX, device -> true) != null;
+  }
+
+  /** Returns whether one device can take its part of a claim. */
+  public static boolean takes(NodeState node, int device, Shape shape, GpuClaim claim) {
+    boolean room =
+        claim.isWhole()
+            ? node.isUnused(device)
+            : node.isOpen(device)
+                && within(claim.shareMillis(), node.free(device, NodeState.SHARE))
+                && within(
+                    node.need(device, claim, NodeState.MEMORY),
+                    node.free(device, NodeState.MEMORY));
+    return room && suits(node.gpu(device), shape, claim);
+  }
+
+  /** Returns whether a device is of a kind that can serve a claim, however full it is. */
+  public static boolean suits(Gpu gpu, Shape shape, GpuClaim claim) {
+    return (shape.gpuModels().isEmpty() || shape.gpuModels().contains(gpu.model().orElse("")))
+        && (claim.vendor().isEmpty() || claim.vendor().get().equals(gpu.vendor()))
+        && (gpu.memoryBytes().isPresent() || !claim.namesMemory())
+        && !(shape.isMultiProcess() && gpu.computeMode() == ComputeMode.EXCLUSIVE_PROCESS);
+  }
+
+  /** Returns whether a booking fits on exactly its own devices. */
+  public static boolean hasRoom(Booking booking) {
+    NodeState node = booking.node();
+    Shape shape = booking.shape();
+    if (booking.isUnplaced() || !hasResources(node, shape)) {
+      return false;
+    }
+    for (int claim = 0; claim < shape.claimCount(); claim++) {
+      for (int device : booking.devicesOf(claim)) {
+        if (device == Booking.MISSING || !takes(node, device, shape, shape.claim(claim))) {
+          return false;
+        }
+      }
+    }
+    return booking.loadFitsIn(node.freeVector());
+  }
+
+  /**
+   * Returns the name of a constraint that keeps the workload off the node, or null if none does.
+   */
+  public static @Nullable String obstacle(NodeState node, Demand demand) {
+    if (!node.takesWork()) {
+      return "cordon";
+    }
+    Constraints constraints = demand.workload().constraints();
+    Map<String, String> labels = node.node().labels();
+    if ((!constraints.nodeLabels().isEmpty()
+            && !labels.entrySet().containsAll(constraints.nodeLabels().entrySet()))
+        || (constraints.sameLabel().isPresent()
+            && !labels.containsKey(constraints.sameLabel().get()))) {
+      return "node-labels";
+    }
+    if ((constraints.maxPerNode().isPresent() || node.hasGroupLimits())
+        && isGroupFull(node, demand)) {
+      return "anti-affinity";
+    }
+    return constraints.nodeFilter().isEmpty() || constraints.nodeFilter().get().test(node.node())
+        ? null
+        : "node-filter";
+  }
+
+  /** Returns what a queue is charged for one claim's part on a device, in thousandths. */
+  public static long charge(Gpu gpu, GpuClaim claim) {
+    return claim.isWhole() ? 1000 : charge(gpu, claim.shareMillis(), claim.memoryBytesOn(gpu), 1);
+  }
+
+  static long charge(Gpu gpu, long share, long memory, long slots) {
+    if (share == 0 && memory == 0) {
+      return thousandths(slots, gpu.slots().orElse(Gpu.MAX_SLOTS));
+    }
+    return Math.max(share, thousandths(memory, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
+  }
+
+  /** Only what is asked for is tested, so a device that is short of memory still gives a slot. */
+  static boolean within(long need, long free) {
+    return need == 0 || need <= free;
+  }
+
+  private static long thousandths(long part, long whole) {
+    return part >= whole ? 1000 : LongMath.divide(1000 * part, whole, RoundingMode.CEILING);
+  }
+
+  private static boolean isGroupFull(NodeState node, Demand demand) {
+    int limit = maxPerNode(demand);
+    int members = 0;
+    for (Booking booking : node.bookings()) {
+      if (booking.counts() && booking.demand().group().equals(demand.group())) {
+        members++;
+        limit = Math.min(limit, maxPerNode(booking.demand()));
+      }
+    }
+    return members >= limit;
+  }
+
+  private static int maxPerNode(Demand demand) {
+    return demand.workload().constraints().maxPerNode().orElse(Integer.MAX_VALUE);
+  }
+}

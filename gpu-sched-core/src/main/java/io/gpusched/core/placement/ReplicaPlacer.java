@@ -1,0 +1,108 @@
+package io.gpusched.core.placement;
+
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.Transaction;
+import io.gpusched.placement.FitTest;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Places single replicas: the ledger's fit test, the host's on top, and a strategy to choose. */
+public final class ReplicaPlacer {
+  private final Transaction transaction;
+  private final @Nullable FitTest hostTest;
+  private long tests;
+
+  public ReplicaPlacer(Ledger ledger, @Nullable FitTest hostTest) {
+    this.transaction = ledger.transaction();
+    this.hostTest = hostTest;
+  }
+
+  /** Returns how many nodes have been tested so far, which is how searches measure their work. */
+  public long tests() {
+    return tests;
+  }
+
+  public boolean hasHostTest() {
+    return hostTest != null;
+  }
+
+  public boolean fits(NodeState node, Demand demand, int replica) {
+    tests++;
+    return Fit.hasRoom(node, demand.shape(replica))
+        && Fit.obstacle(node, demand) == null
+        && hostAgrees(node, demand, replica);
+  }
+
+  /** Returns whether the host's own test, if there is one, passes. */
+  public boolean hostAgrees(NodeState node, Demand demand, int replica) {
+    return hostTest == null || hostTest.fits(new FitView(node, demand.workload(), replica));
+  }
+
+  /** Returns the best place for a replica, not yet booked, or null if there is none. */
+  public @Nullable Booking best(Demand demand, int replica, Strategy strategy, Scope scope) {
+    NodeState node =
+        strategy.bestNode(demand, replica, scope, candidate -> fits(candidate, demand, replica));
+    return node == null ? null : strategy.booking(node, demand, replica);
+  }
+
+  /**
+   * Books the replicas one by one in the open trial, each in its best place.
+   *
+   * @param placed receives the bookings
+   * @return the first replica that found no place, or -1 if all did
+   */
+  public int bookAll(
+      Demand demand, int[] replicas, Strategy strategy, Scope scope, List<Booking> placed) {
+    for (int replica : replicas) {
+      Booking booking = best(demand, replica, strategy, scope);
+      if (booking == null) {
+        return replica;
+      }
+      transaction.book(booking);
+      placed.add(booking);
+    }
+    return -1;
+  }
+
+  /** Returns whether a workload's tentative bookings fit exactly where they are, quota included. */
+  public boolean fitExactly(List<Booking> bookings) {
+    Demand demand = bookings.get(0).demand();
+    Optional<String> label = demand.workload().constraints().sameLabel();
+    if (!isWithinQuota(bookings)
+        || (label.isPresent()
+            && bookings.stream()
+                    .map(booking -> booking.node().node().labels().get(label.get()))
+                    .distinct()
+                    .count()
+                > 1)) {
+      return false;
+    }
+    try (Transaction.Trial trial = transaction.begin()) {
+      for (Booking booking : bookings) {
+        if (!Fit.hasRoom(booking)
+            || Fit.obstacle(booking.node(), demand) != null
+            || !hostAgrees(booking.node(), demand, booking.replica())) {
+          return false;
+        }
+        transaction.book(booking);
+      }
+      return true;
+    }
+  }
+
+  /** Returns whether a workload's queues can be charged for these bookings. */
+  public static boolean isWithinQuota(List<Booking> bookings) {
+    return bookings.get(0).demand().leaf().limiting(Booking.charge(bookings)) == null;
+  }
+
+  /** Returns the bookings by replica number. */
+  public static List<Booking> inReplicaOrder(List<Booking> bookings) {
+    return bookings.stream().sorted(Comparator.comparingInt(Booking::replica)).toList();
+  }
+}

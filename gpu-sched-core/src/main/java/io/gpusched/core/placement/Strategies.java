@@ -1,0 +1,149 @@
+package io.gpusched.core.placement;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.cluster.Gpu;
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.DeviceChoice;
+import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ranking.Ranking;
+import io.gpusched.policy.DevicePolicy;
+import io.gpusched.policy.NodePolicy;
+import io.gpusched.workload.Workload;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** The strategies that work on one ledger: the configured policies, and the library's own. */
+public final class Strategies {
+  private final Ledger ledger;
+  private final NodePolicy nodePolicy;
+  private final DevicePolicy devicePolicy;
+  private final Map<BuiltInPolicy, Ranking> rankings = new EnumMap<>(BuiltInPolicy.class);
+  private final Strategy configured;
+  private final Strategy roomiest;
+  private final Strategy cheapest;
+
+  public Strategies(Ledger ledger, NodePolicy nodePolicy, DevicePolicy devicePolicy) {
+    this.ledger = ledger;
+    this.nodePolicy = nodePolicy;
+    this.devicePolicy = devicePolicy;
+    if (!(nodePolicy instanceof BuiltInPolicy && devicePolicy instanceof BuiltInPolicy)) {
+      // A user's policy may call on this one, which must then have seen every request.
+      ranking(BuiltInPolicy.LEAST_FRAGMENTATION);
+    }
+    configured = of(nodePolicy, devicePolicy);
+    roomiest =
+        new Strategy(
+            (node, demand, replica) -> 0,
+            ranking(BuiltInPolicy.FIRST_FIT),
+            Strategies::byCopies,
+            false);
+    cheapest = new Strategy(Strategies::byLeastCharge, null, Strategies::byCharge, false);
+  }
+
+  /** Returns the policies that the workload or the configuration names. */
+  public Strategy policyFor(Demand demand) {
+    Workload workload = demand.workload();
+    return workload.nodePolicy().isEmpty() && workload.devicePolicy().isEmpty()
+        ? configured
+        : of(
+            workload.nodePolicy().orElse(nodePolicy), workload.devicePolicy().orElse(devicePolicy));
+  }
+
+  /**
+   * Returns a quick strategy that runs no policy. It takes the devices that have room for the most
+   * copies of a claim, which fits the most equal replicas on a node.
+   */
+  public Strategy roomiest() {
+    return roomiest;
+  }
+
+  /** Returns the strategy that keeps a queue's charge lowest, by taking the largest devices. */
+  public Strategy cheapest() {
+    return cheapest;
+  }
+
+  /** Tells the policies that learn of a request. */
+  public void observe(Demand demand) {
+    Ranking learner = rankings.get(BuiltInPolicy.LEAST_FRAGMENTATION);
+    if (learner == null) {
+      return;
+    }
+    int shapes = demand.isUniform() ? 1 : demand.size();
+    for (int replica = 0; replica < shapes; replica++) {
+      learner.observe(demand.shape(replica), demand.size() / shapes);
+    }
+  }
+
+  Ledger ledger() {
+    return ledger;
+  }
+
+  Ranking ranking(BuiltInPolicy policy) {
+    return rankings.computeIfAbsent(policy, absent -> absent.newRanking(ledger));
+  }
+
+  private Strategy of(NodePolicy nodes, DevicePolicy devices) {
+    if (nodes instanceof BuiltInPolicy builtIn) {
+      Ranking ranking = ranking(builtIn);
+      return new Strategy(
+          (node, demand, replica) -> ranking.nodeScore(node, demand.shape(replica)),
+          ranking,
+          deviceScore(devices),
+          true);
+    }
+    return new Strategy(
+        (node, demand, replica) ->
+            checked(nodes.scoreNode(new NodeView(this, node, demand, replica))),
+        null,
+        deviceScore(devices),
+        true);
+  }
+
+  private Strategy.DeviceScore deviceScore(DevicePolicy policy) {
+    if (policy instanceof BuiltInPolicy builtIn) {
+      Ranking ranking = ranking(builtIn);
+      return (node, demand, replica) ->
+          (device, claim) -> ranking.deviceScore(node, device, demand.shape(replica), claim);
+    }
+    return (node, demand, replica) ->
+        (device, claim) ->
+            checked(
+                policy.scoreDevice(
+                    new DeviceView(new NodeView(this, node, demand, replica), device, claim)));
+  }
+
+  private static double checked(double score) {
+    checkState(!Double.isNaN(score), "a policy gave the score NaN");
+    return score;
+  }
+
+  private static DeviceChoice.Scorer byCopies(NodeState node, Demand demand, int replica) {
+    return (device, claim) -> {
+      long copies = Gpu.MAX_SLOTS;
+      for (int part = NodeState.SHARE; part <= NodeState.SLOTS; part++) {
+        long need = node.need(device, demand.shape(replica).claim(claim), part);
+        copies = need == 0 ? copies : Math.min(copies, node.free(device, part) / need);
+      }
+      return (double) copies;
+    };
+  }
+
+  private static DeviceChoice.Scorer byCharge(NodeState node, Demand demand, int replica) {
+    DeviceChoice.Scorer copies = byCopies(node, demand, replica);
+    return (device, claim) ->
+        copies.score(device, claim)
+            - (Gpu.MAX_SLOTS + 1.0)
+                * Fit.charge(node.gpu(device), demand.shape(replica).claim(claim));
+  }
+
+  private static double byLeastCharge(NodeState node, Demand demand, int replica) {
+    int[][] devices =
+        DeviceChoice.choose(node, demand.shape(replica), byCharge(node, demand, replica), false);
+    return (double) -new Booking(node, demand, replica, requireNonNull(devices)).gpuCharge();
+  }
+}

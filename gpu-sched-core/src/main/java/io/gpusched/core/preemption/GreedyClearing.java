@@ -1,0 +1,151 @@
+package io.gpusched.core.preemption;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Holding;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.Shape;
+import io.gpusched.core.ledger.Transaction;
+import io.gpusched.core.placement.ReplicaPlacer;
+import io.gpusched.core.placement.Scope;
+import io.gpusched.core.placement.Strategies;
+import io.gpusched.core.placement.Strategy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes room within one scope in three steps: the cheapest node for each replica in turn, then
+ * whatever quota is still lacking, and last the sparing of every holding that is not needed after
+ * all.
+ */
+final class GreedyClearing {
+  /** The most replicas times holdings for which sparing places the whole gang anew each time. */
+  private static final int THOROUGH_WORK = 20_000;
+
+  private final SearchContext context;
+  private final Transaction transaction;
+  private final Selection selection;
+  private final ReplicaPlacer replicas;
+  private final Strategy strategy;
+  private final Demand demand;
+  private final Scope scope;
+  private List<Booking> placed = new ArrayList<>();
+  private boolean hopeless;
+
+  GreedyClearing(SearchContext context, Scope scope) {
+    this.context = context;
+    this.scope = scope;
+    transaction = context.transaction();
+    selection = context.selection();
+    replicas = context.placer().replicas();
+    demand = context.demand();
+    Strategies strategies = context.placer().strategies();
+    boolean chargeMatters =
+        demand.chargeVaries() && !context.ledger().queues().tree().isAutomatic();
+    strategy = chargeMatters ? strategies.cheapest() : strategies.roomiest();
+  }
+
+  /** Returns whether it failed because no node can be cleared for even one replica. */
+  boolean isHopeless() {
+    return hopeless;
+  }
+
+  /** Returns a clearing, or null. The ledger and the selection are left as they were. */
+  @Nullable Clearing run() {
+    try (Transaction.Trial trial = transaction.begin()) {
+      if (!clearNodes() || !context.freeQuota(Booking.charge(placed), selection::tryAdd)) {
+        return null;
+      }
+      List<Holding> needed = new ArrayList<>(selection.since(0));
+      needed.sort(selection.dearestFirst());
+      needed.removeIf(this::spareByMovingNeighbors);
+      placed.forEach(transaction::unbook);
+      placed = ReplicaPlacer.inReplicaOrder(placed);
+      boolean movingSuffices =
+          demand.isUniform()
+              && demand.shape(0).claimCount() < 2
+              && scope.isWholeCluster()
+              && !demand.chargeVaries()
+              && !replicas.hasHostTest();
+      if (!movingSuffices && (long) demand.size() * needed.size() <= THOROUGH_WORK) {
+        needed.removeIf(this::spareByPlacingAnew);
+      }
+      selection.truncate(0);
+      List<Booking> allowed =
+          needed.stream().allMatch(selection::tryAdd) ? context.allowed(placed) : null;
+      return allowed == null ? null : new Clearing(allowed, needed);
+    } finally {
+      selection.truncate(0);
+    }
+  }
+
+  private boolean clearNodes() {
+    NodeOffers offers = null;
+    Shape offeredFor = null;
+    for (int replica : demand.hardestFirst()) {
+      Booking booking = replicas.best(demand, replica, strategy, scope);
+      if (booking == null) {
+        NodeOffers.Offer offer =
+            offers != null && demand.shape(replica).equals(offeredFor)
+                ? offers.take(replica)
+                : null;
+        if (offer == null) {
+          offers = new NodeOffers(context, scope);
+          offeredFor = demand.shape(replica);
+          offer = offers.take(replica);
+          hopeless = offer == null && placed.isEmpty() && offers.isConclusive();
+        }
+        if (offer == null || !offer.holdings().stream().allMatch(selection::tryAdd)) {
+          return false;
+        }
+        offer.holdings().forEach(transaction::lift);
+        booking = strategy.booking(offer.node(), demand, replica);
+      }
+      transaction.book(booking);
+      placed.add(booking);
+    }
+    return true;
+  }
+
+  /** Puts a holding back if the replicas on its nodes can be placed again around it. */
+  private boolean spareByMovingNeighbors(Holding holding) {
+    Set<NodeState> nodes =
+        holding.bookings().stream().map(Booking::node).collect(Collectors.toSet());
+    Map<Boolean, List<Booking>> inTheWay =
+        placed.stream()
+            .collect(Collectors.partitioningBy(booking -> nodes.contains(booking.node())));
+    List<Booking> moved = requireNonNull(inTheWay.get(true));
+    List<Booking> next = new ArrayList<>(requireNonNull(inTheWay.get(false)));
+    try (Transaction.Trial trial = transaction.begin()) {
+      moved.forEach(transaction::unbook);
+      transaction.putBack(holding);
+      int[] toPlace = moved.stream().mapToInt(Booking::replica).toArray();
+      if (replicas.bookAll(demand, toPlace, strategy, scope, next) >= 0
+          || !ReplicaPlacer.isWithinQuota(next)) {
+        return false;
+      }
+      placed = next;
+      trial.keep();
+      return true;
+    }
+  }
+
+  /** Puts a holding back if the whole gang can be placed anywhere without its room. */
+  private boolean spareByPlacingAnew(Holding holding) {
+    try (Transaction.Trial trial = transaction.begin()) {
+      transaction.putBack(holding);
+      List<Booking> next = context.placer().probe(demand);
+      if (next != null) {
+        placed = next;
+        trial.keep();
+      }
+      return next != null;
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package io.gpusched.core.scheduler;
+
+import io.gpusched.placement.Reason;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.DecisionListener;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.List;
+
+/** The kinds of decision. */
+final class Decisions {
+  private Decisions() {}
+
+  record Allocated(Allocation allocation, boolean isFromReservation, boolean isBackfill)
+      implements Decision.Allocated {
+    @Override
+    public Workload workload() {
+      return allocation.workload();
+    }
+
+    @Override
+    public Instant time() {
+      return allocation.startedAt();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onAllocated(this);
+    }
+
+    @Override
+    public String toString() {
+      return "allocated "
+          + workload().id()
+          + " on "
+          + allocation.assignments()
+          + (isFromReservation ? " from its reservation" : isBackfill ? " as backfill" : "");
+    }
+  }
+
+  record Preempted(Instant time, Allocation allocation, Workload preemptor)
+      implements Decision.Preempted {
+    @Override
+    public Workload workload() {
+      return allocation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onPreempted(this);
+    }
+
+    @Override
+    public String toString() {
+      return "preempted " + workload().id() + " for " + preemptor.id();
+    }
+  }
+
+  record Reserved(Instant time, Reservation reservation) implements Decision.Reserved {
+    @Override
+    public Workload workload() {
+      return reservation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onReserved(this);
+    }
+
+    @Override
+    public String toString() {
+      return "reserved "
+          + reservation.assignments()
+          + " for "
+          + workload().id()
+          + (reservation.isByWaiting() ? " by waiting" : "");
+    }
+  }
+
+  record Unreserved(Instant time, Reservation reservation, Reason reason)
+      implements Decision.Unreserved {
+    @Override
+    public Workload workload() {
+      return reservation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onUnreserved(this);
+    }
+
+    @Override
+    public String toString() {
+      return "unreserved " + workload().id() + ": " + reason;
+    }
+  }
+
+  record Lost(Instant time, Allocation allocation, String node, List<String> gpuIds)
+      implements Decision.Lost {
+    @Override
+    public Workload workload() {
+      return allocation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onLost(this);
+    }
+
+    @Override
+    public String toString() {
+      return workload().id() + " lost " + node + (gpuIds.isEmpty() ? "" : gpuIds);
+    }
+  }
+}

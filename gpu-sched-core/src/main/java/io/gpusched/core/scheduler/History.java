@@ -1,0 +1,54 @@
+package io.gpusched.core.scheduler;
+
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** What the scheduler remembers of workloads from one start to the next. */
+final class History {
+  /** Victims that never come back are forgotten, oldest first, past this many. */
+  private static final int MOST_VICTIMS = 100_000;
+
+  private final Set<String> victims = new LinkedHashSet<>();
+  private final Map<String, Integer> failedLaunches = new HashMap<>();
+  private long starts;
+
+  /** Returns a new id. The time keeps it apart from the ids that were given before a restart. */
+  AllocationId newAllocationId(Workload workload, Instant now, Ledger ledger) {
+    AllocationId id;
+    do {
+      id = AllocationId.of(workload.id() + '@' + now.toEpochMilli() + '.' + ++starts);
+    } while (ledger.grant(id) != null);
+    return id;
+  }
+
+  boolean wasPreempted(Workload workload) {
+    return workload.wasPreemptedBefore() || victims.contains(workload.id());
+  }
+
+  void recordVictim(Workload workload) {
+    victims.remove(workload.id());
+    victims.add(workload.id());
+    if (victims.size() > MOST_VICTIMS) {
+      victims.remove(victims.iterator().next());
+    }
+  }
+
+  /** Returns how many launches of the workload have now failed in a row. */
+  int recordFailedLaunch(Workload workload) {
+    return failedLaunches.merge(workload.id(), 1, Integer::sum);
+  }
+
+  /** Records that a workload has left. Only one that was stopping is expected back. */
+  void recordEnd(Workload workload, boolean wasStopping) {
+    failedLaunches.remove(workload.id());
+    if (!wasStopping) {
+      victims.remove(workload.id());
+    }
+  }
+}

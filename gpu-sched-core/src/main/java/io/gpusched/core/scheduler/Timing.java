@@ -1,0 +1,38 @@
+package io.gpusched.core.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import java.time.Duration;
+import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The scheduler's own settings.
+ *
+ * @param reserveAfter null if no one reserves by waiting
+ */
+public record Timing(
+    InstantSource clock,
+    boolean preempts,
+    @Nullable Duration reserveAfter,
+    Duration firstBackoff,
+    Duration longestBackoff) {
+  private static final int MOST_DOUBLINGS = 20;
+
+  /** Returns how long a workload is left alone after its launch has failed this many times. */
+  Duration backoff(int failures) {
+    return Comparators.min(doubled(firstBackoff, failures - 1), longestBackoff);
+  }
+
+  /**
+   * Returns how long a reservation made by waiting lasts with no progress, after earlier lapses.
+   */
+  Duration patience(int lapses) {
+    return doubled(Comparators.max(requireNonNull(reserveAfter), Duration.ofSeconds(1)), lapses);
+  }
+
+  private static Duration doubled(Duration duration, int times) {
+    return duration.multipliedBy(1L << Math.min(times, MOST_DOUBLINGS));
+  }
+}
