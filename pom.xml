@@ -26,6 +26,7 @@
     <module>gpu-sched-kubernetes</module>
     <module>gpu-sched-cli</module>
     <module>examples</module>
+    <module>self-check</module>
   </modules>
 
   <properties>
@@ -231,12 +232,14 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -76,7 +76,9 @@ public interface Scheduler {
   List<Decision> schedule();
 
   /** Returns the clock that it reads, on which {@link #nextWakeUp()} lies. */
-  InstantSource clock();
+  default InstantSource clock() {
+    throw new UnsupportedOperationException();
+  }
 
   /** Returns when time alone could next change a decision, as of the last {@link #schedule()}. */
   Optional<Instant> nextWakeUp();

@@ -16,7 +16,6 @@ public final class ClaimSearch {
   private static final int STEPS = 4096;
 
   private final NodeState node;
-  private final Shape shape;
   private final DeviceLoads loads;
   private final int[][] ranked;
   private final int[][] chosen;
@@ -31,7 +30,6 @@ public final class ClaimSearch {
       Budget budget,
       Predicate<int[][]> visitor) {
     this.node = node;
-    this.shape = shape;
     this.budget = budget;
     this.visitor = visitor;
     loads = new DeviceLoads(node, shape);

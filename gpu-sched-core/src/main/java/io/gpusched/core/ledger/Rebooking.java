@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -16,7 +16,7 @@ import java.util.Map;
 final class Rebooking {
   private final NodeState node;
   private final List<Booking> old;
-  private final Map<Booking, Booking> replacements = new IdentityHashMap<>();
+  private final Map<Booking, Booking> replacements = new HashMap<>();
 
   /** Takes every booking off the node. */
   Rebooking(NodeState node) {

@@ -1,5 +1,7 @@
 package io.gpusched.core.preemption;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.PeekingIterator;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Budget;
@@ -71,8 +73,8 @@ final class NodeOffers {
   }
 
   private void gather(int replica) {
-    while (unvisited.hasNext() && isWorthVisiting(unvisited.peek())) {
-      Holding holding = unvisited.next();
+    while (unvisited.hasNext() && isWorthVisiting(requireNonNull(unvisited.peek()))) {
+      Holding holding = requireNonNull(unvisited.next());
       for (Booking booking : holding.bookings()) {
         if (scope.contains(booking.node()) && visited.add(booking.node())) {
           Offer best = offers.peek();

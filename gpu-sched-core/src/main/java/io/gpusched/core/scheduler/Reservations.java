@@ -14,6 +14,7 @@ import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Scheduler;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -133,15 +134,12 @@ final class Reservations {
         && Times.hasCome(dueTime(line), now)
         && mayLead(waiter)) {
       line.foundNoRoomAt = roomVersion;
-      Clearing room =
-          guarded(
+      guarded(
               () ->
                   SoonestRoom.find(
-                      planner.placer(), waiter.demand, now, planner.settings().victimTimeout()),
-              null);
-      if (room != null && !room.removed().isEmpty()) {
-        make(waiter, room, room.grants(), true, now);
-      }
+                      planner.placer(), waiter.demand, now, planner.settings().victimTimeout()))
+          .filter(room -> !room.removed().isEmpty())
+          .ifPresent(room -> make(waiter, room, room.grants(), true, now));
     }
   }
 
@@ -176,7 +174,7 @@ final class Reservations {
   private List<Reserve> broken() {
     List<Reserve> all = List.copyOf(ledger.reserves());
     Set<Reserve> broken =
-        all.isEmpty() ? Set.of() : Set.copyOf(guarded(planner::brokenReserves, List.of()));
+        all.isEmpty() ? Set.of() : Set.copyOf(guarded(planner::brokenReserves).orElse(List.of()));
     return all.stream()
         .filter(reserve -> broken.contains(reserve) || !reserve.demand().hasQueue())
         .toList();
@@ -191,7 +189,8 @@ final class Reservations {
       return false;
     }
     if (waiter.neverFitsVersion != clusterVersion) {
-      waiter.neverFits = guarded(() -> emptyCluster.neverFits(waiter.workload(), true), true);
+      waiter.neverFits =
+          guarded(() -> emptyCluster.neverFits(waiter.workload(), true)).orElse(true);
       waiter.neverFitsVersion = clusterVersion;
     }
     return !waiter.neverFits;
@@ -230,12 +229,12 @@ final class Reservations {
   }
 
   /** Runs a search that may call the host's hooks. The waiter's own try reports what they throw. */
-  private static <T extends @Nullable Object> T guarded(Supplier<T> search, T ifItThrows) {
+  static <T> Optional<T> guarded(Supplier<@Nullable T> search) {
     try {
-      return search.get();
+      return Optional.ofNullable(search.get());
     } catch (RuntimeException e) {
       LOG.debug("A policy, filter or hook threw while a reservation was weighed", e);
-      return ifItThrows;
+      return Optional.empty();
     }
   }
 }

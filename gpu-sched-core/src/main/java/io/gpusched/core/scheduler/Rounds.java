@@ -112,12 +112,8 @@ final class Rounds {
     if (!ledger.reserves().isEmpty()) {
       for (Reserve reserve :
           ledger.reserves().stream().filter(ready -> ready.awaited().isEmpty()).toList()) {
-        List<Booking> bookings = null;
-        try {
-          bookings = planner.startFrom(reserve);
-        } catch (RuntimeException e) {
-          LOG.debug("A filter or hook threw for the reservation of {}", reserve.workload().id(), e);
-        }
+        List<Booking> bookings =
+            Reservations.guarded(() -> planner.startFrom(reserve)).orElse(null);
         if (bookings == null) {
           reservations.giveUp(reserve, Reason.ROOM_LOST, now);
         } else {
