@@ -9,7 +9,6 @@ import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.service.SchedulerService;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.concurrent.ThreadFactory;
 
 /** Starts a {@link SchedulerService}: a scheduler for many threads, which hands out leases. */
@@ -28,18 +27,11 @@ public final class SchedulerServices {
 
   /** Configures services, and may start several. Not thread-safe. */
   public static final class Builder {
-    private InstantSource clock = InstantSource.system();
     private Duration devicePollInterval = Duration.ofSeconds(2);
     private ThreadFactory threads =
         new ThreadFactoryBuilder().setDaemon(true).setNameFormat("gpu-sched-%d").build();
 
     private Builder() {}
-
-    /** Names the clock that the scheduler was built with, if it is not the system's. */
-    public Builder clock(InstantSource clock) {
-      this.clock = requireNonNull(clock, "clock");
-      return this;
-    }
 
     /** Sets how often a followed device source is read. The default is 2 seconds. */
     public Builder devicePollInterval(Duration interval) {
@@ -72,7 +64,7 @@ public final class SchedulerServices {
                 + workloads
                 + ": restore and submit them through the service");
       }
-      return new ThreadedService(scheduler, clock, threads, devicePollInterval);
+      return new ThreadedService(scheduler, threads, devicePollInterval);
     }
   }
 }

@@ -52,13 +52,9 @@ final class LeaseDesk implements DecisionListener {
   private boolean closed;
 
   LeaseDesk(
-      Scheduler scheduler,
-      InstantSource clock,
-      OwnerThread owner,
-      Executor callbacks,
-      Consumer<Decision> listeners) {
+      Scheduler scheduler, OwnerThread owner, Executor callbacks, Consumer<Decision> listeners) {
     this.scheduler = scheduler;
-    this.clock = clock;
+    clock = scheduler.clock();
     this.owner = owner;
     this.callbacks = callbacks;
     this.listeners = listeners;

@@ -21,7 +21,6 @@ import io.gpusched.service.SchedulerService;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -51,11 +50,8 @@ public final class ThreadedService implements SchedulerService {
   private final LeaseDesk desk;
 
   /** Takes over a scheduler that has no workloads. */
-  public ThreadedService(
-      Scheduler scheduler,
-      InstantSource clock,
-      ThreadFactory threads,
-      Duration devicePollInterval) {
+  public ThreadedService(Scheduler scheduler, ThreadFactory threads, Duration devicePollInterval) {
+
     this.scheduler = scheduler;
     this.devicePollInterval = devicePollInterval;
     // Unbounded, so that a request to stop never queues behind the work that it should stop.
@@ -71,7 +67,7 @@ public final class ThreadedService implements SchedulerService {
             (task, pool) -> task.run());
     listeners = new Listeners(callbacks);
     owner = new OwnerThread(threads, this::endCallbacks);
-    desk = new LeaseDesk(scheduler, clock, owner, callbacks, listeners::publish);
+    desk = new LeaseDesk(scheduler, owner, callbacks, listeners::publish);
     owner.start();
   }
 
