@@ -1,19 +1,37 @@
 package io.gpusched.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.gpusched.cli.devices.DevicesCommand;
 import io.gpusched.cli.gate.GateCommand;
 import io.gpusched.cli.gate.RunCommand;
 import io.gpusched.cli.input.BadInputException;
+import io.gpusched.cli.input.Names;
 import io.gpusched.cli.kubernetes.KubernetesCommand;
 import io.gpusched.cli.replay.ReplayCommand;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code gpu-sched} command. */
 @Command(
     name = "gpu-sched",
+    description = "Schedules GPUs: on a recorded trace, on this host, or on Kubernetes.",
     mixinStandardHelpOptions = true,
+    versionProvider = Main.Version.class,
     scope = ScopeType.INHERIT,
     subcommands = {
       ReplayCommand.class,
@@ -27,17 +45,72 @@ public final class Main {
 
   /** Runs a command and exits with its status. */
   public static void main(String[] args) {
-    System.exit(commandLine().execute(args));
+    PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+    PrintWriter err = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+    int status;
+    try {
+      status = commandLine().setOut(out).setErr(err).execute(args);
+    } catch (OutOfMemoryError e) {
+      err.println("gpu-sched: out of memory. Give Java more, as with JAVA_OPTS=-Xmx8g");
+      status = ExitCode.SOFTWARE;
+    }
+    if (out.checkError() && status == ExitCode.OK) {
+      err.println("gpu-sched: cannot write to standard output");
+      status = ExitCode.SOFTWARE;
+    }
+    err.flush();
+    System.exit(status);
   }
 
   /** Returns the parser, set to print failures as one message. */
   public static CommandLine commandLine() {
     return new CommandLine(new Main())
         .setExpandAtFiles(false)
-        .setExecutionExceptionHandler(
-            (failure, command, parsed) -> {
-              command.getErr().println("gpu-sched: " + failure.getMessage());
-              return failure instanceof BadInputException ? 2 : 1;
-            });
+        .setParameterExceptionHandler(Main::badUsage)
+        .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
+  }
+
+  private static int badUsage(ParameterException failure, String[] args) {
+    CommandLine command = failure.getCommandLine();
+    if (args.length == 0) {
+      command.usage(command.getErr());
+      return ExitCode.USAGE;
+    }
+    List<String> similar =
+        failure instanceof UnmatchedArgumentException unmatched
+            ? unmatched.getSuggestions()
+            : List.of();
+    String advice =
+        similar.isEmpty()
+            ? "See '" + command.getCommandSpec().qualifiedName() + " --help'."
+            : "Did you mean " + String.join(" or ", similar) + "?";
+    print(command, String.valueOf(failure.getMessage()).replaceFirst("\\.$", "") + ". " + advice);
+    return ExitCode.USAGE;
+  }
+
+  private static int failed(Exception failure, CommandLine command) {
+    print(command, Objects.requireNonNullElse(failure.getMessage(), failure.toString()));
+    LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
+    return failure instanceof BadInputException ? ExitCode.USAGE : ExitCode.SOFTWARE;
+  }
+
+  private static void print(CommandLine command, String message) {
+    command.getErr().println("gpu-sched: " + Names.printable(message));
+  }
+
+  /** Reads the version that Maven wrote into the jar. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() throws IOException {
+      Properties build = new Properties();
+      try (InputStream in =
+          Main.class.getResourceAsStream(
+              "/META-INF/maven/io.gpusched/gpu-sched-cli/pom.properties")) {
+        if (in != null) {
+          build.load(in);
+        }
+      }
+      return new String[] {"gpu-sched " + build.getProperty("version", "(not packaged)")};
+    }
   }
 }

@@ -1,7 +1,179 @@
 package io.gpusched.cli.replay;
 
+import io.gpusched.cli.input.BadInputException;
+import io.gpusched.cli.input.Names;
+import io.gpusched.cli.outcome.Mode;
+import io.gpusched.cli.outcome.Outcome;
+import io.gpusched.cli.outcome.Peak;
+import io.gpusched.cli.outcome.Refusals;
+import io.gpusched.cli.outcome.Run;
+import io.gpusched.cli.outcome.Timeline;
+import io.gpusched.cli.report.EventLog;
+import io.gpusched.cli.report.HtmlReport;
+import io.gpusched.cli.report.JsonSummary;
+import io.gpusched.cli.report.TextSummary;
+import io.gpusched.policy.Policy;
+import io.gpusched.testkit.Simulation;
+import io.gpusched.testkit.SimulationListener;
+import io.gpusched.testkit.SimulationResult;
+import io.gpusched.testkit.Trace;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
-/** The {@code replay} command. */
-@Command(name = "replay")
-public final class ReplayCommand {}
+/** The {@code replay} command: runs the real scheduler on a trace. */
+@Command(
+    name = "replay",
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    description = {
+      "Runs the scheduler on a trace of workloads.",
+      "With no files, compares the policies on a built-in cluster that several teams share."
+    })
+public final class ReplayCommand implements Callable<Integer> {
+  private static final int REFUSALS_FOR_SUMMARY = 20;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it.
+  @Spec
+  private CommandSpec spec;
+
+  @Mixin private ScenarioOptions input = new ScenarioOptions();
+
+  @Option(
+      names = "--mode",
+      paramLabel = "timed|fill",
+      description =
+          "timed (the default): workloads arrive, wait, run and end. fill: each is offered once, and nothing ends.")
+  private Mode mode = Mode.TIMED;
+
+  @Mixin private SchedulerOptions scheduler = new SchedulerOptions();
+
+  @Option(
+      names = "--compare",
+      negatable = true,
+      description =
+          "Run the other policies too. The default for the built-in cluster and with --report.")
+  private @Nullable Boolean compare;
+
+  @Option(names = "--log", paramLabel = "FILE", description = "Write every event as CSV.")
+  private @Nullable Path log;
+
+  @Option(
+      names = "--report",
+      paramLabel = "FILE.html",
+      description = "Write a page of charts and tables.")
+  private @Nullable Path report;
+
+  @Option(names = "--json", description = "Print one JSON object in place of the summary.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    requireDistinctFiles();
+    Outcome outcome;
+    try (OutputFile logFile = log == null ? null : OutputFile.create(log);
+        OutputFile page = report == null ? null : OutputFile.create(report)) {
+      outcome = replay(load(), logFile, page);
+      List<OutputFile> files = Stream.of(logFile, page).filter(Objects::nonNull).toList();
+      for (OutputFile file : files) {
+        file.finish();
+      }
+      for (OutputFile file : files) {
+        file.publish();
+      }
+    }
+    PrintWriter out = spec.commandLine().getOut();
+    if (json) {
+      JsonSummary.print(outcome, out);
+    } else {
+      TextSummary.print(outcome, out);
+    }
+    out.flush();
+    return ExitCode.OK;
+  }
+
+  private void requireDistinctFiles() throws IOException {
+    List<Path> taken = new ArrayList<>(input.files());
+    for (Path output : Stream.of(log, report).filter(Objects::nonNull).toList()) {
+      for (Path other : taken) {
+        if (OutputFile.isSame(output, other)) {
+          throw new BadInputException(
+              "cannot write " + output + ": another option names that file too");
+        }
+      }
+      taken.add(output);
+    }
+  }
+
+  /** Warnings wait until all is read, so that bad input gets its one message alone. */
+  private Scenario load() {
+    List<String> warnings = new ArrayList<>();
+    Scenario scenario = input.load(mode, warnings::add);
+    warnings.forEach(
+        warning ->
+            spec.commandLine().getErr().println("gpu-sched: warning: " + Names.printable(warning)));
+    return scenario;
+  }
+
+  private Outcome replay(Scenario scenario, @Nullable OutputFile logFile, @Nullable OutputFile page)
+      throws IOException {
+    Refusals refusals =
+        new Refusals(page != null ? Integer.MAX_VALUE : json ? 0 : REFUSALS_FOR_SUMMARY);
+    Peak peak = new Peak();
+    List<SimulationListener> listeners = new ArrayList<>(List.of(refusals));
+    if (page != null) {
+      listeners.add(peak);
+    }
+    if (logFile != null) {
+      listeners.add(new EventLog(logFile.writer()));
+    }
+    List<Run> runs = new ArrayList<>();
+    runs.add(run(scenario, scheduler.policy(), listeners));
+    if (compare != null ? compare : input.isBuiltIn() || page != null) {
+      scheduler.otherPolicies().forEach(policy -> runs.add(run(scenario, policy, List.of())));
+    }
+    Outcome outcome =
+        new Outcome(
+            scenario.source(),
+            scenario.trace(),
+            mode,
+            scheduler.devicePolicyName(),
+            runs,
+            refusals);
+    if (page != null) {
+      HtmlReport.write(outcome, peak, page.writer());
+    }
+    return outcome;
+  }
+
+  private Run run(Scenario scenario, Policy policy, List<SimulationListener> recorders) {
+    Trace trace = scenario.trace();
+    Timeline timeline = new Timeline();
+    try (ProgressBar bar =
+        ProgressBar.isWanted()
+            ? new ProgressBar(spec.commandLine().getErr(), policy.toString(), trace.jobs().size())
+            : null) {
+      List<SimulationListener> listeners =
+          Stream.concat(recorders.stream(), Stream.of(timeline, bar))
+              .filter(Objects::nonNull)
+              .toList();
+      Simulation simulation =
+          scheduler.simulation(scenario, policy).withListener(new Listeners(listeners));
+      SimulationResult result =
+          mode == Mode.FILL ? simulation.runFill(trace) : simulation.runTimed(trace);
+      return new Run(policy.toString(), result, timeline);
+    }
+  }
+}

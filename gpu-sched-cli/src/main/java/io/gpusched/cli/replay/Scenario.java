@@ -1,0 +1,13 @@
+package io.gpusched.cli.replay;
+
+import io.gpusched.placement.FitTest;
+import io.gpusched.testkit.Trace;
+import java.util.Optional;
+
+/**
+ * What is replayed.
+ *
+ * @param source where the trace came from, in words
+ * @param fitTest rules of placement that the trace itself cannot state
+ */
+record Scenario(String source, Trace trace, Optional<FitTest> fitTest) {}

@@ -1,0 +1,146 @@
+package io.gpusched.cli.replay;
+
+import static java.util.stream.Collectors.toCollection;
+
+import io.gpusched.cli.input.BadInputException;
+import io.gpusched.cli.input.Names;
+import io.gpusched.cli.input.NodeFile;
+import io.gpusched.cli.input.QueueFile;
+import io.gpusched.cli.input.WorkloadFile;
+import io.gpusched.cli.outcome.Mode;
+import io.gpusched.cluster.Node;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.testkit.Job;
+import io.gpusched.testkit.Trace;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say what to replay. */
+final class ScenarioOptions {
+  private static final int BUILT_IN_NODES = 40;
+  private static final double BUILT_IN_FILL_RATIO = 1.3;
+  private static final int MAX_MODEL_WARNINGS = 5;
+
+  @Option(names = "--nodes", paramLabel = "FILE", description = "The cluster's nodes, as CSV.")
+  private @Nullable Path nodes;
+
+  @Option(names = "--workloads", paramLabel = "FILE", description = "The workloads, as CSV.")
+  private @Nullable Path workloads;
+
+  @Option(
+      names = "--queues",
+      paramLabel = "FILE",
+      description = "The queues, as YAML. Without it, queues are made as workloads name them.")
+  private @Nullable Path queues;
+
+  @Option(
+      names = "--inflate",
+      paramLabel = "RATIO",
+      description =
+          "Shuffle the workloads, then copy or drop some at random until they ask for RATIO times the cluster's GPUs.")
+  private @Nullable Double inflate;
+
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      defaultValue = "1",
+      description = "The seed of --inflate and of the built-in cluster. Default: ${DEFAULT-VALUE}.")
+  private long seed;
+
+  boolean isBuiltIn() {
+    return nodes == null && workloads == null;
+  }
+
+  List<Path> files() {
+    return Stream.of(nodes, workloads, queues).filter(Objects::nonNull).toList();
+  }
+
+  Scenario load(Mode mode, Consumer<String> warnings) {
+    if (inflate != null && !(inflate > 0 && Double.isFinite(inflate))) {
+      throw new BadInputException("--inflate must be a number above 0, such as 1.3");
+    }
+    Optional<QueueTree> tree =
+        Optional.ofNullable(queues).map(file -> QueueFile.read(file, warnings));
+    Scenario scenario =
+        isBuiltIn() ? builtIn(tree) : fromCsv(tree.orElse(QueueTree.automatic()), warnings);
+    warnOfUnknownModels(scenario.trace(), warnings);
+    if (inflate != null) {
+      return inflated(scenario, inflate);
+    }
+    // The built-in work of three days would bury a fill in refusals.
+    return isBuiltIn() && mode == Mode.FILL ? inflated(scenario, BUILT_IN_FILL_RATIO) : scenario;
+  }
+
+  private Scenario builtIn(Optional<QueueTree> tree) {
+    Trace trace = Trace.generate(BUILT_IN_NODES, seed);
+    try {
+      return new Scenario(
+          "The built-in cluster",
+          Trace.of(trace.nodes(), tree.orElse(trace.queues()), trace.jobs()),
+          Optional.empty());
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(
+          "%s: the built-in workloads need the leaves %s. For others, give --nodes and --workloads"
+              .formatted(
+                  queues,
+                  trace.queues().asMap().keySet().stream()
+                      .filter(trace.queues()::accepts)
+                      .toList()));
+    }
+  }
+
+  private Scenario fromCsv(QueueTree tree, Consumer<String> warnings) {
+    if (nodes == null || workloads == null) {
+      throw new BadInputException(
+          "--nodes and --workloads go together. Give both, or neither for the built-in cluster");
+    }
+    List<Node> cluster = NodeFile.read(nodes, warnings);
+    List<Job> jobs = WorkloadFile.read(workloads, tree, warnings);
+    return new Scenario(
+        workloads.getFileName() + " on " + nodes.getFileName(),
+        Trace.of(cluster, tree, jobs),
+        Optional.empty());
+  }
+
+  private Scenario inflated(Scenario scenario, double ratio) {
+    try {
+      return new Scenario(
+          "%s, inflated to %s times its GPUs with seed %s"
+              .formatted(scenario.source(), ratio, seed),
+          scenario.trace().inflate(ratio, seed),
+          scenario.fitTest());
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException("--inflate " + ratio + ": " + e.getMessage());
+    }
+  }
+
+  /** Models are compared exactly, so a slip would leave a workload waiting for ever. */
+  private static void warnOfUnknownModels(Trace trace, Consumer<String> warnings) {
+    Set<String> present =
+        trace.nodes().stream()
+            .flatMap(node -> node.gpus().stream())
+            .flatMap(gpu -> gpu.model().stream())
+            .collect(toCollection(TreeSet::new));
+    trace.jobs().stream()
+        .flatMap(job -> job.workload().constraints().gpuModels().stream())
+        .filter(model -> !present.contains(model))
+        .distinct()
+        .limit(MAX_MODEL_WARNINGS)
+        .map(
+            model ->
+                "no node has the GPU model "
+                    + Names.quote(model)
+                    + (present.isEmpty()
+                        ? ""
+                        : ". The nearest is " + Names.quote(Names.nearest(model, present))))
+        .forEach(warnings);
+  }
+}

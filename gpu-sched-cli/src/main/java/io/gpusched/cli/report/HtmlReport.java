@@ -1,0 +1,115 @@
+package io.gpusched.cli.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.github.mustachejava.DefaultMustacheFactory;
+import io.gpusched.cli.outcome.Outcome;
+import io.gpusched.cli.outcome.Peak;
+import io.gpusched.cli.outcome.Refusals;
+import io.gpusched.testkit.JobStats;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.io.Writer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The outcome of a replay as one page, which has no script and loads nothing. */
+public final class HtmlReport {
+  private static final String TEMPLATE = "report.mustache";
+  private static final int MAX_REFUSAL_GROUPS = 25;
+
+  private HtmlReport() {}
+
+  /** Writes the page. The template escapes every value. */
+  public static void write(Outcome outcome, Peak peak, Writer out) throws IOException {
+    Map<String, Object> page = new HashMap<>();
+    page.put("source", outcome.source());
+    page.put("cluster", Figures.cluster(outcome));
+    page.put("chosen", outcome.chosen().policy());
+    page.put("timed", outcome.isTimed());
+    page.put("policies", table(Figures.policies(outcome), List.of()));
+    page.put("chart", AllocationChart.model(outcome));
+    page.put("queuesCaption", Figures.queuesCaption(outcome));
+    page.put("queues", table(Figures.queues(outcome), waitBars(outcome)));
+    page.put("peakTime", Figures.time(peak.time()));
+    page.put("peakPercent", Figures.percent(outcome.chosen().timeline().peakPercent()));
+    page.put("map", new GpuMap(outcome.trace().nodes(), peak.allocations()).model());
+    page.putAll(refusals(outcome.refusals().groups()));
+    try (Reader template =
+        new InputStreamReader(
+            requireNonNull(HtmlReport.class.getResourceAsStream(TEMPLATE)), UTF_8)) {
+      Writer html = new StringWriter();
+      new DefaultMustacheFactory().compile(template, TEMPLATE).execute(html, page);
+      out.write(html.toString());
+    }
+  }
+
+  private static Map<String, Object> table(List<List<String>> cells, List<Map<String, Long>> bars) {
+    List<Map<String, Object>> rows = new ArrayList<>();
+    for (List<String> row : cells.subList(1, cells.size())) {
+      int index = rows.size();
+      rows.add(
+          Map.of(
+              "index",
+              index,
+              "name",
+              row.get(0),
+              "cells",
+              row.subList(1, row.size()),
+              "bar",
+              bars.isEmpty() ? List.of() : List.of(bars.get(index))));
+    }
+    return Map.of("header", cells.get(0), "rows", rows);
+  }
+
+  /** Returns each queue's mean and 95% wait, in hundredths of the longest of these. */
+  private static List<Map<String, Long>> waitBars(Outcome outcome) {
+    List<JobStats> queues =
+        Figures.busiestQueues(outcome).stream().map(Map.Entry::getValue).toList();
+    long longest =
+        queues.stream()
+            .mapToLong(
+                stats ->
+                    Math.max(stats.meanWait().toSeconds(), stats.waitPercentile(95).toSeconds()))
+            .reduce(1, Math::max);
+    return queues.stream()
+        .filter(stats -> outcome.isTimed())
+        .map(
+            stats ->
+                Map.of(
+                    "mean",
+                    part(stats.meanWait(), longest),
+                    "tail",
+                    part(stats.waitPercentile(95), longest)))
+        .toList();
+  }
+
+  private static long part(Duration wait, long longestSeconds) {
+    return Math.round(100.0 * wait.toSeconds() / longestSeconds);
+  }
+
+  private static Map<String, Object> refusals(List<Refusals.Group> groups) {
+    int others = groups.stream().skip(MAX_REFUSAL_GROUPS).mapToInt(Refusals.Group::count).sum();
+    return Map.of(
+        "anyRefused", !groups.isEmpty(),
+        "otherRefusals", others == 0 ? "" : Figures.count(others),
+        "refusals",
+            groups.stream()
+                .limit(MAX_REFUSAL_GROUPS)
+                .map(
+                    group ->
+                        Map.of(
+                            "count", Figures.count(group.count()),
+                            "reason", group.reason().toString(),
+                            "asked", group.asked(),
+                            "example", group.example(),
+                            "message", group.message()))
+                .toList());
+  }
+}

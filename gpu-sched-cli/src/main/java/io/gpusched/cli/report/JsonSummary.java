@@ -1,0 +1,113 @@
+package io.gpusched.cli.report;
+
+import io.gpusched.cli.input.Durations;
+import io.gpusched.cli.outcome.Outcome;
+import io.gpusched.cli.outcome.Run;
+import io.gpusched.testkit.JobStats;
+import io.gpusched.testkit.SimulationResult;
+import java.io.PrintWriter;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.PrettyPrinter;
+import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.DefaultPrettyPrinter;
+import tools.jackson.core.util.Separators;
+
+/** The outcome of a replay as one JSON object. Scripts rely on its names. */
+public final class JsonSummary {
+  private final JsonGenerator json;
+
+  private JsonSummary(JsonGenerator json) {
+    this.json = json;
+  }
+
+  /** Prints the object, and a line end. */
+  public static void print(Outcome outcome, PrintWriter out) {
+    // The streaming writer starts in a fraction of the time that a mapper takes.
+    JsonFactory factory =
+        JsonFactory.builder()
+            .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
+            .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+            .build();
+    ObjectWriteContext indented =
+        new ObjectWriteContext.Base() {
+          @Override
+          public PrettyPrinter getPrettyPrinter() {
+            return new DefaultPrettyPrinter(
+                Separators.createDefaultInstance()
+                    .withObjectNameValueSpacing(Separators.Spacing.AFTER));
+          }
+        };
+    try (JsonGenerator json = factory.createGenerator(indented, out)) {
+      new JsonSummary(json).write(outcome);
+    }
+    out.println();
+  }
+
+  private void write(Outcome outcome) {
+    json.writeStartObject();
+    json.writeStringProperty("mode", outcome.mode().toString());
+    json.writeNumberProperty("nodes", outcome.trace().nodes().size());
+    json.writeNumberProperty("gpus", outcome.trace().gpus());
+    write(outcome.chosen(), outcome);
+    json.writeArrayPropertyStart("otherPolicies");
+    for (Run run : outcome.runs().subList(1, outcome.runs().size())) {
+      json.writeStartObject();
+      write(run, outcome);
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    json.writeEndObject();
+  }
+
+  private void write(Run run, Outcome outcome) {
+    SimulationResult result = run.result();
+    json.writeStringProperty("policy", run.policy());
+    json.writeStringProperty("devicePolicy", outcome.devicePolicy().orElse(run.policy()));
+    write(result.total());
+    write("gpuAllocationPercent", result.gpuAllocationPercent());
+    write("peakGpuAllocationPercent", run.timeline().peakPercent());
+    write("endTime", result.endTime());
+    write("schedulingSeconds", result.schedulingTime());
+    json.writeObjectPropertyStart("queues");
+    result
+        .byQueue()
+        .forEach(
+            (path, stats) -> {
+              json.writeObjectPropertyStart(path);
+              write(stats);
+              json.writeEndObject();
+            });
+    json.writeEndObject();
+  }
+
+  private void write(JobStats stats) {
+    json.writeNumberProperty("workloads", stats.jobs());
+    json.writeNumberProperty("allocated", stats.allocated());
+    json.writeNumberProperty("refused", stats.refused());
+    json.writeNumberProperty("starts", stats.starts());
+    json.writeNumberProperty("backfills", stats.backfills());
+    json.writeNumberProperty("preemptions", stats.preemptions());
+    write("lostGpuHours", stats.lostGpuHours());
+    write("meanWaitSeconds", stats.meanWait());
+    write("medianWaitSeconds", stats.waitPercentile(50));
+    write("p95WaitSeconds", stats.waitPercentile(95));
+    write("maxWaitSeconds", stats.waitPercentile(100));
+  }
+
+  private void write(String name, Duration time) {
+    write(name, Durations.toSeconds(time));
+  }
+
+  private void write(String name, double number) {
+    write(name, BigDecimal.valueOf(number));
+  }
+
+  private void write(String name, BigDecimal number) {
+    json.writeNumberProperty(name, number.setScale(6, RoundingMode.HALF_EVEN).stripTrailingZeros());
+  }
+}

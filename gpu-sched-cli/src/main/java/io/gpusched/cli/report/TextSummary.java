@@ -1,0 +1,59 @@
+package io.gpusched.cli.report;
+
+import com.google.common.base.Strings;
+import io.gpusched.cli.input.Names;
+import io.gpusched.cli.outcome.Outcome;
+import io.gpusched.cli.outcome.Refusals;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+
+/** The outcome of a replay, for a person at a terminal. */
+public final class TextSummary {
+  private static final int MAX_EXAMPLES = 3;
+
+  private TextSummary() {}
+
+  /** Prints the summary. */
+  public static void print(Outcome outcome, PrintWriter out) {
+    out.println(Names.printable(outcome.source()));
+    out.println(Figures.cluster(outcome));
+    out.println();
+    printTable(Figures.policies(outcome), out);
+    if (outcome.chosen().result().byQueue().size() > 1) {
+      out.printf("%n%s:%n", Figures.queuesCaption(outcome));
+      printTable(Figures.queues(outcome), out);
+    }
+    List<Refusals.Group> refusals = outcome.refusals().groups();
+    if (!refusals.isEmpty()) {
+      out.printf("%nAmong the refused (--log and --report explain them all):%n");
+      refusals.stream()
+          .limit(MAX_EXAMPLES)
+          .forEach(
+              group ->
+                  out.println(Names.printable("  " + group.example() + ": " + group.message())));
+    }
+    out.printf(
+        Locale.ROOT,
+        "%nGPUs allocated is %s. Scheduling took %.2f s under %s.%n",
+        outcome.isTimed() ? "the average over time" : "the figure at the end",
+        outcome.chosen().result().schedulingTime().toNanos() / 1e9,
+        outcome.chosen().policy());
+  }
+
+  private static void printTable(List<List<String>> rows, PrintWriter out) {
+    int[] widths =
+        IntStream.range(0, rows.get(0).size())
+            .map(column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0))
+            .toArray();
+    for (List<String> row : rows) {
+      StringBuilder line =
+          new StringBuilder(Strings.padEnd(Names.printable(row.get(0)), widths[0], ' '));
+      for (int column = 1; column < widths.length; column++) {
+        line.append(Strings.padStart(row.get(column), widths[column] + 2, ' '));
+      }
+      out.println(line);
+    }
+  }
+}
