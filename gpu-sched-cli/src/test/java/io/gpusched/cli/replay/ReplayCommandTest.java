@@ -1,0 +1,241 @@
+package io.gpusched.cli.replay;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class ReplayCommandTest {
+  private static final String TWO_NODES = "name,gpus\na,2\nb,2";
+
+  @TempDir Path folder;
+
+  @Test
+  void aFillOffersEachRowOnceAndLogsItsRowNumber() throws IOException {
+    JsonNode json =
+        replay(
+                TWO_NODES,
+                "name,gpus,replicas\ngang,1,3\nbig,2,1\npart,0.5,1",
+                "--mode fill --policy first-fit --json")
+            .json();
+
+    assertThat(log())
+        .satisfiesExactly(
+            row -> assertThat(row).isEqualTo("time,event,workload,replica,node,gpus,detail"),
+            row -> assertThat(row).isEqualTo("0,allocated,gang,0,a,0,"),
+            row -> assertThat(row).isEqualTo("0,allocated,gang,1,a,1,"),
+            row -> assertThat(row).isEqualTo("0,allocated,gang,2,b,0,"),
+            row -> assertThat(row).startsWith("1,refused,big,,,,").contains("no-room"),
+            row -> assertThat(row).isEqualTo("2,allocated,part,0,b,1,"));
+    assertThat(
+            Stream.of(
+                "nodes",
+                "gpus",
+                "workloads",
+                "allocated",
+                "refused",
+                "preemptions",
+                "gpuAllocationPercent"))
+        .map(name -> json.get(name).doubleValue())
+        .containsExactly(2.0, 4.0, 3.0, 2.0, 1.0, 0.0, 87.5);
+    assertThat(json.get("schedulingSeconds").isNumber()).isTrue();
+  }
+
+  @Test
+  void aVictimIsReleasedAfterTheGraceAndRunsItsWholeDurationAgain() throws IOException {
+    JsonNode json =
+        replay(
+                "name,gpus\na,2",
+                "name,gpus,submit,duration,time_limit,priority\nlow,2,0,1000,,0\nhigh,2,100,999,50,9",
+                "--grace 20.5s --json")
+            .json();
+
+    assertThat(log())
+        .containsSubsequence(
+            "0,allocated,low,0,a,0|1,",
+            "100,preempted,low,,,,by high",
+            "120.5,released,low,,,,to run again",
+            "120.5,allocated,high,0,a,0|1,from its reservation",
+            "170.5,released,high,,,,time limit",
+            "170.5,allocated,low,0,a,0|1,",
+            "1170.5,released,low,,,,finished")
+        .contains("100,reserved,high,0,a,0|1,by preemption");
+    assertThat(json.get("preemptions").intValue()).isEqualTo(1);
+    assertThat(json.get("lostGpuHours").doubleValue()).isEqualTo(0.066944);
+  }
+
+  @Test
+  void aLargeJobReservesAfterTheGivenWaitAndShortWorkBackfills() throws IOException {
+    replay(
+            "name,gpus\na,2",
+            "name,gpus,submit,time_limit\nlong,1,0,1000\nbig,2,10,10\nshort,1,200,100",
+            "--reserve-after 1m")
+        .succeeded();
+
+    assertThat(log())
+        .containsSubsequence(
+            "70,reserved,big,0,a,0|1,\"by waiting, due at 1000\"",
+            "200,allocated,short,0,a,1,backfill");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--policy packed,a,0",
+    "--policy balanced,b,0",
+    "--policy packed --device-policy balanced,a,1"
+  })
+  void thePolicyOptionsReachTheScheduler(String options, String node, int device)
+      throws IOException {
+    replay(TWO_NODES, "name,gpus\nx,0.25\ny,0.25", options).succeeded();
+
+    assertThat(log()).contains("0,allocated,y,0," + node + "," + device + ",");
+  }
+
+  @Test
+  void inflatingWithOneSeedAlwaysGivesOneLog() throws IOException {
+    String jobs = "name,gpus\nx,0.25\ny,0.5\nz,1";
+    replay(TWO_NODES, jobs, "--mode fill --inflate 3 --seed 7").succeeded();
+    List<String> first = log();
+
+    replay(TWO_NODES, jobs, "--mode fill --inflate 3 --seed 7").succeeded();
+    assertThat(log()).hasSizeGreaterThan(12).isEqualTo(first);
+    replay(TWO_NODES, jobs, "--mode fill --inflate 3 --seed 8").succeeded();
+    assertThat(log()).isNotEqualTo(first);
+  }
+
+  @Test
+  void theBuiltInComparisonIsOneObjectWithTheChosenPolicyOnTop() {
+    JsonNode json = Replay.run("--json --policy packed").json();
+
+    assertThat(json.get("policy").stringValue()).isEqualTo("packed");
+    assertThat(json.get("queues").size()).isGreaterThan(3);
+    assertThat(json.get("preemptions").intValue()).isPositive();
+    assertThat(json.get("otherPolicies").valueStream().map(run -> run.get("policy").stringValue()))
+        .containsExactlyInAnyOrder("least-fragmentation", "balanced", "first-fit");
+  }
+
+  @Test
+  void theSamplesShowWaitsByQueueAndWhyOneIsRefused() {
+    Path samples = Path.of("..", "examples", "replay");
+
+    Replay replay =
+        Replay.run(
+            "--nodes",
+            samples.resolve("nodes.csv"),
+            "--workloads",
+            samples.resolve("workloads.csv"),
+            "--queues",
+            samples.resolve("queues.yaml"));
+
+    assertThat(replay.succeeded().out())
+        .contains("4 nodes, 20 GPUs, 5 workloads", "research.vision", "lost GPU-h", "giant: ");
+    assertThat(replay.err()).isEmpty();
+  }
+
+  @Test
+  void namesStayTextInTheLogThePageAndTheTerminal() throws IOException {
+    Path page = folder.resolve("report.html");
+    String jobs = "name,gpus,queue\n=1+1,1,<script>q\n@x,1,\u001b[2J\n\"<img src=x>,\"\"\",9,b";
+
+    Replay replay =
+        replay("name,gpus,gpu_model\n-\"><b>n,2,<u>", jobs, "--report", page).succeeded();
+
+    assertThat(log())
+        .anyMatch(row -> row.startsWith("0,allocated,'=1+1,0,\"'-\"\"><b>n\","))
+        .anyMatch(row -> row.contains(",'@x,"));
+    assertThat(page)
+        .content()
+        .contains("&lt;script&gt;q", "&lt;img src", "&lt;u&gt;", "&quot;&gt;&lt;b&gt;n")
+        .doesNotContain("<script", "<img", "<u>", "<b>n", "https:");
+    assertThat(replay.out()).doesNotContain("\u001b");
+  }
+
+  @Test
+  void theReportComparesPoliciesAndMapsThePeak() throws IOException {
+    Path page = folder.resolve("report.html");
+
+    replay(
+            "name,gpus\na,3",
+            "name,gpus,submit,duration\nx,1,0,5\ny,1,10,20\nz,0.4,20,20\nhuge,4,0,1",
+            "--report",
+            page)
+        .succeeded();
+
+    assertThat(page)
+        .content()
+        .contains("least-fragmentation", "packed", "balanced", "first-fit", "never-fits")
+        .contains("at the peak (20s): 46.67% allocated")
+        .contains("<b>a</b><i class=\"c0\"></i><i class=\"c0\" style=\"--f:40%\"></i><i></i></div>")
+        .doesNotContain("NaN", "Infinity");
+  }
+
+  @Test
+  void badInputLeavesOldOutputAloneAndNothingElseBehind() throws IOException {
+    Path log = Files.writeString(folder.resolve("log.csv"), "old");
+
+    Replay replay =
+        replay(
+            "name,gpus,colour\na,1,red", "name,gpus\nx,many", "--report", folder.resolve("r.html"));
+
+    assertThat(replay.refusal()).contains("workloads.csv, line 2, column 2 (gpus): 'many'");
+    assertThat(log).hasContent("old");
+    assertThat(folder.toFile().list())
+        .containsExactlyInAnyOrder("nodes.csv", "workloads.csv", "log.csv");
+  }
+
+  @Test
+  void anInputIsNeverOverwritten() throws IOException {
+    Path link = Files.createSymbolicLink(folder.resolve("link"), folder.resolve("nodes.csv"));
+
+    assertThat(replay(TWO_NODES, "name\nx", "--report", link).refusal()).contains("another option");
+    assertThat(link).hasContent(TWO_NODES);
+  }
+
+  @Test
+  void warningsGoToStandardError() throws IOException {
+    Replay replay =
+        replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h100,1", "--json");
+
+    assertThat(replay.json().get("refused").intValue()).isEqualTo(1);
+    assertThat(replay.err()).contains("'prio'", "'priority'", "no node has the GPU model 'h100'");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--nodes n.csv,go together",
+    "--nodes absent.csv --workloads absent.csv,absent.csv: no such file",
+    "--policy best,least-fragmentation",
+    "--mode fast,fill",
+    "--grace soon,not a duration",
+    "--inflate 0,above 0",
+    "--inflate NaN,above 0",
+    "--inflate 1e9,cannot inflate",
+    "--log absent/log.csv,cannot write absent/log.csv: no such file or folder",
+    "--report .,it is a folder",
+    "--polcy packed,Did you mean --policy"
+  })
+  void badUsageGetsOneLineAndStatusTwo(String options, String cause) {
+    assertThat(Replay.run(options).refusal()).contains(cause);
+  }
+
+  private Replay replay(String nodes, String workloads, Object... options) throws IOException {
+    Stream<Object> files =
+        Stream.of(
+            "--nodes", Files.writeString(folder.resolve("nodes.csv"), nodes),
+            "--workloads", Files.writeString(folder.resolve("workloads.csv"), workloads),
+            "--log", folder.resolve("log.csv"));
+    return Replay.run(Stream.concat(files, Stream.of(options)).toArray());
+  }
+
+  private List<String> log() throws IOException {
+    return Files.readAllLines(folder.resolve("log.csv"));
+  }
+}
