@@ -12,8 +12,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -21,21 +22,24 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A file or pipe of text in UTF-8, UTF-16 or Windows-1252, which can be read several times. */
 public final class TextFile {
   private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
 
+  /** Stands for bytes that the character set lacks. No text holds it. */
+  private static final char UNDECODABLE = '\uffff';
+
   private final Path path;
   private final ByteSource bytes;
   private final Charset charset;
-  private final long lines;
+  private long lines;
 
-  private TextFile(Path path, ByteSource bytes, Charset charset) throws IOException {
+  private TextFile(Path path, ByteSource bytes, Charset charset) {
     this.path = path;
     this.bytes = bytes;
     this.charset = charset;
-    lines = countLines();
   }
 
   /** Returns the whole text of a file of at most {@code maxMiB}, without its byte-order mark. */
@@ -55,16 +59,17 @@ public final class TextFile {
           path + ": this is a workbook or an archive. Save it as CSV, or unpack it");
     }
     Charset charset = charsetOf(start);
-    try {
-      return new TextFile(path, bytes, charset);
-    } catch (CharacterCodingException e) {
-      if (!charset.equals(UTF_8) || start.startsWith("efbbbf")) {
-        throw e;
-      }
-      TextFile file = new TextFile(path, bytes, WINDOWS_1252);
-      warnings.accept(path + ": not UTF-8, so it is read as Windows-1252");
-      return file;
+    TextFile file = new TextFile(path, bytes, charset);
+    Place foreign = file.scan();
+    if (foreign != null && charset.equals(UTF_8) && !start.startsWith("efbbbf")) {
+      warnings.accept(foreign + ": not UTF-8, so the file is read as Windows-1252");
+      file = new TextFile(path, bytes, WINDOWS_1252);
+      foreign = file.scan();
     }
+    if (foreign != null) {
+      throw foreign.fault("not valid text in " + file.charset + ". Save the file as UTF-8");
+    }
+    return file;
   }
 
   /** Returns why a file could not be read or written, without its name. */
@@ -75,9 +80,7 @@ public final class TextFile {
     if (failure instanceof AccessDeniedException) {
       return "permission denied";
     }
-    if (failure instanceof CharacterCodingException) {
-      return "not valid text in UTF-8, UTF-16 or Windows-1252";
-    }
+
     return String.valueOf(
         failure instanceof FileSystemException named ? named.getReason() : failure.getMessage());
   }
@@ -95,8 +98,13 @@ public final class TextFile {
   }
 
   BufferedReader open() throws IOException {
-    BufferedReader text =
-        new BufferedReader(new InputStreamReader(bytes.openStream(), charset.newDecoder()));
+    CharsetDecoder decoder =
+        charset
+            .newDecoder()
+            .onMalformedInput(CodingErrorAction.REPLACE)
+            .onUnmappableCharacter(CodingErrorAction.REPLACE)
+            .replaceWith(String.valueOf(UNDECODABLE));
+    BufferedReader text = new BufferedReader(new InputStreamReader(bytes.openStream(), decoder));
     try {
       text.mark(1);
       if (text.read() != '\ufeff') {
@@ -134,24 +142,28 @@ public final class TextFile {
     return hex.startsWith("feff") || hex.startsWith("00") ? UTF_16BE : UTF_8;
   }
 
-  private long countLines() throws IOException {
-    long ended = 0;
+  /** Counts the lines. Returns the first place that cannot be decoded, if there is one. */
+  private @Nullable Place scan() throws IOException {
     int column = 0;
     char previous = ' ';
     char[] block = new char[8192];
     try (Reader text = open()) {
       for (int count = text.read(block); count > 0; count = text.read(block)) {
         for (int i = 0; i < count; previous = block[i++]) {
+          if (block[i] == UNDECODABLE) {
+            return place(lines + 1, column + 1);
+          }
           if (block[i] == 0) {
-            throw place(ended + 1, column + 1).fault("a NUL character, so this is not a text file");
+            throw place(lines + 1, column + 1).fault("a NUL character, so this is not a text file");
           }
           if (block[i] == '\r' || (block[i] == '\n' && previous != '\r')) {
-            ended++;
+            lines++;
           }
           column = block[i] == '\r' || block[i] == '\n' ? 0 : column + 1;
         }
       }
     }
-    return column == 0 ? ended : ended + 1;
+    lines += column == 0 ? 0 : 1;
+    return null;
   }
 }

@@ -37,7 +37,11 @@ final class YamlFile {
   static final int MAX_DEPTH = 80;
 
   private static final LoadSettings SETTINGS =
-      LoadSettings.builder().setMaxAliasesForCollections(MAX_VALUES).setBufferSize(1 << 16).build();
+      LoadSettings.builder()
+          .setMaxAliasesForCollections(MAX_VALUES)
+          .setAllowNonScalarKeys(true)
+          .setBufferSize(1 << 16)
+          .build();
 
   /** A key of a mapping, with what it maps to. */
   record Entry(Value key, Node node) {}
@@ -46,6 +50,7 @@ final class YamlFile {
 
   private final Path path;
   private final DecimalMarks marks;
+  private Optional<Mark> reached = Optional.empty();
 
   YamlFile(Path path, DecimalMarks marks) {
     this.path = path;
@@ -71,8 +76,10 @@ final class YamlFile {
               before.length() - before.lastIndexOf('\n') - 1,
               "")
           .fault("YAML does not allow the character U+%04X".formatted(e.getCodePoint()));
+    } catch (NumberFormatException e) {
+      throw place(reached).fault("not valid YAML from here on: an escape names no character");
     } catch (YamlEngineException | IllegalArgumentException e) {
-      throw new BadInputException(path + ": not valid YAML: " + e.getMessage());
+      throw place(reached).fault("not valid YAML from here on: " + e.getMessage());
     }
   }
 
@@ -133,6 +140,7 @@ final class YamlFile {
     Deque<Open> open = new ArrayDeque<>();
     int values = 0;
     for (Event event : new Parse(SETTINGS).parseString(text)) {
+      reached = event.getEndMark();
       if (event instanceof AliasEvent alias) {
         Integer size = sizes.get(alias.getAlias());
         if (size == null) {

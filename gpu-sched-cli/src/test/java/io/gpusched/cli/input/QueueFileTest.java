@@ -111,6 +111,8 @@ class QueueFileTest extends InputFiles {
           queues: / - name: a / - name: a                | line 3, column 9  | two siblings
           queues: [{name: a                              | line 1, column 18 | not valid YAML
           queues: [{name: a}] / --- / queues: []         | line 2, column 1  | single document
+          queues: [{[a]: b}]                             | line 1, column 11 | expected one value
+          queues: [{name: "\\UFFFFFFFF"}]                 | line 1,           | an escape names no character
           queues: &all [{name: a, queues: *all}]         | line 1, column 33 | names nothing that is complete
           """)
   void aFaultIsNamedWithItsLineAndColumn(String text, String place, String cause) {

@@ -117,7 +117,7 @@ class TableTest extends InputFiles {
     bytes[bytes.length - 1] = (byte) 0xe9;
 
     assertRefused(() -> NodeFile.read(save(bytes), warnings::add))
-        .hasMessageContaining("not valid text");
+        .hasMessageContaining("line 2, column 3: not valid text in UTF-8");
   }
 
   @Test
