@@ -27,7 +27,7 @@ final class NodeOffers {
   /** What it takes to make room for one replica on a node. */
   record Offer(NodeState node, List<Holding> holdings, Price price) {}
 
-  private static final int WINDOW = 128;
+  private static final int WINDOW = 512;
   private static final int WINDOW_PER_REPLICA = 8;
   private static final int STEPS_PER_NODE = 256;
   private static final Comparator<Offer> CHEAPEST_FIRST =

@@ -1,0 +1,115 @@
+package io.gpusched.scenario;
+
+import static io.gpusched.scenario.Host.firstFit;
+import static io.gpusched.scenario.Host.gang;
+import static io.gpusched.scenario.Host.job;
+import static io.gpusched.scenario.Host.node;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gpusched.core.Policies;
+import io.gpusched.placement.Reason;
+import io.gpusched.policy.NodePolicy;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class UserCodeTest {
+  @Test
+  void aPolicyThatThrowsHalfwayThroughAGangLeavesTheStateWholeAndOthersAreServed() {
+    NodePolicy secondFails =
+        candidate -> {
+          if (candidate.replicasHere() > 0) {
+            throw new IllegalStateException("broken");
+          }
+          return 0;
+        };
+    Host host = Host.of(1, 4);
+    assertThat(host.submit(gang("bad", 2, 2).nodePolicy(secondFails), gang("good", 2, 2)))
+        .containsExactly("start good");
+    host.release("good");
+    assertThat(host.why("bad")).isEqualTo(Reason.HOOK_FAILED);
+    assertThat(host.scheduler.explain("bad").message()).contains("broken");
+    assertThat(host.chargedGpuMillis()).isZero();
+  }
+
+  @Test
+  void aHookThatThrowsDuringTheSearchForVictimsStopsNoOne() {
+    Host host =
+        Host.of(firstFit().victimCost(context -> Double.NaN), 1, 2).run(job("a", 1), job("b", 1));
+    assertThat(host.submit(job("high", 1).priority(1))).isEmpty();
+    assertThat(host.scheduler.explain("high").message()).contains("cost must be finite");
+    assertThat(host.release("a")).containsExactly("start high");
+  }
+
+  @Test
+  void anErrorPassesThroughAndLosesNoDecisionAndNoWaiter() {
+    boolean[] broken = {true};
+    Scheduler scheduler = firstFit().build();
+    scheduler.putNode(node("n1", 4).build());
+    scheduler.submit(job("before", 1).build());
+    scheduler.submit(
+        job("bad", 1)
+            .devicePolicy(
+                candidate -> {
+                  assertThat(broken[0]).isFalse();
+                  return 0;
+                })
+            .build());
+    scheduler.submit(job("after", 1).build());
+    assertThatThrownBy(scheduler::schedule).isInstanceOf(AssertionError.class);
+    broken[0] = false;
+    scheduler.reconsider();
+    assertThat(scheduler.schedule())
+        .extracting(decision -> decision.workload().id())
+        .containsExactly("before", "bad", "after");
+  }
+
+  @Test
+  void aPolicyMayNotCallTheScheduler() {
+    Scheduler scheduler = firstFit().build();
+    scheduler.putNode(node("n1", 1).build());
+    Workload meddler =
+        job("j", 1).nodePolicy(candidate -> scheduler.removeNode("n1") ? 1 : 0).build();
+    assertThatThrownBy(() -> scheduler.preview(meddler))
+        .hasMessageContaining("may not call the scheduler");
+    assertThat(scheduler.node("n1")).isPresent();
+  }
+
+  @Test
+  void aScoreThatIsNotANumberIsReported() {
+    assertThatThrownBy(
+            () ->
+                Host.of(1, 1)
+                    .scheduler
+                    .preview(job("j", 1).nodePolicy(candidate -> Double.NaN).build()))
+        .hasMessageContaining("NaN");
+  }
+
+  @Test
+  void anIdleRoundTriesNoOneAndAReleaseTriesOneOfAKindMoreThanStart() {
+    int[] tests = {0};
+    Constraints counting = Constraints.builder().nodeFilter(node -> ++tests[0] < 0).build();
+    Scheduler scheduler = firstFit().reserveByWaiting(false).build();
+    scheduler.putNode(node("n1", 2).build());
+    scheduler.submit(job("runs", 1).build());
+    IntStream.range(0, 1000)
+        .forEach(n -> scheduler.submit(job("j" + n, 1).constraints(counting).build()));
+    scheduler.schedule();
+    tests[0] = 0;
+    scheduler.schedule();
+    assertThat(tests[0]).isZero();
+    scheduler.release(scheduler.allocation("runs").orElseThrow().id());
+    scheduler.schedule();
+    assertThat(tests[0]).isEqualTo(1);
+  }
+
+  @Test
+  void anUnknownPolicyNameListsTheKnownOnes() {
+    assertThatThrownBy(() -> Policies.named("best"))
+        .hasMessage(
+            "policy must be one of least-fragmentation, packed, balanced, first-fit, but is 'best'");
+  }
+}
