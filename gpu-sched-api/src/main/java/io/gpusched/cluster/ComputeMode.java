@@ -1,5 +1,7 @@
 package io.gpusched.cluster;
 
+import io.gpusched.check.Checks;
+
 /** How many processes a GPU's driver lets open it. */
 public enum ComputeMode {
   /** Any number of processes. */
@@ -29,7 +31,8 @@ public enum ComputeMode {
       }
     }
     throw new IllegalArgumentException(
-        "compute mode must be default, exclusive-process or prohibited, but is '" + text + "'");
+        "compute mode must be default, exclusive-process or prohibited, but is "
+            + Checks.quote(text));
   }
 
   /** Returns {@code default}, {@code exclusive-process} or {@code prohibited}. */
