@@ -8,4 +8,10 @@ module io.gpusched.testkit {
 
   exports io.gpusched.testkit;
   exports io.gpusched.testkit.jqwik;
+  exports io.gpusched.testkit.junit;
+
+  opens io.gpusched.testkit.junit to
+      org.junit.platform.commons;
+
+  uses io.gpusched.device.DeviceSourceProvider;
 }
