@@ -133,8 +133,9 @@ public final class NvmlSource implements DeviceSource {
   }
 
   private List<Device> read() {
-    readAt = System.nanoTime();
     latest = inventory.read();
+    readAt = System.nanoTime();
+    faults.forgetLapsed();
     return judge();
   }
 

@@ -38,6 +38,10 @@ final class XidFaults {
     return true;
   }
 
+  void forgetLapsed() {
+    byDevice.values().removeIf(this::hasLapsed);
+  }
+
   void forgetDevice(String deviceId) {
     byDevice.remove(deviceId);
   }
@@ -46,7 +50,7 @@ final class XidFaults {
   Device applyTo(Unit unit) {
     Device device = unit.device();
     Fault fault = byDevice.get(device.id());
-    if (fault == null || hasLapsed(fault)) {
+    if (fault == null) {
       return device;
     }
     String reason = "XID " + fault.xid + device.fault().map(also -> "; " + also).orElse("");

@@ -5,7 +5,6 @@ import io.gpusched.nvml.binding.Handle;
 import io.gpusched.nvml.binding.NvmlFailure;
 import io.gpusched.nvml.binding.XidEvents;
 import io.gpusched.nvml.binding.XidEvents.Xid;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,17 +41,19 @@ final class XidWatch {
   void follow(Map<String, Handle> working) {
     tried.retainAll(working.keySet());
     refusals.keySet().retainAll(working.keySet());
-    List<String> unwatched = new ArrayList<>();
-    working.forEach(
-        (id, card) -> {
-          if (tried.add(id)) {
-            add(id, card);
-          }
-          if (refusals.containsKey(id)) {
-            unwatched.add("XID errors of " + id + " are not watched: " + refusals.get(id));
-          }
-        });
-    warnings = List.copyOf(unwatched);
+    while (!tried.containsAll(working.keySet())) {
+      working.forEach(
+          (id, card) -> {
+            if (tried.add(id)) {
+              add(id, card);
+            }
+          });
+    }
+    warnings =
+        working.keySet().stream()
+            .filter(refusals::containsKey)
+            .map(id -> "XID errors of " + id + " are not watched: " + refusals.get(id))
+            .toList();
   }
 
   private void add(String id, Handle card) {
