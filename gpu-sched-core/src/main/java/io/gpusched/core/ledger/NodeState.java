@@ -184,7 +184,8 @@ public final class NodeState {
     return resourceCount + PARTS * device + part;
   }
 
-  int resourceCount() {
+  /** Returns one more than the largest id of a host resource that it has. */
+  public int resourceCount() {
     return resourceCount;
   }
 

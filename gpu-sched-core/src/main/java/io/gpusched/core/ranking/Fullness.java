@@ -2,6 +2,7 @@ package io.gpusched.core.ranking;
 
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
+import io.gpusched.request.GpuClaim;
 
 /** How full devices and nodes are, as whole numbers, so that equal states score exactly alike. */
 public final class Fullness {
@@ -15,17 +16,31 @@ public final class Fullness {
 
   /** Returns the largest of the used compute, memory and slots, in millionths of the device. */
   public static long ofDevice(NodeState node, int device) {
-    if (!node.isOpen(device)) {
+    return ofDevice(node, device, 0, 0, 0);
+  }
+
+  /** Returns how full a device would be with a claim's part on it. */
+  public static long ofDeviceWith(NodeState node, int device, GpuClaim claim) {
+    return claim.isWhole()
+        ? FULL
+        : ofDevice(
+            node, device, claim.shareMillis(), node.need(device, claim, NodeState.MEMORY), 1);
+  }
+
+  private static long ofDevice(
+      NodeState node, int device, long moreShare, long moreMemory, long moreSlots) {
+    long freeSlots = node.free(device, NodeState.SLOTS) - moreSlots;
+    if (freeSlots <= 0 || !node.isOpen(device)) {
       return FULL;
     }
     long slots = node.capacity(device, NodeState.SLOTS);
-    long usedSlots = slots - node.free(device, NodeState.SLOTS);
     long size = node.gpu(device).memoryBytes().orElse(0);
-    long share = 1000 * (1000 - node.free(device, NodeState.SHARE));
-    long memory = scaled(size - node.free(device, NodeState.MEMORY), size, FULL);
+    long share = 1000 * (1000 - node.free(device, NodeState.SHARE) + moreShare);
+    long memory = scaled(size - node.free(device, NodeState.MEMORY) + moreMemory, size, FULL);
     // Where slots are plentiful, each still counts a thousandth, as it does in a queue's charge.
     return Math.min(
-        FULL, Math.max(Math.max(share, memory), scaled(usedSlots, Math.min(slots, 1000), FULL)));
+        FULL,
+        Math.max(Math.max(share, memory), scaled(slots - freeSlots, Math.min(slots, 1000), FULL)));
   }
 
   /**
