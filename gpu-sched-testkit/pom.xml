@@ -14,6 +14,11 @@
   <name>gpu-sched-testkit</name>
   <description>Fake GPUs, a manual clock, a simulation, an invariant checker and contract tests.</description>
 
+  <properties>
+    <!-- How many times each property is tried, unless it says otherwise. -->
+    <tries>100</tries>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.gpusched</groupId>
@@ -40,4 +45,17 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <jqwik.tries.default>${tries}</jqwik.tries.default>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,6 +1,7 @@
 /**
  * A manual clock, fixtures, fake devices, a simulation, an invariant checker and contract tests.
  */
+@SuppressWarnings("module") // The command is built after this module.
 module io.gpusched.testkit {
   requires transitive io.gpusched.core;
   requires static net.jqwik.api;
@@ -14,4 +15,7 @@ module io.gpusched.testkit {
       org.junit.platform.commons;
 
   uses io.gpusched.device.DeviceSourceProvider;
+
+  exports io.gpusched.testkit.audit to
+      io.gpusched.cli;
 }

@@ -55,7 +55,7 @@ final class GpuMeter {
       for (String id : assignment.gpuIds()) {
         Device device =
             requireNonNull(requireNonNull(devicesByNode.get(assignment.node())).get(id));
-        long charge = DeviceLoad.of(request, assignment, device.gpu).chargeMillis();
+        long charge = DeviceLoad.of(request, assignment, device.gpu).chargeMillisOn(device.gpu);
         allocatedMillis -= Math.min(DeviceLoad.WHOLE, device.chargeMillis);
         device.chargeMillis += sign * charge;
         allocatedMillis += Math.min(DeviceLoad.WHOLE, device.chargeMillis);

@@ -91,8 +91,7 @@ final class Inflation {
       long charge = 0;
       for (GpuClaim claim : request.claims()) {
         if (claim.stage() != GpuClaim.Stage.INIT) {
-          long each = DeviceLoad.of(claim, typicalGpu).chargeMillis();
-          charge += claim.count() * Math.min(each, DeviceLoad.WHOLE);
+          charge += claim.count() * DeviceLoad.of(claim, typicalGpu).chargeMillisOn(typicalGpu);
         }
       }
       total += Math.max(charge, request.gpuMillis());

@@ -2,7 +2,6 @@ package io.gpusched.testkit;
 
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.audit.CheckedScheduler;
-import java.time.InstantSource;
 
 /**
  * Holds a scheduler to its rules while a test drives it. The checker keeps books of its own, and
@@ -25,10 +24,9 @@ public final class InvariantChecker {
    * AssertionError} that names the rule when one is broken. Make all further calls through it. Not
    * thread-safe.
    *
-   * @param clock the clock that {@code scheduler} reads
    * @throws IllegalArgumentException if a workload already waits there
    */
-  public static Scheduler wrap(Scheduler scheduler, InstantSource clock) {
-    return new CheckedScheduler(scheduler, clock, (books, grant) -> {});
+  public static Scheduler wrap(Scheduler scheduler) {
+    return new CheckedScheduler(scheduler, (books, grant) -> {});
   }
 }

@@ -36,7 +36,7 @@ final class Host {
 
   Host(Schedulers.Builder settings, ManualClock clock, List<Node> nodes) {
     this.clock = clock;
-    scheduler = InvariantChecker.wrap(settings.clock(clock).build(), clock);
+    scheduler = InvariantChecker.wrap(settings.clock(clock).build());
     nodes.forEach(scheduler::putNode);
   }
 

@@ -26,8 +26,7 @@ class TestkitTest {
                 Job.of(Workload.of("b", Request.gpus(1)))));
 
     SimulationResult result =
-        Simulation.of(
-                clock -> InvariantChecker.wrap(Schedulers.builder().clock(clock).build(), clock))
+        Simulation.of(clock -> InvariantChecker.wrap(Schedulers.builder().clock(clock).build()))
             .runFill(trace);
 
     assertEquals(1, result.total().allocated());

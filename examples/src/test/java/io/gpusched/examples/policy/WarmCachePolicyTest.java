@@ -70,7 +70,7 @@ class WarmCachePolicyTest {
         Simulation.of(
                 clock ->
                     InvariantChecker.wrap(
-                        Schedulers.builder().clock(clock).nodePolicy(policy).build(), clock))
+                        Schedulers.builder().clock(clock).nodePolicy(policy).build()))
             .runTimed(trace)
             .total();
     assertThat(total.allocated() + total.refused()).isEqualTo(trace.jobs().size());

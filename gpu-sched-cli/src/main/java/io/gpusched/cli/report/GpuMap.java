@@ -42,7 +42,7 @@ final class GpuMap {
         Request request = allocation.workload().replicas().get(assignment.replica());
         for (String id : assignment.gpuIds()) {
           Gpu gpu = requireNonNull(byName.get(assignment.node())).gpu(id).orElseThrow();
-          long charge = DeviceLoad.of(request, assignment, gpu).chargeMillis();
+          long charge = DeviceLoad.of(request, assignment, gpu).chargeMillisOn(gpu);
           totals.merge(queue, charge, Long::sum);
           chargesByQueue
               .computeIfAbsent(new Device(assignment.node(), id), device -> new TreeMap<>())

@@ -96,8 +96,7 @@ class OpenbTest {
 
   private static Simulation checked(Policy policy) {
     return Simulation.of(
-        clock ->
-            InvariantChecker.wrap(Schedulers.builder().clock(clock).policy(policy).build(), clock));
+        clock -> InvariantChecker.wrap(Schedulers.builder().clock(clock).policy(policy).build()));
   }
 
   private static void assertSame(JsonNode json, SimulationResult checked) {

@@ -2,7 +2,6 @@ package io.gpusched.testkit.audit;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.queue.QueueSpec;
@@ -14,6 +13,7 @@ import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -29,7 +29,7 @@ import java.util.function.Function;
 /** Who holds what, as far as can be told from the calls to a scheduler and its decisions. */
 public final class Books {
   private final Map<String, Node> nodes = new LinkedHashMap<>();
-  private final Map<String, Map<String, Gpu>> gpusEverSeen = new HashMap<>();
+
   private final Map<AllocationId, Allocation> allocations = new LinkedHashMap<>();
   private final Map<AllocationId, Holding> holdings = new HashMap<>();
   private final Map<String, Set<AllocationId>> byNode = new HashMap<>();
@@ -81,10 +81,7 @@ public final class Books {
 
   /** Returns what a workload would hold in these places. */
   public Holding holding(Workload workload, List<Assignment> assignments) {
-    return Holding.of(
-        workload,
-        assignments,
-        (node, id) -> Optional.ofNullable(gpusEverSeen.getOrDefault(node, Map.of()).get(id)));
+    return Holding.of(workload, assignments, nodes);
   }
 
   /** Returns what the allocations in a queue and below it are charged. */
@@ -127,6 +124,12 @@ public final class Books {
     return value;
   }
 
+  /** Returns when a live allocation's time limit ends it. */
+  Optional<Instant> limitOf(AllocationId id) {
+    Allocation allocation = requireNonNull(allocations.get(id));
+    return allocation.workload().timeLimit().map(allocation.startedAt()::plus);
+  }
+
   Set<AllocationId> onNode(String node) {
     return byNode.getOrDefault(node, Set.of());
   }
@@ -141,14 +144,17 @@ public final class Books {
 
   void putNode(Node node) {
     nodes.put(node.name(), node);
-    Map<String, Gpu> seen = gpusEverSeen.computeIfAbsent(node.name(), name -> new HashMap<>());
-    node.gpus().forEach(gpu -> seen.put(gpu.id(), gpu));
-    List.copyOf(onNode(node.name())).forEach(id -> put(requireNonNull(allocations.get(id))));
-    promises.replaceAll((owner, old) -> promise(old.reservation(), old.waitsFor()));
+    recharge(node.name());
   }
 
-  boolean removeNode(String name) {
-    return nodes.remove(name) != null;
+  void removeNode(String name) {
+    nodes.remove(name);
+    recharge(name);
+  }
+
+  private void recharge(String node) {
+    List.copyOf(onNode(node)).forEach(id -> put(requireNonNull(allocations.get(id))));
+    promises.replaceAll((owner, old) -> promise(old.reservation(), old.waitsFor()));
   }
 
   /** Adds an allocation, or replaces the one that has its id. */

@@ -38,13 +38,12 @@ public final class CheckedScheduler implements Scheduler {
   private final LossAudit losses;
 
   /** Wraps a scheduler. The observer sees each grant just before it is entered in the books. */
-  public CheckedScheduler(
-      Scheduler scheduler, InstantSource clock, BiConsumer<Books, Grant> observer) {
+  public CheckedScheduler(Scheduler scheduler, BiConsumer<Books, Grant> observer) {
     if (scheduler.stats().waiting() > 0) {
       throw new IllegalArgumentException("wrap the scheduler before any workload waits in it");
     }
     this.scheduler = scheduler;
-    this.clock = requireNonNull(clock, "clock");
+    clock = scheduler.clock();
     books = new Books(scheduler.snapshot());
     decisions = new DecisionAudit(books, arrivals, observer);
     losses = new LossAudit(books);
@@ -210,6 +209,9 @@ public final class CheckedScheduler implements Scheduler {
       books.unreserve(allocation.workload().id());
       books.put(allocation);
       losses.restored(allocation.id());
+      if (allocation.isStopping()) {
+        books.rememberVictim(allocation.workload().id());
+      }
     }
     return isNew;
   }
@@ -229,6 +231,11 @@ public final class CheckedScheduler implements Scheduler {
   @Override
   public Optional<Instant> nextWakeUp() {
     return scheduler.nextWakeUp();
+  }
+
+  @Override
+  public InstantSource clock() {
+    return clock;
   }
 
   @Override

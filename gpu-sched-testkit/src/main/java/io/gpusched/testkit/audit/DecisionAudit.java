@@ -64,11 +64,11 @@ final class DecisionAudit implements DecisionListener {
     checkRoom(
         holding,
         now,
-        decision.isBackfill() ? kept.closedToBackfill(workload, decision.time()) : kept);
+        decision.isBackfill() ? kept.closedToBackfill(books, workload, decision.time()) : kept);
     List<Promise> borrowed = kept.brokenBy(holding, now).toList();
-    grant(holding, true, decision.time());
+    grant(holding, decision.time());
     borrowed.stream()
-        .filter(promise -> promise.admitsAsBackfill(workload, decision.time()))
+        .filter(promise -> promise.admitsAsBackfill(books, workload, decision.time()))
         .forEach(promise -> promise.waitsFor().add(allocation.id()));
     books.unreserve(workload.id());
     books.put(allocation);
@@ -105,7 +105,7 @@ final class DecisionAudit implements DecisionListener {
     Holding holding = books.holding(workload, reservation.assignments());
     Scene later = Scene.of(books).without(reservation.waitsFor());
     checkRoom(holding, later, ReservedRoom.keptFrom(books, workload, displaced));
-    grant(holding, false, decision.time());
+    grant(holding, decision.time());
     reservation.waitsFor().forEach(id -> checkAwaited(reservation, id));
     books.reserve(reservation);
   }
@@ -114,7 +114,7 @@ final class DecisionAudit implements DecisionListener {
     Allocation awaited = requireNonNull(books.allocations().get(id));
     if (!awaited.isStopping()) {
       require(reservation.isByWaiting(), "only waiting may reserve running work's room", awaited);
-      Optional<Instant> end = awaited.workload().timeLimit().map(awaited.startedAt()::plus);
+      Optional<Instant> end = books.limitOf(id);
       require(
           reservation.dueAt().map(due -> end.isPresent() && !end.get().isAfter(due)).orElse(true),
           "the work waited for must end by the due time",
@@ -156,9 +156,9 @@ final class DecisionAudit implements DecisionListener {
         holding);
   }
 
-  private void grant(Holding asker, boolean startsNow, Instant time) {
+  private void grant(Holding asker, Instant time) {
     List<AllocationId> ids = victims.stream().map(victim -> victim.allocation().id()).toList();
-    Grant grant = new Grant(asker, startsNow, ids, List.copyOf(displaced), time);
+    Grant grant = new Grant(asker, ids, List.copyOf(displaced), time);
     if (!ids.isEmpty() || !displaced.isEmpty()) {
       checkTaking(grant);
     }

@@ -8,27 +8,19 @@ import io.gpusched.workload.Assignment;
 /**
  * What is taken of one device.
  *
- * @param chargeMillis what the queues pay for it
  * @param wholes 1 if it is taken whole, and more if it is also shared at the same time
  */
-public record DeviceLoad(
-    long computeMillis, long memoryBytes, long slots, long wholes, long chargeMillis) {
+public record DeviceLoad(long computeMillis, long memoryBytes, long slots, long wholes) {
   /** One whole device, in thousandths. */
   public static final long WHOLE = 1000;
 
   /** An idle device. */
-  public static final DeviceLoad NONE = new DeviceLoad(0, 0, 0, 0, 0);
+  public static final DeviceLoad NONE = new DeviceLoad(0, 0, 0, 0);
 
   /** Returns what one claim takes of one of its devices. */
   public static DeviceLoad of(GpuClaim claim, Gpu gpu) {
-    long memory = claim.memoryBytesOn(gpu);
-    long charge =
-        claim.shareMillis() == 0 && !claim.namesMemory()
-            ? millisOf(1, gpu.slots().orElse(Gpu.MAX_SLOTS))
-            : Math.max(
-                claim.shareMillis(), millisOf(memory, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
     return new DeviceLoad(
-        claim.shareMillis(), memory, 1, claim.isWhole() ? 1 : 0, Math.max(1, charge));
+        claim.shareMillis(), claim.memoryBytesOn(gpu), 1, claim.isWhole() ? 1 : 0);
   }
 
   /** Returns the most that a replica takes of a device at any one time in its life. */
@@ -50,6 +42,13 @@ public record DeviceLoad(
     return initPeak.max(sidecars.plus(main));
   }
 
+  /** Returns what a queue pays for one replica's load on a device, in thousandths of it. */
+  public long chargeMillisOn(Gpu gpu) {
+    return computeMillis == 0 && memoryBytes == 0
+        ? millisOf(slots, gpu.slots().orElse(Gpu.MAX_SLOTS))
+        : Math.max(computeMillis, millisOf(memoryBytes, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
+  }
+
   /** Returns both loads together. */
   public DeviceLoad plus(DeviceLoad other) {
     boolean shared = slots > 0 && other.slots > 0;
@@ -57,8 +56,7 @@ public record DeviceLoad(
         computeMillis + other.computeMillis,
         memoryBytes + other.memoryBytes,
         slots + other.slots,
-        shared && wholes + other.wholes > 0 ? 2 : wholes + other.wholes,
-        chargeMillis + other.chargeMillis);
+        shared && wholes + other.wholes > 0 ? 2 : wholes + other.wholes);
   }
 
   private DeviceLoad max(DeviceLoad other) {
@@ -66,11 +64,10 @@ public record DeviceLoad(
         Math.max(computeMillis, other.computeMillis),
         Math.max(memoryBytes, other.memoryBytes),
         Math.max(slots, other.slots),
-        Math.max(wholes, other.wholes),
-        Math.max(chargeMillis, other.chargeMillis));
+        Math.max(wholes, other.wholes));
   }
 
   private static long millisOf(long part, long whole) {
-    return -Math.floorDiv(-part * WHOLE, whole);
+    return part >= whole ? WHOLE : -Math.floorDiv(-part * WHOLE, whole);
   }
 }

@@ -4,14 +4,6 @@ import io.gpusched.workload.AllocationId;
 import java.time.Instant;
 import java.util.List;
 
-/**
- * A start or a reservation, with all that it takes from others.
- *
- * @param startsNow false for a reservation
- */
+/** A start or a reservation, with all that it takes from others. */
 public record Grant(
-    Holding asker,
-    boolean startsNow,
-    List<AllocationId> victims,
-    List<Promise> displaced,
-    Instant time) {}
+    Holding asker, List<AllocationId> victims, List<Promise> displaced, Instant time) {}

@@ -1,6 +1,7 @@
 package io.gpusched.testkit.audit;
 
 import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
@@ -9,43 +10,44 @@ import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 
 /**
  * Some replicas of a workload in their places: an allocation, a reservation, or a wish for one.
  *
  * @param charge what its queues pay
- * @param exact false if the charge rests on devices that were never described
+ * @param exact false if the charge rests on devices that are not known, and is only a lower bound
  */
 public record Holding(
     Workload workload, List<Assignment> assignments, Resources charge, boolean exact) {
 
-  /** Returns a holding, charged for the devices that {@code gpus} finds by node and id. */
-  static Holding of(
-      Workload workload,
-      List<Assignment> assignments,
-      BiFunction<String, String, Optional<Gpu>> gpus) {
+  /** Returns a holding, charged for the devices as these nodes describe them. */
+  static Holding of(Workload workload, List<Assignment> assignments, Map<String, Node> nodes) {
     Resources host = Resources.none();
     long gpuMillis = 0;
     boolean exact = true;
     for (Assignment assignment : assignments) {
       Request request = workload.replicas().get(assignment.replica());
       host = host.plus(request.resources());
-      if (assignment.gpuIdsByClaim().size() < request.claims().size()) {
-        gpuMillis += request.gpuMillis();
-        exact = false;
-      }
+      Optional<Node> node = Optional.ofNullable(nodes.get(assignment.node()));
+      boolean known = assignment.gpuIdsByClaim().size() == request.claims().size();
+      long onDevices = 0;
       for (String id : assignment.gpuIds()) {
-        Optional<Gpu> known = gpus.apply(assignment.node(), id);
-        exact &= known.isPresent() || request.claims().stream().allMatch(GpuClaim::isWhole);
-        Gpu gpu = known.orElseGet(() -> Gpu.builder(id, 0).build());
-        gpuMillis += DeviceLoad.of(request, assignment, gpu).chargeMillis();
+        Gpu gpu = node.flatMap(present -> present.gpu(id)).orElse(null);
+        known &= gpu != null;
+        onDevices += gpu == null ? 0 : DeviceLoad.of(request, assignment, gpu).chargeMillisOn(gpu);
       }
+      gpuMillis += Math.max(onDevices, request.gpuMillis());
+      exact &= known || costsTheSameAnywhere(request.claims());
     }
     Resources charge = host.toBuilder().amount(Resources.GPU, gpuMillis).build();
     return new Holding(workload, assignments, charge, exact);
+  }
+
+  private static boolean costsTheSameAnywhere(List<GpuClaim> claims) {
+    return claims.size() == 1 && claims.get(0).shareMillis() > 0 && !claims.get(0).namesMemory();
   }
 
   /** Returns the names of its nodes, each once. */

@@ -4,6 +4,7 @@ import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -19,10 +20,13 @@ public record Promise(Reservation reservation, Holding holding, Set<AllocationId
   }
 
   /** Returns whether a workload that starts now is certain to be gone by the due time. */
-  public boolean admitsAsBackfill(Workload workload, Instant now) {
+  boolean admitsAsBackfill(Books books, Workload workload, Instant now) {
     Optional<Instant> end = workload.timeLimit().map(now::plus);
-    return reservation.isByWaiting()
-        && end.isPresent()
-        && reservation.dueAt().filter(due -> !end.get().isAfter(due)).isPresent();
+    if (!reservation.isByWaiting() || end.isEmpty()) {
+      return false;
+    }
+    List<Optional<Instant>> ends = waitsFor.stream().map(books::limitOf).toList();
+    return ends.stream().allMatch(Optional::isPresent)
+        && ends.stream().flatMap(Optional::stream).anyMatch(due -> !end.get().isAfter(due));
   }
 }

@@ -23,9 +23,9 @@ public record ReservedRoom(List<Promise> promises) {
   }
 
   /** Returns the room that a workload starting now may not borrow, even as backfill. */
-  public ReservedRoom closedToBackfill(Workload workload, Instant now) {
+  public ReservedRoom closedToBackfill(Books books, Workload workload, Instant now) {
     return new ReservedRoom(
-        promises.stream().filter(other -> !other.admitsAsBackfill(workload, now)).toList());
+        promises.stream().filter(other -> !other.admitsAsBackfill(books, workload, now)).toList());
   }
 
   /** Returns why one of these reservations cannot be honoured in a scene, or empty if it can. */
