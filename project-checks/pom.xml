@@ -42,6 +42,7 @@
     <dependency>
       <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-cli</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
