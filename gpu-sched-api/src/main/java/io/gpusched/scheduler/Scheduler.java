@@ -4,6 +4,7 @@ import io.gpusched.cluster.Node;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
+import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;

@@ -142,7 +142,10 @@ public final class Ledger {
     return grant;
   }
 
-  /** Books an allocation as the host describes it, whether or not it fits. */
+  /**
+   * Books an allocation as the host describes it, whether or not it fits. Call {@link
+   * #guessDevices} before the next search.
+   */
   public Grant restore(Allocation allocation) {
     Demand demand = demand(allocation.workload());
     int overflow = queues.root().used().overflowWith(demand.leastCharge());
@@ -154,9 +157,7 @@ public final class Ledger {
               + ids.name(overflow)
               + " in use would not fit in 64 bits");
     }
-    Grant grant = allocate(allocation, described(demand, allocation.assignments()));
-    guessAgain(grant);
-    return grant;
+    return allocate(allocation, described(demand, allocation.assignments()));
   }
 
   /** Returns tentative bookings for assignments, on stand-ins where the nodes are not known. */
@@ -166,9 +167,12 @@ public final class Ledger {
         .toList();
   }
 
-  /** Guesses again which devices are used by work on a holding's nodes that names none. */
-  public void guessAgain(Holding holding) {
-    holding.bookings().stream()
+  /**
+   * Guesses afresh, on the nodes of some holdings, which devices are used by work that names none.
+   */
+  public void guessDevices(Collection<? extends Holding> holdings) {
+    holdings.stream()
+        .flatMap(holding -> holding.bookings().stream())
         .map(Booking::node)
         .distinct()
         .filter(node -> node.bookings().stream().anyMatch(Booking::isGuessed))
@@ -219,6 +223,7 @@ public final class Ledger {
     awaited.forEach(grant -> grant.addWaiter(reserve));
     reserves.put(reserve.workload().id(), reserve);
     enter(reserve);
+    awaited.forEach(Ledger::waitersChanged);
     return reserve;
   }
 
@@ -226,14 +231,20 @@ public final class Ledger {
   public void await(Reserve reserve, Grant grant) {
     reserve.awaited.add(grant);
     grant.addWaiter(reserve);
-    reserve.demand().leaf().forgetHeld();
-    grant.bookings().forEach(booking -> booking.node().refreshHeld());
+    waitersChanged(grant);
   }
 
   public void unreserve(Reserve reserve) {
     reserves.remove(reserve.workload().id());
     reserve.awaited.forEach(grant -> grant.removeWaiter(reserve));
     leave(reserve);
+    reserve.awaited.forEach(Ledger::waitersChanged);
+  }
+
+  /** What is held beside a grant depends on how many wait for it, wherever their own room is. */
+  private static void waitersChanged(Grant grant) {
+    grant.demand().leaf().forgetHeld();
+    grant.bookings().forEach(booking -> booking.node().refreshHeld());
   }
 
   private void redefine(NodeState state, @Nullable Node node) {

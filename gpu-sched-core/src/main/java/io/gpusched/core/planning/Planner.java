@@ -24,12 +24,18 @@ public final class Planner {
   private final Ledger ledger;
   private final Settings settings;
   private final GangPlacer placer;
-  private final boolean backfills;
+  private final boolean inScheduler;
 
-  public Planner(Ledger ledger, Settings settings, boolean backfills) {
+  /**
+   * Creates a planner.
+   *
+   * @param inScheduler whether a scheduler looks after the reservations. It ends those that fail,
+   *     and records what backfills them
+   */
+  public Planner(Ledger ledger, Settings settings, boolean inScheduler) {
     this.ledger = ledger;
     this.settings = settings;
-    this.backfills = backfills;
+    this.inScheduler = inScheduler;
     placer = settings.placerFor(ledger);
   }
 
@@ -133,7 +139,7 @@ public final class Planner {
       if (!considerOthers) {
         return new Proposal.Wait(null, cutShort, findings);
       }
-      if (own != null && !own.isByWaiting() && isOnCourse(own, asker.now())) {
+      if (own != null && !own.isByWaiting() && (inScheduler || isOnCourse(own, asker.now()))) {
         return new Proposal.Keep(own);
       }
       Clearing clearing = VictimSearch.find(placer, asker, settings.preemption(), findings);
@@ -150,7 +156,7 @@ public final class Planner {
   /** Returns the reservations whose room the asker would give back in time. */
   private List<Reserve> dueAfterEndOf(Asker asker) {
     Optional<Duration> limit = asker.demand().workload().timeLimit();
-    if (!backfills || limit.isEmpty()) {
+    if (!inScheduler || limit.isEmpty()) {
       return List.of();
     }
     Instant end = asker.now().plus(limit.get());

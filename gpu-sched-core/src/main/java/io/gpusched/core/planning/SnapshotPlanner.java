@@ -95,6 +95,7 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
         .forEach(
             allocation ->
                 planner.placer().strategies().observe(ledger.restore(allocation).demand()));
+    ledger.guessDevices(ledger.grants());
     for (Reservation reservation : snapshot.reservations()) {
       List<Grant> awaited =
           reservation.waitsFor().stream()
@@ -107,9 +108,9 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
               planner,
               ledger.described(ledger.demand(reservation.workload()), reservation.assignments()),
               awaited);
-      ledger.guessAgain(
-          ledger.reserve(bookings, awaited, reservation.isByWaiting(), snapshot.time()));
+      ledger.reserve(bookings, awaited, reservation.isByWaiting(), snapshot.time());
     }
+    ledger.guessDevices(ledger.reserves());
     return planner;
   }
 

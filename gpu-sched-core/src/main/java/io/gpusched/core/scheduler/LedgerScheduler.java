@@ -279,6 +279,7 @@ public final class LedgerScheduler implements Scheduler {
     Waiter waiter = isLive(workload) ? waiting.get(workload.id()) : null;
     Instant now = now();
     Grant grant = ledger.restore(allocation);
+    ledger.guessDevices(List.of(grant));
     if (waiter != null) {
       dequeue(waiter, Reason.STARTED);
     }
