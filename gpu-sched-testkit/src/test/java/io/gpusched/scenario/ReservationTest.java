@@ -190,6 +190,15 @@ class ReservationTest {
   }
 
   @Test
+  void anOwnerThatWouldBePreemptedAsItStartsIsDisplacedInstead() {
+    Host host = Host.of(1, 1).run(job("low", 1));
+    host.submit(job("middle", 1).priority(1));
+    host.scheduler.release(host.allocation("low").id());
+    assertThat(host.submit(job("high", 1).priority(2)))
+        .containsExactly("unreserve middle displaced", "start high");
+  }
+
+  @Test
   void reservingByWaitingCanBeTurnedOff() {
     Host host = Host.of(firstFit().reserveByWaiting(false), 1, 2).run(job("running", 1));
     host.submit(job("large", 2));

@@ -28,11 +28,11 @@ final class Outbox {
     for (int i = decisions.size() - 1; ; i--) {
       Decision decision = decisions.get(i);
       if (decision.workload().id().equals(workloadId)) {
+        decisions.remove(i);
         if (decision instanceof Decision.Unreserved ended) {
-          decisions.set(
-              i, new Decisions.Unreserved(ended.time(), ended.reservation(), Reason.DISPLACED));
+          decisions.add(
+              new Decisions.Unreserved(ended.time(), ended.reservation(), Reason.DISPLACED));
         } else {
-          decisions.remove(i);
           return;
         }
       }

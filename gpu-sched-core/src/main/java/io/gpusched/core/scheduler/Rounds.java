@@ -147,6 +147,9 @@ final class Rounds {
               : wait.findings().firstMaturity();
       waiting.park(waiter, reserved || spent, until, wait.findings().dependsOnUsage());
       reservations.reserveIfDue(waiter, now);
+      if (!reserved && ledger.reserveOf(waiter.id()) != null) {
+        forgetFreshStarts();
+      }
     } else {
       waiting.park(waiter, true, null, false);
     }
@@ -190,7 +193,10 @@ final class Rounds {
       reservations.end(own, Reason.STARTED, now);
       roomChanged = true;
     }
-    freshStarts.put(grant, waiter);
+    // An owner that starts elsewhere gives up its reservation for good.
+    if (own == null || start.fromReservation()) {
+      freshStarts.put(grant, waiter);
+    }
     usageGrew = true;
     order.usageChanged(waiter.demand.leaf());
   }
