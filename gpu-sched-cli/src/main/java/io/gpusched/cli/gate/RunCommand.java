@@ -2,15 +2,14 @@ package io.gpusched.cli.gate;
 
 import io.gpusched.cli.input.BadInputException;
 import io.gpusched.core.gate.GpuGates;
-import io.gpusched.device.DeviceException;
 import io.gpusched.device.DeviceSourceProvider;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.nvml.Nvml;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.ServiceLoader;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -51,7 +50,7 @@ public final class RunCommand implements Callable<Integer> {
   @Option(
       names = "--permit-limit",
       paramLabel = "N",
-      description = "How many may use the GPU at once. Default: as the gate's clients have set.")
+      description = "How many may use the GPU at once, or 0 for any number. Default: as last set.")
   private @Nullable Integer permitLimit;
 
   @Option(
@@ -72,12 +71,7 @@ public final class RunCommand implements Callable<Integer> {
 
   /** Creates the command for this host's NVIDIA driver, if it has one. */
   public RunCommand() {
-    this(
-        () ->
-            ServiceLoader.load(DeviceSourceProvider.class)
-                .findFirst()
-                .orElseThrow(() -> new DeviceException("no driver"))
-                .open());
+    this(Nvml::open);
   }
 
   RunCommand(DeviceSourceProvider driver) {
@@ -102,7 +96,9 @@ public final class RunCommand implements Callable<Integer> {
     Path path = directory.path();
     try {
       GpuGates.Builder settings = GpuGates.builder();
-      if (permitLimit != null) {
+      if (permitLimit != null && permitLimit == 0) {
+        settings.noPermitLimit();
+      } else if (permitLimit != null) {
         settings.permitLimit(permitLimit);
       }
       choice.openGates(settings, path, gates);

@@ -76,7 +76,7 @@ class RunOptionsTest {
         "--gpu ../out | a GPU id is",
         "--gpu 0,00 | twice",
         "--gpu 0 --share 1.5 | computeShare",
-        "--gpu 0 --permit-limit 0 | permitLimit"
+        "--gpu 0 --permit-limit -1 | permitLimit"
       })
   void badOptionsAreRefusedBeforeAnythingStarts(String options, String cause) {
     RunCommand command = new RunCommand(NO_DRIVER);

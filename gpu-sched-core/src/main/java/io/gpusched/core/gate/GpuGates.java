@@ -87,8 +87,9 @@ public final class GpuGates {
   }
 
   /**
-   * Describes a gate. What is left unstated is taken from the clients that are already there. What
-   * is stated must agree with them, so a setting can change only once the gate is empty.
+   * Describes a gate. A shared gate keeps its settings: what is left unstated is as it was last
+   * stated by anyone. What is stated must agree with the clients that are there, so a setting can
+   * change only while the gate is empty.
    *
    * <p>Not thread-safe. A bad value fails at once with {@link IllegalArgumentException}.
    */
@@ -97,13 +98,18 @@ public final class GpuGates {
 
     private Builder() {}
 
-    /** Limits how many permits, 1 to 1,024, may be held at once. By default any number may. */
+    /** Limits how many permits, 1 to 1,024, may be held at once. A new gate has no limit. */
     public Builder permitLimit(int permits) {
       if (permits < 1 || permits > Layout.CELLS) {
         throw new IllegalArgumentException(
             "permitLimit must be 1 to " + Layout.CELLS + ", but is " + permits);
       }
       return state(new Settings(permits, 0, null));
+    }
+
+    /** States that any number of permits may be held, which lifts a limit that a gate has kept. */
+    public Builder noPermitLimit() {
+      return state(new Settings(Settings.NO_LIMIT, 0, null));
     }
 
     /** Sets the size of the device, which caps the sum of all memory leases. */

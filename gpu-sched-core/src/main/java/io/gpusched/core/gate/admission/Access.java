@@ -5,6 +5,7 @@ import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
+import io.gpusched.core.gate.table.Settings;
 import io.gpusched.core.gate.table.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -29,14 +30,14 @@ final class Access {
   private volatile Rivals rivals;
   private volatile boolean closed;
 
-  Access(Gate gate, Seat seat, Terms terms, int permitLimit) {
+  Access(Gate gate, Seat seat, Terms terms, Settings settings) {
     Profile profile = terms.profile();
     this.gate = gate;
     this.table = gate.table();
     this.seat = seat;
     this.terms = terms;
     this.holdOff = profile.holdOffNanos();
-    this.cells = permitLimit == 0 ? null : new Cells(table, permitLimit);
+    this.cells = settings.limitsPermits() ? new Cells(table, settings.permitLimit()) : null;
     this.meter =
         profile.computeShare() == 1
             ? null

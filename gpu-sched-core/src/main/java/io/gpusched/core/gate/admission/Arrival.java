@@ -59,7 +59,7 @@ final class Arrival implements AutoCloseable {
     }
   }
 
-  /** Throws unless a gate opened with {@code wanted} can be shared with the table's members. */
+  /** Completes {@code wanted} from the table, or throws if a member disagrees with it. */
   static Settings agreeWithMembers(Table table, Settings wanted) {
     long now = table.now();
     Settings settings = wanted;
@@ -81,7 +81,7 @@ final class Arrival implements AutoCloseable {
         }
       }
     }
-    return settings;
+    return settings.orElse(table.lastSettings()).orElse(Settings.DEFAULTS);
   }
 
   private Client finish(@Nullable Occupant owner) {
@@ -90,6 +90,7 @@ final class Arrival implements AutoCloseable {
     }
     Client client = gate.register(new Client(gate, seat, terms, settings));
     joined = true;
+    table.remember(gate.stated());
     return client;
   }
 

@@ -23,7 +23,7 @@ final class Client extends Source implements GateClient {
   Client(Gate gate, Seat seat, Terms terms, Settings settings) {
     this.gate = gate;
     this.profile = terms.profile();
-    this.access = new Access(gate, seat, terms, settings.permitLimit());
+    this.access = new Access(gate, seat, terms, settings);
     this.accesses = List.of(access);
     this.memory = new MemoryAccount(gate.table(), seat, access, profile.memoryLimitBytes());
   }

@@ -68,7 +68,7 @@ record ClientSnapshot(
     Rivals rivals = new Rivals(table, client.token(), client.profile().priority());
     Predicate<Occupant> outranks = other -> !Rank.isOverdue(rank) && rivals.outranks(other, now);
     int limit = client.settings().permitLimit();
-    if (limit == 0) {
+    if (limit <= 0) {
       return outranks;
     }
     boolean full = new Cells(table, limit).holders().size() == limit;

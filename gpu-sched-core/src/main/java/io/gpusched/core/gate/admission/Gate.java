@@ -25,6 +25,7 @@ public final class Gate implements GpuGate {
   /** Opens one, unless {@code stated} differs from what the table's members have agreed on. */
   public Gate(Table table, Settings stated, Dispatcher dispatcher) {
     Arrival.agreeWithMembers(table, stated);
+    table.remember(stated);
     this.table = table;
     this.stated = stated;
     this.dispatcher = dispatcher;

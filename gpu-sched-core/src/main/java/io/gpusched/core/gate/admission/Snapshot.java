@@ -36,10 +36,11 @@ record Snapshot(
             .filter(Occupant::isMember)
             .map(Occupant::settings)
             .reduce(Settings::orElse)
-            .orElse(stated);
+            .orElse(stated)
+            .orElse(table.lastSettings());
     return new Snapshot(
         table.gpuId(),
-        settings.permitLimit() == 0 ? OptionalInt.empty() : OptionalInt.of(settings.permitLimit()),
+        settings.limitsPermits() ? OptionalInt.of(settings.permitLimit()) : OptionalInt.empty(),
         settings.deviceBytes() == 0
             ? OptionalLong.empty()
             : OptionalLong.of(settings.deviceBytes()),

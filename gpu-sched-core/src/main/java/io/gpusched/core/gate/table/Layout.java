@@ -14,6 +14,9 @@ public final class Layout {
   /** The last token that was given to a client. */
   static final int LAST_TOKEN = 33;
 
+  /** Three words: the settings that were last stated, for clients that state none. */
+  static final int LAST_SETTINGS = 40;
+
   static final int FIRST_CELL = 512;
   public static final int CELLS = 1024;
 
@@ -38,9 +41,7 @@ public final class Layout {
   static final int COMPUTE_SHARE = 20;
   static final int MEMORY_LIMIT = 21;
   static final int ARRIVED = 22;
-  static final int PERMIT_LIMIT = 23;
-  static final int DEVICE_BYTES = 24;
-  static final int COMPUTE_MODE = 25;
+  static final int SETTINGS = 23; // Three words.
   static final int NAME = 32;
   public static final int NAME_BYTES = 128;
 

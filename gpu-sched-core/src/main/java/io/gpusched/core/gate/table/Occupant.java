@@ -63,7 +63,7 @@ public final class Occupant {
   }
 
   public Settings settings() {
-    return Settings.read(words, slot);
+    return Settings.read(words, slot + Layout.SETTINGS);
   }
 
   public boolean isMember() {

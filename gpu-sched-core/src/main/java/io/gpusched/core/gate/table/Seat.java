@@ -51,7 +51,8 @@ public final class Seat {
     if (!isHeld()) {
       throw lost();
     }
-    settings.write(words, slot);
+    Settings.erase(words, slot + Layout.SETTINGS);
+    settings.write(words, slot + Layout.SETTINGS);
     advance(Tenancy.QUEUED, Tenancy.CANDIDATE);
   }
 

@@ -5,11 +5,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What all clients of a gate must agree on. Zero or null is "not stated". The size and the mode are
- * facts that a later client may fill in, but a member with no permit limit counts no permits, so
- * nobody can bring one in beside it.
+ * facts that a later client may fill in. A member's permit limit is always stated, if only as
+ * {@link #NO_LIMIT}: one that takes no cells cannot be beside one that counts on them.
  */
 public record Settings(int permitLimit, long deviceBytes, @Nullable ComputeMode mode) {
+  public static final int NO_LIMIT = -1;
+
   public static final Settings UNSTATED = new Settings(0, 0, null);
+  public static final Settings DEFAULTS = new Settings(NO_LIMIT, 0, null);
+
+  private static final long DEFAULT_MODE = 1;
+  private static final long EXCLUSIVE_MODE = 2;
 
   /** Returns these, with what they leave out taken from {@code other}. */
   public Settings orElse(Settings other) {
@@ -17,6 +23,10 @@ public record Settings(int permitLimit, long deviceBytes, @Nullable ComputeMode 
         permitLimit != 0 ? permitLimit : other.permitLimit,
         deviceBytes != 0 ? deviceBytes : other.deviceBytes,
         mode != null ? mode : other.mode);
+  }
+
+  public boolean limitsPermits() {
+    return permitLimit > 0;
   }
 
   public boolean isExclusive() {
@@ -38,25 +48,38 @@ public record Settings(int permitLimit, long deviceBytes, @Nullable ComputeMode 
   }
 
   private String describeLimit() {
-    return permitLimit == 0 ? "no permit limit" : "a permit limit of " + permitLimit;
+    return limitsPermits() ? "a permit limit of " + permitLimit : "no permit limit";
   }
 
-  static Settings read(Words words, int slot) {
-    long limit = words.get(slot + Layout.PERMIT_LIMIT);
+  /** Reads three words. One that is out of range states nothing. */
+  static Settings read(Words words, int at) {
+    long limit = words.get(at);
+    long bytes = words.get(at + 1);
+    long mode = words.get(at + 2);
     return new Settings(
-        (int) Math.max(0, Math.min(limit, Layout.CELLS)),
-        words.get(slot + Layout.DEVICE_BYTES),
-        switch ((int) words.get(slot + Layout.COMPUTE_MODE)) {
-          case 1 -> ComputeMode.DEFAULT;
-          case 2 -> ComputeMode.EXCLUSIVE_PROCESS;
-          default -> null;
-        });
+        limit >= NO_LIMIT && limit <= Layout.CELLS ? (int) limit : 0,
+        bytes > 0 && bytes <= Profile.MAX_BYTES ? bytes : 0,
+        mode == EXCLUSIVE_MODE
+            ? ComputeMode.EXCLUSIVE_PROCESS
+            : mode == DEFAULT_MODE ? ComputeMode.DEFAULT : null);
   }
 
-  /** Stores these. Nobody joins a GPU in prohibited mode, so that mode has no code. */
-  void write(Words words, int slot) {
-    words.set(slot + Layout.PERMIT_LIMIT, permitLimit);
-    words.set(slot + Layout.DEVICE_BYTES, deviceBytes);
-    words.set(slot + Layout.COMPUTE_MODE, mode == null ? 0 : isExclusive() ? 2 : 1);
+  /** Writes what is stated. Nobody joins a GPU in prohibited mode, so that has no code. */
+  void write(Words words, int at) {
+    if (permitLimit != 0) {
+      words.set(at, permitLimit);
+    }
+    if (deviceBytes != 0) {
+      words.set(at + 1, deviceBytes);
+    }
+    if (mode == ComputeMode.DEFAULT || isExclusive()) {
+      words.set(at + 2, isExclusive() ? EXCLUSIVE_MODE : DEFAULT_MODE);
+    }
+  }
+
+  static void erase(Words words, int at) {
+    for (int word = 0; word < 3; word++) {
+      words.set(at + word, 0);
+    }
   }
 }

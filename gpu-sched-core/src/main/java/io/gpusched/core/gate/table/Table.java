@@ -62,6 +62,16 @@ public final class Table {
     return known;
   }
 
+  /** Returns what was last stated. It is only a default: members' own settings come first. */
+  public Settings lastSettings() {
+    return Settings.read(words, Layout.LAST_SETTINGS);
+  }
+
+  /** Keeps what {@code settings} state for when the gate is empty. */
+  public void remember(Settings settings) {
+    settings.write(words, Layout.LAST_SETTINGS);
+  }
+
   /** Removes every dead client, whatever step it died at. */
   public void sweep() {
     // A token is announced before it enters the table, so the table must be read first.
