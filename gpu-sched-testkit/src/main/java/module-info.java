@@ -8,6 +8,7 @@ module io.gpusched.testkit {
   requires static org.junit.jupiter.api;
 
   exports io.gpusched.testkit;
+  exports io.gpusched.testkit.junit;
   exports io.gpusched.testkit.jqwik;
   exports io.gpusched.testkit.junit;
 
