@@ -54,7 +54,7 @@
       <artifactId>slf4j-nop</artifactId>
     </dependency>
 
-    <!-- The peers. Their logging is off, as ours is, and they use the Kubernetes client's Jackson. -->
+    <!-- The peers. Their logging is off, as ours is, and where we bring a newer library they use it. -->
     <dependency>
       <groupId>com.netflix.fenzo</groupId>
       <artifactId>fenzo-core</artifactId>
@@ -71,6 +71,11 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.apache.mesos</groupId>
+      <artifactId>mesos</artifactId>
+      <version>0.21.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-common</artifactId>
       <version>${hadoop.version}</version>
@@ -85,6 +90,14 @@
         </exclusion>
         <exclusion>
           <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>commons-io</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>commons-codec</groupId>
           <artifactId>*</artifactId>
         </exclusion>
         <exclusion>
@@ -108,6 +121,14 @@
         </exclusion>
         <exclusion>
           <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>commons-io</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>commons-codec</groupId>
           <artifactId>*</artifactId>
         </exclusion>
         <exclusion>

@@ -1,0 +1,119 @@
+package io.gpusched.benchmarks.preemption;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.core.Schedulers;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.request.Request;
+import io.gpusched.resource.Resources;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+
+/** Nodes of eight GPUs, every one taken by jobs of mixed size, priority and age. */
+final class FullCluster {
+  /** Why the asker may preempt. */
+  enum Cause {
+    PRIORITY("priority", "by priority", "batch", 100),
+    RECLAIM("reclaim", "reclaiming a guarantee", "owed", 0);
+
+    final String key;
+    final String words;
+    private final String queue;
+    private final int priority;
+
+    Cause(String key, String words, String queue, int priority) {
+      this.key = key;
+      this.words = words;
+      this.queue = queue;
+      this.priority = priority;
+    }
+  }
+
+  private static final int GPUS = 8;
+  private static final int IDLE_CALLS = 100_000;
+
+  private final Random random = new Random(1);
+  private final Cause cause;
+  private final Scheduler scheduler;
+  private Instant now = Instant.EPOCH;
+  private int submitted;
+
+  FullCluster(int nodes, Cause cause) {
+    this.cause = cause;
+    scheduler = Schedulers.builder().clock(() -> now).build();
+    scheduler.setQueues(
+        QueueTree.of(
+            QueueSpec.of("batch"),
+            QueueSpec.builder("owed").guaranteed(Resources.of(Resources.GPU, "64")).build()));
+    for (int i = 0; i < nodes; i++) {
+      scheduler.putNode(Node.builder("node-" + i).cpu("96").gpus(GPUS, "H100", "80Gi").build());
+      fillEmptyNode();
+    }
+  }
+
+  /** Adds work that can neither start nor preempt. */
+  FullCluster withWaiting(int count) {
+    for (int i = 0; i < count; i++) {
+      scheduler.submit(job(1 + i % GPUS).priority(-1).build());
+    }
+    expect(scheduler.schedule(), Decision.class, 0);
+    return this;
+  }
+
+  /** Times a submit and the schedule that plans for it, then makes the cluster full again. */
+  double timePreemptionMicros() {
+    Workload asker = job(GPUS).queue(cause.queue).priority(cause.priority).build();
+    long start = System.nanoTime();
+    scheduler.submit(asker);
+    List<Decision> decisions = scheduler.schedule();
+    long nanos = System.nanoTime() - start;
+
+    expect(decisions, Decision.Reserved.class, 1);
+    for (Decision decision : decisions) {
+      if (decision instanceof Decision.Preempted preempted) {
+        scheduler.release(preempted.allocation().id());
+      }
+    }
+    expect(scheduler.schedule(), Decision.Allocated.class, 1);
+    scheduler.release(scheduler.allocation(asker.id()).orElseThrow().id());
+    fillEmptyNode();
+    return (double) nanos / 1000;
+  }
+
+  double timeIdleNanos() {
+    long start = System.nanoTime();
+    for (int i = 0; i < IDLE_CALLS; i++) {
+      now = now.plusNanos(1);
+      if (!scheduler.schedule().isEmpty()) {
+        throw new IllegalStateException("an idle scheduler decided something");
+      }
+    }
+    return (double) (System.nanoTime() - start) / IDLE_CALLS;
+  }
+
+  private void fillEmptyNode() {
+    for (int free = GPUS; free > 0; ) {
+      int gpus = Math.min(free, 1 << random.nextInt(3));
+      free -= gpus;
+      now = now.plusMillis(random.nextInt(1000));
+      scheduler.submit(job(gpus).priority(random.nextInt(4)).mayPreempt(false).build());
+      expect(scheduler.schedule(), Decision.Allocated.class, 1);
+    }
+  }
+
+  private Workload.Builder job(int gpus) {
+    return Workload.builder("job-" + submitted++)
+        .queue("batch")
+        .replica(Request.builder().cpu(Integer.toString(8 * gpus)).gpus(gpus).build());
+  }
+
+  private static void expect(List<Decision> decisions, Class<? extends Decision> kind, int count) {
+    if (decisions.stream().filter(kind::isInstance).count() != count) {
+      throw new IllegalStateException("expected " + count + " of " + kind + ", got " + decisions);
+    }
+  }
+}
