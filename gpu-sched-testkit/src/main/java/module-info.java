@@ -10,7 +10,6 @@ module io.gpusched.testkit {
   exports io.gpusched.testkit;
   exports io.gpusched.testkit.junit;
   exports io.gpusched.testkit.jqwik;
-  exports io.gpusched.testkit.junit;
 
   opens io.gpusched.testkit.junit to
       org.junit.platform.commons;
