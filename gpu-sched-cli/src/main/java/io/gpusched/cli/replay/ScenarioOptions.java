@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 
 /** The options that say what to replay. */
 final class ScenarioOptions {
-  private static final int BUILT_IN_NODES = 40;
+  private static final int BUILT_IN_NODES = 15;
   private static final double BUILT_IN_FILL_RATIO = 1.3;
   private static final int MAX_MODEL_WARNINGS = 5;
 
@@ -75,16 +75,18 @@ final class ScenarioOptions {
     if (inflate != null) {
       return inflated(scenario, inflate);
     }
-    // The built-in work of three days would bury a fill in refusals.
+    // The built-in work of a whole day would bury a fill in refusals.
     return isBuiltIn() && mode == Mode.FILL ? inflated(scenario, BUILT_IN_FILL_RATIO) : scenario;
   }
 
   private Scenario builtIn(Optional<QueueTree> tree) {
     Trace trace = Trace.generate(BUILT_IN_NODES, seed);
+    List<Job> firstDay =
+        trace.jobs().stream().filter(job -> job.submitTime().toDays() == 0).toList();
     try {
       return new Scenario(
           "The built-in cluster",
-          Trace.of(trace.nodes(), tree.orElse(trace.queues()), trace.jobs()),
+          Trace.of(trace.nodes(), tree.orElse(trace.queues()), firstDay),
           Optional.empty());
     } catch (IllegalArgumentException e) {
       throw new BadInputException(

@@ -53,12 +53,12 @@ class TableTest extends InputFiles {
 
   @Test
   void anUnknownColumnIsNamedWithTheNearestKnownOne() {
-    nodes("name,mem,gpu_modle\na,1Gi,T4");
+    nodes("name,mem,lables\na,1Gi,T4");
 
     assertThat(warnings)
         .satisfiesExactly(
             first -> assertThat(first).contains("line 1, column 2", "'mem'", "'memory'"),
-            second -> assertThat(second).contains("column 3", "'gpu_modle'", "'gpu_model'"));
+            second -> assertThat(second).contains("column 3", "'lables'", "'labels'"));
   }
 
   @Test
