@@ -20,7 +20,7 @@
 
 enum {
   OK = 0, UNINITIALIZED = 1, INVALID = 2, UNSUPPORTED = 3, NOT_FOUND = 6, TOO_SMALL = 7,
-  TIMEOUT = 10, LOST = 15, WRONG_VERSION = 25
+  NOT_LOADED = 9, TIMEOUT = 10, LOST = 15, WRONG_VERSION = 25
 };
 enum { LINE = 8192, XID_EVENT = 8, MAX_WATCHED = 64 };
 
@@ -103,7 +103,9 @@ static int device(const char *value, handle *out, int otherwise) {
   return failure(*out, "handle");
 }
 
-const char *nvmlErrorString(int status) { return status == LOST ? "GPU is lost" : "Refused"; }
+const char *nvmlErrorString(int status) {
+  return status == LOST ? "GPU is lost" : status == NOT_LOADED ? "\n!!!\nA stub\n!!!\n" : "Refused";
+}
 
 int nvmlInit_v2(void) {
   int status = failure(0, __func__);

@@ -110,7 +110,10 @@ class LoadingTest {
   void aDriverThatDoesNotStartSaysWhyAndIsNotShutDown(int status, String words) throws IOException {
     StandIn driver = StandIn.inThisJvm(1).set("0.nvmlInit_v2", status);
 
-    assertThatThrownBy(Nvml::open).isInstanceOf(DeviceException.class).hasMessageContaining(words);
+    assertThatThrownBy(Nvml::open)
+        .isInstanceOf(DeviceException.class)
+        .hasMessageContaining(words)
+        .hasMessageNotContaining("\n");
     assertThat(Nvml.tryOpen()).isEmpty();
     assertThat(driver.calls()).isEmpty();
   }

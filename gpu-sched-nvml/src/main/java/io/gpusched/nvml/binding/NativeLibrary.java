@@ -125,6 +125,7 @@ final class NativeLibrary {
 
   private static String describe(int status) {
     BytePointer text = has("nvmlErrorString") ? nvml.nvmlErrorString(status) : null;
-    return text == null ? "failed" : text.getString();
+    // The toolkit's stub of the library answers with a banner of many lines.
+    return text == null || text.getString().contains("\n") ? "failed" : text.getString();
   }
 }
