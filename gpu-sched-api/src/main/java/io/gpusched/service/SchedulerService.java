@@ -114,7 +114,7 @@ public interface SchedulerService extends AutoCloseable {
   Optional<Node> node(String name);
 
   /** Follows a source, on which this JVM and its descendants are not outside use. */
-  default Registration follow(String nodeName, DeviceSource source) {
+  default Subscription follow(String nodeName, DeviceSource source) {
     return follow(nodeName, source, OwnProcesses.thisProcessTree());
   }
 
@@ -129,7 +129,7 @@ public interface SchedulerService extends AutoCloseable {
    * @param own the processes that were started from leases
    * @throws DeviceException if the first reading fails
    */
-  Registration follow(String nodeName, DeviceSource source, OwnProcesses own);
+  Subscription follow(String nodeName, DeviceSource source, OwnProcesses own);
 
   /** See {@link Scheduler#setQueues}. */
   void setQueues(QueueTree queues);
@@ -142,7 +142,7 @@ public interface SchedulerService extends AutoCloseable {
    * listener delays only itself, even on a direct executor, and its backlog is not bounded. It may
    * call the service. An exception from it or from the executor is logged.
    */
-  Registration addListener(DecisionListener listener, Executor executor);
+  Subscription addListener(DecisionListener listener, Executor executor);
 
   /** See {@link Scheduler#explain}. */
   Explanation explain(String workloadId);
@@ -179,4 +179,14 @@ public interface SchedulerService extends AutoCloseable {
    */
   @Override
   void close();
+
+  /**
+   * A listener or a followed source, which lasts until this is closed or the service ends.
+   * Thread-safe. Only the library implements this interface.
+   */
+  interface Subscription extends AutoCloseable {
+    /** Ends it, though a step that has begun may finish. Closing again changes nothing. */
+    @Override
+    void close();
+  }
 }

@@ -19,7 +19,7 @@ class FollowTest extends ServiceScenario {
 
   private final FakeDeviceSource source = FakeDeviceSource.of(2, "H100", "80Gi");
 
-  private Registration follow() {
+  private SchedulerService.Subscription follow() {
     return service.follow("n1", source, pid -> pid == OWN_PID);
   }
 
@@ -98,7 +98,7 @@ class FollowTest extends ServiceScenario {
   }
 
   @Test
-  void aClosedRegistrationOrARemovedNodeIsFollowedNoMore() {
+  void aClosedSubscriptionOrARemovedNodeIsFollowedNoMore() {
     follow().close();
     service.follow("removed", source);
     service.removeNode("removed");

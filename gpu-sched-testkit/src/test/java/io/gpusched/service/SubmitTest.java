@@ -6,11 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpusched.cluster.Node;
+import io.gpusched.core.SchedulerServices;
+import io.gpusched.core.Schedulers;
 import io.gpusched.placement.Reason;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -50,6 +54,25 @@ class SubmitTest extends ServiceScenario {
     assertThatThrownBy(service.submit(job("a", 2), lease -> null)::get)
         .hasMessageContaining("returned null");
     assertIdle(service);
+  }
+
+  @Test
+  void workThatGetsNoThreadFailsAndGivesItsRoomBack() {
+    AtomicInteger made = new AtomicInteger();
+    ThreadFactory onlyOne =
+        task -> {
+          if (made.incrementAndGet() > 1) {
+            throw new OutOfMemoryError("unable to create native thread");
+          }
+          return new Thread(task);
+        };
+    try (SchedulerService starved =
+        SchedulerServices.builder().threadFactory(onlyOne).start(Schedulers.builder().build())) {
+      starved.putNode(Node.builder("n1").gpus(1).build());
+      assertThatThrownBy(starved.submit(job("a", 1), this::work)::get)
+          .hasCauseInstanceOf(OutOfMemoryError.class);
+      assertIdle(starved);
+    }
   }
 
   @Test

@@ -89,7 +89,7 @@ class UserCodeTest extends ServiceScenario {
   }
 
   @Test
-  void aClosedRegistrationHearsNoMore() throws Exception {
+  void aClosedSubscriptionHearsNoMore() throws Exception {
     service.addListener(onStart(heard::add), Runnable::run).close();
     service.acquire(job("a", 1)).close();
     service.close();

@@ -3,7 +3,7 @@ package io.gpusched.core.service;
 import com.google.common.util.concurrent.MoreExecutors;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
-import io.gpusched.service.Registration;
+import io.gpusched.service.SchedulerService;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -23,7 +23,7 @@ final class Listeners {
     this.callbacks = callbacks;
   }
 
-  Registration add(DecisionListener listener, Executor executor) {
+  SchedulerService.Subscription add(DecisionListener listener, Executor executor) {
     AtomicBoolean open = new AtomicBoolean(true);
     Consumer<Decision> tell =
         decision -> {

@@ -7,7 +7,7 @@ import io.gpusched.cluster.Node;
 import io.gpusched.device.Device;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.OwnProcesses;
-import io.gpusched.service.Registration;
+import io.gpusched.service.SchedulerService;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps one node's devices as a source reports them, from a thread of its own. */
-final class NodeFollower implements Registration {
+final class NodeFollower implements SchedulerService.Subscription {
   private static final Logger LOG = LoggerFactory.getLogger(NodeFollower.class);
 
   private final String name;

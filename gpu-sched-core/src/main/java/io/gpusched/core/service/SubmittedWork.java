@@ -51,7 +51,13 @@ final class SubmittedWork<T extends @Nullable Object> {
                 result.completeExceptionally(failure);
               }
             },
-            desk.callbacks());
+            desk.callbacks())
+        .whenComplete(
+            (lease, failure) -> {
+              if (failure != null) { // With a lease, this means that no thread could be started.
+                next.granted().ifPresent(granted -> failed(granted, failure));
+              }
+            });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Every failure goes to the result.

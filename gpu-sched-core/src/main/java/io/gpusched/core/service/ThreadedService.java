@@ -16,7 +16,6 @@ import io.gpusched.scheduler.QueueStats;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.service.Lease;
-import io.gpusched.service.Registration;
 import io.gpusched.service.SchedulerService;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
@@ -152,7 +151,7 @@ public final class ThreadedService implements SchedulerService {
   }
 
   @Override
-  public Registration follow(String nodeName, DeviceSource source, OwnProcesses own) {
+  public Subscription follow(String nodeName, DeviceSource source, OwnProcesses own) {
     owner.refuseReentry();
     NodeFollower follower = new NodeFollower(nodeName, source, own, desk);
     follower.start();
@@ -183,7 +182,7 @@ public final class ThreadedService implements SchedulerService {
   }
 
   @Override
-  public Registration addListener(DecisionListener listener, Executor executor) {
+  public Subscription addListener(DecisionListener listener, Executor executor) {
     requireNonNull(listener, "listener");
     requireNonNull(executor, "executor");
     return query(() -> listeners.add(listener, executor));
