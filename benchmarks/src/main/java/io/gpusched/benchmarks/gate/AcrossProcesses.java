@@ -52,7 +52,8 @@ final class AcrossProcesses implements AutoCloseable {
     try (Permit permit = client.acquire()) {
       other.acquireOnce();
       awaitWaiter();
-      Thread.sleep(1000);
+      // Lets the JVM finish compiling the wait, which it does once.
+      Thread.sleep(SPAN.toMillis());
       Duration before = other.cpuTime();
       Thread.sleep(SPAN.toMillis());
       return 100.0 * (double) other.cpuTime().minus(before).toNanos() / (double) SPAN.toNanos();

@@ -122,9 +122,8 @@ final class Access {
     if (above != null) {
       // It cannot be done sooner than one hold-off from now, and the end of that is exact.
       long notice = above.profile().holdOffNanos();
-      return notice < Pace.BRISK
-          ? now + Pace.BRISK
-          : Math.min(above.activeUntil(now), now + Math.min(notice, Pace.SLOW));
+      long next = now + Pace.behind(notice, waited);
+      return notice < Pace.BRISK ? next : Math.min(above.activeUntil(now), next);
     }
     if (meter != null && isOverShare()) {
       return Pace.clamp(meter.restsUntil(), now + Pace.EAGER, now + Pace.SLOW);

@@ -55,6 +55,7 @@ public final class Gate implements GpuGate {
     }
     // Waiters must not be granted what the clients that close before theirs let go.
     dispatcher.asOneStep(() -> open.forEach(Client::close));
+    table.rest();
   }
 
   @Override

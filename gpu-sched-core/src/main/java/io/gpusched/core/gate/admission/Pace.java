@@ -14,7 +14,7 @@ final class Pace {
   static final long BRISK = 1_600_000;
 
   /** For holders that asked to be told when to yield. */
-  static final long WATCHFUL = 2_500_000;
+  static final long WATCHFUL = 4_000_000;
 
   /** For what gives notice, as a hold-off does, or is rare, as a death is. */
   static final long SLOW = 10_000_000;
@@ -26,7 +26,15 @@ final class Pace {
 
   /** Returns the pause after having waited for {@code waited}, which grows with it. */
   static long backOff(long waited) {
-    return clamp(waited / 8, EAGER, BRISK);
+    return clamp(waited / 16, EAGER, SLOW);
+  }
+
+  /**
+   * Returns the pause behind a client whose hold-off gives this much notice of its end. Looking in
+   * time for a short one is costly, so that is kept up only while the wait is young.
+   */
+  static long behind(long holdOff, long waited) {
+    return clamp(Math.max(holdOff, waited / 256), BRISK, SLOW);
   }
 
   static long clamp(long nanos, long least, long most) {

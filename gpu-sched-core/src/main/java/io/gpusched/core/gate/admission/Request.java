@@ -122,7 +122,7 @@ final class Request {
       next = Math.max(next, access.nextLook(now, now - since));
     }
     long due = dueAt();
-    return due > now ? Math.min(next, due) : Math.min(next, now + Pace.BRISK);
+    return Math.min(next, due > now ? due : now + Pace.backOff(now - due));
   }
 
   private long dueAt() {

@@ -7,11 +7,16 @@ import java.util.Set;
 
 /** One client's waiting requests, oldest first. Only the dispatcher's lock holder changes it. */
 final class WaitQueue {
+  /** Well within the time after which others take a silent waiter to be stopped. */
+  private static final long HEARTBEAT_NANOS = 100_000_000;
+
   private final Gate gate;
   private final Seat seat;
   private final int capacity;
   private final Set<Request> requests = new LinkedHashSet<>();
   private volatile int size;
+  private long publishedRank;
+  private long republishAt;
 
   WaitQueue(Gate gate, Seat seat, int capacity) {
     this.gate = gate;
@@ -34,12 +39,14 @@ final class WaitQueue {
   void add(Request request) {
     requests.add(request);
     size = requests.size();
+    republishAt = 0;
     gate.countWaiters(1);
   }
 
   void remove(Request request) {
     requests.remove(request);
     size = requests.size();
+    republishAt = 0;
     gate.countWaiters(-1);
   }
 
@@ -54,6 +61,10 @@ final class WaitQueue {
         break;
       }
     }
-    seat.setWaiting(best, size, oldest, now);
+    if (best != publishedRank || now >= republishAt) {
+      seat.setWaiting(best, size, oldest, now);
+      publishedRank = best;
+      republishAt = now + HEARTBEAT_NANOS;
+    }
   }
 }

@@ -36,6 +36,7 @@ final class LockFiles implements Presence {
   private final Path table;
   private final Object tableKey;
   private final String prefix;
+  private final KeptProbes kept = new KeptProbes();
 
   LockFiles(GateDirectory directory, GpuName gpu, Object tableKey) {
     this.directory = directory;
@@ -66,7 +67,14 @@ final class LockFiles implements Presence {
 
   @Override
   public boolean isAlive(long process, long token) {
-    return process == process() || probe(file(process, token));
+    return process == process() || probe(process, token, true);
+  }
+
+  @Override
+  public void rest() {
+    synchronized (ONE_PROBE_AT_A_TIME) {
+      kept.closeAll();
+    }
   }
 
   @Override
@@ -80,7 +88,8 @@ final class LockFiles implements Presence {
       Matcher lock = LOCK_NAME.matcher(name.substring(prefix.length()));
       if (lock.matches()) {
         long token = HexFormat.fromHexDigitsToLong(lock.group(2));
-        if (isAlive(HexFormat.fromHexDigitsToLong(lock.group(1)), token)) {
+        long process = HexFormat.fromHexDigitsToLong(lock.group(1));
+        if (process == process() || probe(process, token, false)) {
           alive.add(token);
         }
       } else if (name.endsWith(TableFile.DRAFT_SUFFIX)) {
@@ -90,29 +99,39 @@ final class LockFiles implements Presence {
     return alive::contains;
   }
 
-  /** Returns whether a file is locked, and deletes it if not. In doubt, it is locked. */
-  private static boolean probe(Path file) {
+  /** Returns whether a client of another process is alive. In doubt, it is. */
+  private boolean probe(long process, long token, boolean willAskAgain) {
     synchronized (ONE_PROBE_AT_A_TIME) {
       try {
-        // Opening a pipe would block.
-        if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS)
-            .isRegularFile()) {
-          return false;
-        }
-        // Shared, so that a prober which is stopped here does not make the dead look alive. Unlike
-        // most calls on a channel, tryLock does not heed an interrupt.
-        try (FileChannel channel = FileChannel.open(file, READ, NOFOLLOW_LINKS)) {
-          if (channel.tryLock(0, Long.MAX_VALUE, true) == null) {
-            return true;
-          }
-          discard(file);
-          return false;
-        }
+        return kept.showsAlive(token) || probeAfresh(file(process, token), token, willAskAgain);
       } catch (NoSuchFileException gone) {
         return false;
       } catch (IOException e) {
-        LoggerFactory.getLogger(LockFiles.class).debug("Cannot probe {}", file, e);
+        LoggerFactory.getLogger(LockFiles.class).debug("Cannot probe client {}", token, e);
         return true;
+      }
+    }
+  }
+
+  /** Returns whether a file is locked, and deletes it if not. */
+  private boolean probeAfresh(Path file, long token, boolean willAskAgain) throws IOException {
+    // Opening a pipe would block.
+    if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isRegularFile()) {
+      return false;
+    }
+    FileChannel channel = FileChannel.open(file, READ, NOFOLLOW_LINKS);
+    boolean locked = false;
+    try {
+      locked = KeptProbes.isLocked(channel);
+      if (!locked) {
+        discard(file);
+      }
+      return locked;
+    } finally {
+      if (locked && willAskAgain) {
+        kept.keep(token, channel);
+      } else {
+        channel.close();
       }
     }
   }

@@ -8,7 +8,7 @@ import java.nio.ByteOrder;
 /** A client as others see it. What changes is read from the table at each call. */
 public final class Occupant {
   /** How long a client that was found alive is taken to be so. A probe costs system calls. */
-  private static final long TRUST_NANOS = 20_000_000;
+  private static final long TRUST_NANOS = 50_000_000;
 
   /** A waiter that has not looked at the gate for this long is stopped, and others may pass it. */
   private static final long STOPPED_NANOS = 2_000_000_000;

@@ -47,4 +47,7 @@ public interface Presence {
 
   /** Clears away the traces of the dead, and tells which earlier announced tokens are alive. */
   LongPredicate sweep();
+
+  /** Lets go of whatever it keeps open to answer quickly. */
+  default void rest() {}
 }

@@ -72,6 +72,11 @@ public final class Table {
     settings.write(words, Layout.LAST_SETTINGS);
   }
 
+  /** Closes the files that it has open. It can still be used. */
+  public void rest() {
+    presence.rest();
+  }
+
   /** Removes every dead client, whatever step it died at. */
   public void sweep() {
     // A token is announced before it enters the table, so the table must be read first.
