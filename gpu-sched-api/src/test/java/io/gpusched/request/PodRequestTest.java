@@ -152,6 +152,12 @@ class PodRequestTest {
   }
 
   @Test
+  void aGpuInTheOverheadIsHeldThroughout() {
+    PodRequest pod = PodRequest.builder().initContainer(gpus(4)).overhead(NVIDIA, "1").build();
+    assertThat(pod.toRequest().gpuMillis()).isEqualTo(5000);
+  }
+
+  @Test
   void withNoMappingGpusStayPlainCounts() {
     Request request = PodRequest.builder().container(gpus(2)).build().toRequest(GpuMapping.none());
     assertThat(request).isEqualTo(Request.builder().resource(NVIDIA, "2").build());

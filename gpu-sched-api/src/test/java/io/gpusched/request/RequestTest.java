@@ -63,6 +63,13 @@ class RequestTest {
   }
 
   @Test
+  void theLibrarysOwnNamesCannotBeMapped() {
+    for (String name : List.of("gpu", "cpu", "memory")) {
+      assertRefused(() -> GpuMapping.none().with(name, GpuClaim.whole(1)), "mapped name", name);
+    }
+  }
+
+  @Test
   void aMappingRefusesCountsThatMakeNoSense() {
     assertRefused(() -> GpuMapping.none().with("pair", GpuClaim.whole(2)), "pair", "2");
     assertRefused(
