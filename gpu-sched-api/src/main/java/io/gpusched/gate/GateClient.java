@@ -81,9 +81,9 @@ public interface GateClient extends PermitSource, AutoCloseable {
     Builder strictComputeShare(double share);
 
     /** Caps the sum of the client's memory leases. By default only the device's size does. */
-    Builder memoryLimit(long bytes);
+    Builder memoryLimitBytes(long bytes);
 
-    /** Like {@link #memoryLimit(long)}, for a quantity such as {@code "10Gi"}. */
+    /** Like {@link #memoryLimitBytes(long)}, for a quantity such as {@code "10Gi"}. */
     Builder memoryLimit(String quantity);
 
     /** Bounds how many of the client's requests may wait at once. By default there is no bound. */

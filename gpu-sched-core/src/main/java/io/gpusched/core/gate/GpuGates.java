@@ -113,16 +113,16 @@ public final class GpuGates {
     }
 
     /** Sets the size of the device, which caps the sum of all memory leases. */
-    public Builder memory(long bytes) {
+    public Builder memoryBytes(long bytes) {
       if (Bytes.check("memory", bytes) == 0) {
         throw new IllegalArgumentException("memory must be positive, but is 0");
       }
       return state(new Settings(0, bytes, null));
     }
 
-    /** Like {@link #memory(long)}, for a quantity such as {@code "80Gi"}. */
+    /** Like {@link #memoryBytes(long)}, for a quantity such as {@code "80Gi"}. */
     public Builder memory(String quantity) {
-      return memory(Bytes.parse("memory", quantity));
+      return memoryBytes(Bytes.parse("memory", quantity));
     }
 
     /** Sets the device's compute mode, which decides how many processes may have clients. */

@@ -31,7 +31,7 @@ class GateFileTest extends SharedGateScene {
   @Test
   void theFormatIsAsDocumented() throws Exception {
     GateClient client =
-        gate(GpuGates.builder().permitLimit(3).memory(99)).client("name").priority(-7).open();
+        gate(GpuGates.builder().permitLimit(3).memoryBytes(99)).client("name").priority(-7).open();
     client.acquire();
     assertThat(client.tryLeaseMemory(5)).isPresent();
 
@@ -85,7 +85,7 @@ class GateFileTest extends SharedGateScene {
           return noise;
         });
 
-    GpuGate gate = gate(GpuGates.builder().permitLimit(1).memory(10));
+    GpuGate gate = gate(GpuGates.builder().permitLimit(1).memoryBytes(10));
     GateClient client = gate.client("lowest").priority(Integer.MIN_VALUE).open();
 
     assertThat(client.tryAcquire()).isPresent();

@@ -19,7 +19,7 @@ class GateSettingsTest extends SharedGateScene {
   @Test
   void aClientThatDisagreesIsRefusedAndToldWithWhom() {
     GpuGate openedEarlier = gate(GpuGates.builder().permitLimit(3));
-    gate(GpuGates.builder().permitLimit(2).memory(100).computeMode(ComputeMode.DEFAULT))
+    gate(GpuGates.builder().permitLimit(2).memoryBytes(100).computeMode(ComputeMode.DEFAULT))
         .client("first")
         .open();
 
@@ -27,7 +27,7 @@ class GateSettingsTest extends SharedGateScene {
             "a permit limit of 2, not a permit limit of 3",
             () -> openedEarlier.client("late").open(),
             "a memory size of 100 bytes, not 200",
-            () -> gate(GpuGates.builder().memory(200)),
+            () -> gate(GpuGates.builder().memoryBytes(200)),
             "compute mode default, not exclusive-process",
             () -> gate(GpuGates.builder().computeMode(ComputeMode.EXCLUSIVE_PROCESS)))
         .forEach(
@@ -40,7 +40,7 @@ class GateSettingsTest extends SharedGateScene {
 
   @Test
   void unstatedSettingsAreAsLastStatedAndAnEmptyGateTakesNewOnes() {
-    gate(GpuGates.builder().permitLimit(1).memory(100)).close();
+    gate(GpuGates.builder().permitLimit(1).memoryBytes(100)).close();
     try (GateClient adopter = gate().client("adopter").open()) {
       assertThat(adopter.tryAcquire()).isPresent();
       assertThat(adopter.tryAcquire()).isEmpty();
@@ -48,7 +48,7 @@ class GateSettingsTest extends SharedGateScene {
       gate(GpuGates.builder().permitLimit(1)).client("restarted").open().close();
     }
 
-    gate(GpuGates.builder().noPermitLimit().memory(200)).close();
+    gate(GpuGates.builder().noPermitLimit().memoryBytes(200)).close();
 
     assertThat(gate().status().permitLimit()).isEmpty();
     assertThat(gate().client("later").open().tryLeaseMemory(200)).isPresent();
@@ -79,7 +79,7 @@ class GateSettingsTest extends SharedGateScene {
 
     Map.<String, ThrowingCallable>of(
             "permitLimit", () -> GpuGates.builder().permitLimit(1025),
-            "memory must", () -> GpuGates.builder().memory(0),
+            "memory must", () -> GpuGates.builder().memoryBytes(0),
             "blank", () -> gate.client(" "),
             "128 bytes", () -> gate.client("é".repeat(65)),
             "control", () -> gate.client("two\nlines"),

@@ -27,7 +27,7 @@ final class RestlessClient {
   }
 
   static GpuGate gate(Path directory) {
-    return GpuGates.builder().permitLimit(PERMITS).memory(DEVICE_BYTES).shared(directory, "0");
+    return GpuGates.builder().permitLimit(PERMITS).memoryBytes(DEVICE_BYTES).shared(directory, "0");
   }
 
   /**

@@ -111,7 +111,7 @@ abstract class GateLimitRules extends GateScene {
 
   @Test
   void aTimedLeaseWaitsForRoomUnlessItCouldNeverFit() throws Exception {
-    GpuGate gate = gate(GpuGates.builder().memory(100));
+    GpuGate gate = gate(GpuGates.builder().memoryBytes(100));
     MemoryLease first = client(gate, "first", 0).tryLeaseMemory(60).orElseThrow();
     GateClient second = client(gate, "second", 0);
     assertTrue(second.tryLeaseMemory(101, NEVER).isEmpty());

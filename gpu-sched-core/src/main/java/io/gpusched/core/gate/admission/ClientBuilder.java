@@ -80,14 +80,14 @@ final class ClientBuilder implements GateClient.Builder {
   }
 
   @Override
-  public GateClient.Builder memoryLimit(long bytes) {
+  public GateClient.Builder memoryLimitBytes(long bytes) {
     this.memoryLimit = Bytes.check("memoryLimit", bytes);
     return this;
   }
 
   @Override
   public GateClient.Builder memoryLimit(String quantity) {
-    return memoryLimit(Bytes.parse("memoryLimit", quantity));
+    return memoryLimitBytes(Bytes.parse("memoryLimit", quantity));
   }
 
   @Override

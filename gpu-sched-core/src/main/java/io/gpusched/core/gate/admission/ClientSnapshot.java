@@ -74,4 +74,10 @@ record ClientSnapshot(
     boolean full = new Cells(table, limit).holders().size() == limit;
     return outranks.or(other -> rivals.isAheadInLine(other, rank) || (full && other.permits() > 0));
   }
+
+  @Override
+  public String toString() {
+    return "'%s' (id %s, pid %s, priority %s, permits %s, leased bytes %s, waiters %s, blocked by %s)"
+        .formatted(name, id, pid, priority, permits, leasedBytes, waiters, blockedBy);
+  }
 }

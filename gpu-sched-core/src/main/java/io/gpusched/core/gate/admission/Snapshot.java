@@ -49,4 +49,9 @@ record Snapshot(
             .map(client -> ClientSnapshot.of(table, client, occupants, now))
             .toList());
   }
+
+  @Override
+  public String toString() {
+    return "GPU " + gpuId + ": " + clients;
+  }
 }
