@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +33,13 @@ final class SubmitTimes {
   }
 
   /** Returns the time of each row. */
-  List<Duration> resolve() {
+  List<Duration> resolve(Consumer<String> warnings) {
     if (dates.isEmpty()) {
+      if (firstInSeconds != null && looksLikeDayNumbers()) {
+        warnings.accept(
+            firstInSeconds.remark(
+                "is read as seconds. If it is a spreadsheet's day number, format the column as dates"));
+      }
       return times;
     }
     Dated first = dates.get(0);
@@ -74,6 +80,12 @@ final class SubmitTimes {
       firstInSeconds = cell;
     }
     return time;
+  }
+
+  /** A spreadsheet counts days from 1900, so that the years 2000 to 2099 fall in this range. */
+  private boolean looksLikeDayNumbers() {
+    return times.stream()
+        .allMatch(time -> time.toSeconds() >= 36_526 && time.toSeconds() <= 73_050);
   }
 
   private boolean daysComeFirst() {

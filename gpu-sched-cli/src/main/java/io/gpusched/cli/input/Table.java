@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class Table {
   static final int MAX_MIB = 256;
   static final int MAX_ROW_LENGTH = 65_536;
+
+  /** A comment, or the fence around a table that was pasted from Markdown. */
+  private static final Pattern REMARK = Pattern.compile("#|```");
 
   private static final Set<String> TOTALS = Set.of("total", "totals", "grandtotal");
 
@@ -72,7 +76,8 @@ final class Table {
       CSVParser parser = Header.format(header.separator()).parse(new RowLimit(text));
       line = header.line() + 1L;
       for (Iterator<CSVRecord> records = parser.iterator(); records.hasNext(); ) {
-        rowOf(records.next().stream().map(Names::clean).toList()).ifPresent(reader);
+        rowOf(records.next().stream().map(Names::clean).toList())
+            .ifPresent(row -> hand(row, reader));
         line = header.line() + parser.getCurrentLineNumber() + 1;
         readForRow = 0;
       }
@@ -86,14 +91,27 @@ final class Table {
     if (lastName == null) {
       throw file.place(header.line(), 1).fault("there are no rows below the header");
     }
-    if (lineByName.size() > 1 && TOTALS.contains(Names.key(lastName.text()))) {
-      throw lastName.fault("looks like a sum of the rows above. Delete this row, or rename it");
-    }
+    refuseIfTotal(lastName);
     marks.requireUnambiguous();
   }
 
+  private void hand(Row row, Consumer<Row> reader) {
+    try {
+      reader.accept(row);
+    } catch (BadInputException e) {
+      refuseIfTotal(row.name());
+      throw e;
+    }
+  }
+
+  private void refuseIfTotal(Value name) {
+    if (lineByName.size() > 1 && TOTALS.contains(Names.key(name.text()))) {
+      throw name.fault("looks like a sum of the rows above. Delete this row, or rename it");
+    }
+  }
+
   private Optional<Row> rowOf(List<String> texts) {
-    boolean remark = texts.get(0).startsWith("#") && texts.size() < columns.size();
+    boolean remark = REMARK.matcher(texts.get(0)).lookingAt() && texts.size() < columns.size();
     if (remark || texts.stream().allMatch(String::isEmpty)) {
       return Optional.empty();
     }

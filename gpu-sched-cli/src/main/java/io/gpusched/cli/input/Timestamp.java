@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A date and time as it was typed. {@code 01/02/2026} has two readings, and {@code 13/02/2026} only
- * one; a date that spells its order out reads the same both ways.
+ * one; a date whose order is plain, such as {@code 01.02.2026}, reads the same both ways.
  *
  * @param dayFirst the instant if days come before months, or null if that is no date
  * @param monthFirst the instant if months come before days, or null if that is no date
@@ -47,7 +47,8 @@ record Timestamp(@Nullable Instant dayFirst, @Nullable Instant monthFirst, boole
     } else {
       dayFirst = instant(parts, "last", "second", "first");
       monthFirst = instant(parts, "last", "first", "second");
-      if (!isDigits(parts.group("first") + parts.group("second"))) {
+      boolean dotted = text.startsWith(".", parts.group("first").length());
+      if (dotted || !isDigits(parts.group("first") + parts.group("second"))) {
         dayFirst = dayFirst == null ? monthFirst : dayFirst;
         monthFirst = dayFirst;
       }

@@ -71,7 +71,7 @@ public final class WorkloadFile {
   public static List<Job> read(Path path, QueueTree queues, Consumer<String> warnings) {
     WorkloadFile file = new WorkloadFile(queues);
     Table.read(path, COLUMNS, MAX_LINES, warnings, file::add);
-    List<Duration> times = file.submitTimes.resolve();
+    List<Duration> times = file.submitTimes.resolve(warnings);
     return IntStream.range(0, times.size())
         .mapToObj(row -> file.jobs.get(row).submittedAt(times.get(row)))
         .toList();

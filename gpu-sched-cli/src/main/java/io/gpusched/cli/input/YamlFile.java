@@ -58,7 +58,7 @@ final class YamlFile {
   }
 
   Node root() {
-    String text = TextFile.read(path, MAX_MIB);
+    String text = TextFile.read(path, MAX_MIB).replace('\u00a0', ' ');
     try {
       checkLimits(text);
       return new Compose(SETTINGS)

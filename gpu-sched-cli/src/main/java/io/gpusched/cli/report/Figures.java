@@ -19,13 +19,12 @@ final class Figures {
   private Figures() {}
 
   static String cluster(Outcome outcome) {
-    return "%s, %s, %s; %s mode%s%s"
+    return "%s, %s, %s; %s mode%s"
         .formatted(
             count(outcome.trace().nodes().size(), "node"),
             count(outcome.trace().gpus(), "GPU"),
             count(outcome.trace().jobs().size(), "workload"),
             outcome.mode(),
-            outcome.isTimed() ? ", ending at " + time(outcome.chosen().result().endTime()) : "",
             outcome.devicePolicy().map(name -> "; devices chosen by " + name).orElse(""));
   }
 
@@ -41,7 +40,8 @@ final class Figures {
                 "mean wait",
                 "95% wait",
                 "preemptions",
-                "lost GPU-h")
+                "lost GPU-h",
+                "ends at")
             : List.of("policy", "GPUs allocated", "allocated", "refused"));
     for (Run run : outcome.runs()) {
       JobStats total = run.result().total();
@@ -54,7 +54,8 @@ final class Figures {
                   time(total.meanWait()),
                   time(total.waitPercentile(95)),
                   count(total.preemptions()),
-                  hours(total.lostGpuHours()))
+                  hours(total.lostGpuHours()),
+                  time(run.result().endTime()))
               .subList(0, rows.get(0).size()));
     }
     return rows;

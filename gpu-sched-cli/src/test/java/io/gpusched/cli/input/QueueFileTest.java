@@ -55,7 +55,7 @@ class QueueFileTest extends InputFiles {
             .replace("\n", "\r\n")
             .replace("minRuntime: 10m", "Min_Runtime: '00:10:00'")
             .replace("gpu: 32", "GPUs: \"32\"")
-            .replace("2Ti", "2 TB")
+            .replace(" 2Ti", "\u00a02 TB")
             .replace("2.5", "2,5")
             .replace("true", "Yes");
 

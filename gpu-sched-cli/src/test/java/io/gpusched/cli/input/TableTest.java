@@ -43,7 +43,7 @@ class TableTest extends InputFiles {
         "sep=;\nname;cpu;gpus;gpu_model;gpu_memory;\nnœud;1,5;2,0;T4;80Gi;\n",
         "name\tcpu\tgpus\tgpu_slots\tgpu_model\tgpu_memory\nnœud\t1,5\t2\t\tT4\t80Gi\n",
         "GPU Memory, GPU-Model ,GPUs,CPU,Name\n80Gi, \"T4\" ,2,\"1,5\",\u00a0nœud\n",
-        "Our \"new cluster\nName,Lab 4\n\nname,cpu,gpus,gpuModel,gpuMemory\n\n# racked\nnœud,1.5,2,T4,80Gi",
+        "Our \"new cluster\nName,Lab 4\n\nname,cpu,gpus,gpuModel,gpuMemory\n\n# racked\nnœud,1.5,2,T4,80Gi\n```",
         "name,cpu (cores),gpus,gpu_model,GPU memory (MiB)\nnœud,15e-1,２,T4,81 920\n",
       })
   void everyUsualLayoutGivesTheSameNodes(String text) {
@@ -94,6 +94,7 @@ class TableTest extends InputFiles {
           Title / name,cpu / "a / b",1 / c,lots | line 5, column 2 (cpu): 'lots' is not a quantity
           name,cpu / a,1 / "b,2 / c,3           | line 3, column 1: in this row a quote is never closed
           name,cpu / a,1 / b,2 / Total,3        | line 4, column 1 (name): 'Total' looks like a sum
+          name,gpus / a,1000 / b,1000 / Total,2000 | line 4, column 1 (name): 'Total' looks like a sum
           name,cpu / a,"1,250"                  | line 2, column 2 (cpu): '1,250' is ambiguous
           name;cpu / a;1.250                    | line 2, column 2 (cpu): '1.250' is ambiguous
           name;cpu / a;1,250 / b;0,5 / c;0.5    | line 2, column 2 (cpu): '1,250' is ambiguous

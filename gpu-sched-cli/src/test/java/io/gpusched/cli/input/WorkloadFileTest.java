@@ -158,6 +158,18 @@ class WorkloadFileTest extends InputFiles {
   }
 
   @Test
+  void aDottedDateHasTheDayFirst() {
+    assertThat(jobs("name,submit\na,01.02.2026\nb,02.02.2026").get(1).submitTime()).hasDays(1);
+  }
+
+  @Test
+  void aSpreadsheetsDayNumbersGetAWarning() {
+    jobs("name,submit\na,46083.375\nb,46084.5");
+
+    assertThat(warnings).singleElement().asString().contains("line 2", "day number");
+  }
+
+  @Test
   void aSmallFileCannotAskForEndlessReplicas() {
     String rows =
         String.join("", IntStream.range(0, 60).mapToObj(row -> "\n" + row + ",100000").toList());
