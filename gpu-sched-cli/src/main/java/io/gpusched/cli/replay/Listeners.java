@@ -11,7 +11,8 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Tells several listeners. A refusal is explained at most once. */
-record Listeners(List<SimulationListener> all) implements SimulationListener {
+record Listeners(List<SimulationListener> all, Explanations explanations)
+    implements SimulationListener {
   @Override
   public void onSubmitted(Duration time, Workload workload) {
     all.forEach(listener -> listener.onSubmitted(time, workload));
@@ -29,7 +30,7 @@ record Listeners(List<SimulationListener> all) implements SimulationListener {
 
   @Override
   public void onRefused(Duration time, Workload workload, Supplier<Explanation> why) {
-    Supplier<Explanation> once = Suppliers.memoize(why::get);
+    Supplier<Explanation> once = Suppliers.memoize(() -> explanations.of(workload, why));
     all.forEach(listener -> listener.onRefused(time, workload, once));
   }
 

@@ -170,7 +170,9 @@ public final class ReplayCommand implements Callable<Integer> {
               .filter(Objects::nonNull)
               .toList();
       Simulation simulation =
-          scheduler.simulation(scenario, policy).withListener(new Listeners(listeners));
+          scheduler
+              .simulation(scenario, policy)
+              .withListener(new Listeners(listeners, new Explanations(trace.nodes().size())));
       SimulationResult result =
           mode == Mode.FILL ? simulation.runFill(trace) : simulation.runTimed(trace);
       return new Run(policy.toString(), result, timeline);
