@@ -36,7 +36,7 @@ final class GreedyClearing {
   private final Demand demand;
   private final Scope scope;
   private List<Booking> placed = new ArrayList<>();
-  private boolean hopeless;
+  private boolean isFinal;
 
   GreedyClearing(SearchContext context, Scope scope) {
     this.context = context;
@@ -51,10 +51,7 @@ final class GreedyClearing {
     strategy = chargeMatters ? strategies.cheapest() : strategies.roomiest();
   }
 
-  /** Returns whether it failed because no node can be cleared for even one replica. */
-  boolean isHopeless() {
-    return hopeless;
-  }
+  /** Returns whether no other search could do better: no node can be cleared for even one replica, or a lone replica that lacks no quota has had the best of the offers. */ boolean isFinal() { return isFinal; }
 
   /** Returns a clearing, or null. The ledger and the selection are left as they were. */
   @Nullable Clearing run() {
@@ -62,6 +59,7 @@ final class GreedyClearing {
       if (!clearNodes() || !context.freeQuota(Booking.charge(placed), selection::tryAdd)) {
         return null;
       }
+      liftStoppingNeighbors();
       List<Holding> needed = new ArrayList<>(selection.since(0));
       needed.sort(selection.dearestFirst());
       needed.removeIf(this::spareByMovingNeighbors);
@@ -79,14 +77,15 @@ final class GreedyClearing {
       selection.truncate(0);
       List<Booking> allowed =
           needed.stream().allMatch(selection::tryAdd) ? context.allowed(placed) : null;
-      return allowed == null ? null : new Clearing(allowed, needed);
+      isFinal &= allowed != null; return allowed == null ? null : new Clearing(allowed, needed);
     } finally {
       selection.truncate(0);
     }
   }
 
   private boolean clearNodes() {
-    NodeOffers offers = null;
+    boolean isSimple = demand.size() == 1 && !demand.chargeVaries() && demand.leaf().limiting(demand.leastCharge()) == null;
+NodeOffers offers = null;
     Shape offeredFor = null;
     for (int replica : demand.hardestFirst()) {
       Booking booking = replicas.best(demand, replica, strategy, scope);
@@ -99,7 +98,7 @@ final class GreedyClearing {
           offers = new NodeOffers(context, scope);
           offeredFor = demand.shape(replica);
           offer = offers.take(replica);
-          hopeless = offer == null && placed.isEmpty() && offers.isConclusive();
+          isFinal = placed.isEmpty() && offers.isConclusive() && (offer == null || isSimple);
         }
         if (offer == null || !offer.holdings().stream().allMatch(selection::tryAdd)) {
           return false;
@@ -111,6 +110,21 @@ final class GreedyClearing {
       placed.add(booking);
     }
     return true;
+  }
+
+  /** Work that is leaving anyway may, with what one victim frees, make another needless. */
+  private void liftStoppingNeighbors() {
+    List<Holding> stopping =
+        selection.since(0).stream()
+            .flatMap(holding -> holding.bookings().stream())
+            .map(Booking::node)
+            .distinct()
+            .flatMap(node -> context.candidates().on(node).stream())
+            .filter(Selection::isStopping)
+            .distinct()
+            .toList();
+    stopping.forEach(selection::tryAdd);
+    stopping.forEach(transaction::lift);
   }
 
   /** Puts a holding back if the replicas on its nodes can be placed again around it. */

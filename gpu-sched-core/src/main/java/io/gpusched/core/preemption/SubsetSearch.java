@@ -111,9 +111,21 @@ final class SubsetSearch {
   private void consider(Price price) {
     if (price.beats(bound)
         && doubtful.stream().noneMatch(this::canBeSpared)
+        && !stoppingWorkSparesAny()
         && acceptable.getAsBoolean()) {
       best = new Result(selection.since(base), price);
       bound = price;
+    }
+  }
+
+  /** Returns whether waiting for more of the work that is leaving anyway would spare a loser. */
+  private boolean stoppingWorkSparesAny() {
+    try (Transaction.Trial trial = transaction.begin()) {
+      int mark = transaction.mark();
+      Arrays.stream(candidates).filter(Selection::isStopping).forEach(transaction::lift);
+      return transaction.mark() > mark
+          && selection.since(base).stream()
+              .anyMatch(holding -> !Selection.isStopping(holding) && canBeSpared(holding));
     }
   }
 

@@ -29,7 +29,10 @@ public final class VictimSearch {
   private static final int FEW_CANDIDATES = 12;
 
   private static final int MOST_CANDIDATES = 256;
-  private static final int FIT_TESTS = 200_000;
+  private static final int FIT_TESTS_AMONG_FEW = 200_000;
+
+/** Small, since a waiter that cannot be helped spends it again after every release. */
+private static final int FIT_TESTS_AMONG_MANY = 4_000;
 
   /** How many racks, or other domains, that have a plan are compared. */
   private static final int DOMAINS = 16;
@@ -68,9 +71,7 @@ public final class VictimSearch {
     } else {
       GreedyClearing greedy = new GreedyClearing(context, Scope.wholeCluster(context.ledger()));
       offer(greedy.run());
-      if (greedy.isHopeless()) {
-        return null;
-      }
+      if (greedy.isFinal()) { return best == null ? null : placedByPolicy(best); }
     }
     searchExhaustively();
     findings.cutShort |= placer.searchesCutShort() > cutShortBefore;
@@ -130,7 +131,7 @@ public final class VictimSearch {
       return;
     }
     // With too many to go through, the one test that is left can still show that none would help.
-    Budget budget = new Budget(all.size() > MOST_CANDIDATES ? 0 : FIT_TESTS);
+    Budget budget = new Budget(all.size() > MOST_CANDIDATES ? 0 : all.size() > FEW_CANDIDATES ? FIT_TESTS_AMONG_MANY : FIT_TESTS_AMONG_FEW);
     BooleanSupplier placeable =
         () -> {
           long before = placer.replicas().tests();
