@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,20 @@ public final class Allocation {
     startedAt = builder.startedAt;
     checkpointedAt = builder.checkpointedAt;
     stoppingSince = builder.stoppingSince;
+  }
+
+  /**
+   * Returns a running allocation that has the workload's id and every replica on one node, with the
+   * devices left open. It is all that a host with simple jobs needs to describe them to the
+   * planner.
+   */
+  public static Allocation of(Workload workload, String node, Instant startedAt) {
+    return builder(AllocationId.of(workload.id()), workload, startedAt)
+        .assignments(
+            IntStream.range(0, workload.replicas().size())
+                .mapToObj(replica -> Assignment.of(replica, node))
+                .toList())
+        .build();
   }
 
   /** Returns a builder of a running allocation. Give it at least one assignment. */

@@ -10,6 +10,9 @@ import java.util.List;
  * The built-in policies. Each ranks both nodes and devices, keeps no state of its own, and may be
  * shared between threads and schedulers. A policy of your own may pass its candidates on to them.
  * Their rankings may improve between releases. {@code toString()} gives the name.
+ *
+ * <p>Scores have no fixed range. Compare one only with others that the same policy gives for the
+ * same replica.
  */
 public final class Policies {
   private Policies() {}

@@ -29,9 +29,7 @@ class ChangeAndRestartTest {
   private static final Node FOUR = node("n1", 4).build();
 
   private static Allocation withoutDevices(String id, int gpus) {
-    return Allocation.builder(AllocationId.of(id), job(id, gpus).build(), Instant.EPOCH)
-        .assignment(Assignment.of(0, "n1"))
-        .build();
+    return Allocation.of(job(id, gpus).build(), "n1", Instant.EPOCH);
   }
 
   @Test

@@ -39,12 +39,7 @@ class StandAloneTest {
         ClusterSnapshot.builder(Instant.EPOCH).node(node("n1", 4).build());
     Stream.of(workloads)
         .map(Workload.Builder::build)
-        .forEach(
-            workload ->
-                snapshot.allocation(
-                    Allocation.builder(AllocationId.of(workload.id()), workload, Instant.EPOCH)
-                        .assignment(Assignment.of(0, "n1"))
-                        .build()));
+        .forEach(workload -> snapshot.allocation(Allocation.of(workload, "n1", Instant.EPOCH)));
     return snapshot.build();
   }
 

@@ -7,6 +7,7 @@ import io.gpusched.request.GpuClaim;
 import io.gpusched.workload.Constraints;
 import java.math.RoundingMode;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,18 @@ public final class Fit {
   /** Returns whether the node's free resources and devices can take a replica of this shape. */
   public static boolean hasRoom(NodeState node, Shape shape) {
     return hasResources(node, shape) && hasDevices(node, shape);
+  }
+
+  /**
+   * Returns false if the node would lack room even with some of its bookings gone. It is far
+   * cheaper than lifting them, and may say true where reservations would take what they free.
+   */
+  public static boolean mayHaveRoomWithout(List<Booking> gone, NodeState node, Shape shape) {
+    long[] free = node.freeVector();
+    gone.forEach(booking -> booking.addLoadTo(free, 1));
+    boolean room = node.hasUnplaced() || hasRoom(node, shape);
+    gone.forEach(booking -> booking.addLoadTo(free, -1));
+    return room;
   }
 
   /** Returns whether the node has enough free of each host resource that the shape asks for. */

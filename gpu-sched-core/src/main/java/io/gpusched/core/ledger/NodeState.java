@@ -144,7 +144,7 @@ public final class NodeState {
   /** Returns whether the device can be granted whole. */
   public boolean isUnused(int device) {
     return isOpen(device)
-        && free(device, SLOTS) == capacity(device, SLOTS)
+        && free(device, SLOTS) >= capacity(device, SLOTS)
         && !gpus[device].isUsedOutside();
   }
 

@@ -10,18 +10,22 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.placement.Scope;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.PriorityQueue;
-import java.util.stream.Stream;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the holdings that one asker could take, lazily, in the order most likely to be cheap. */
 final class Candidates {
+  private static final Comparator<Holding> MOST_PROMISING =
+      Comparator.comparingLong(Candidates::tier).thenComparing(Holding.OLDEST_FIRST.reversed());
+
   private final Ledger ledger;
   private final Asker asker;
   private final Selection selection;
@@ -59,22 +63,38 @@ final class Candidates {
     if (scope.isWholeCluster()) {
       return all();
     }
-    return candidates(
-        scope.nodes().stream()
-            .flatMap(Candidates::holdingsOn)
-            .sorted(
-                Comparator.comparingLong(Candidates::tier)
-                    .thenComparing(Holding.OLDEST_FIRST.reversed()))
-            .iterator());
+    List<Holding> holdings = new ArrayList<>();
+    scope.nodes().forEach(node -> holdings.addAll(on(node)));
+    holdings.sort(MOST_PROMISING);
+    return Iterators.peekingIterator(holdings.iterator());
   }
 
   /** Returns those that have room on a node, in no fixed order. */
   List<Holding> on(NodeState node) {
-    return holdingsOn(node).filter(selection::isCandidate).toList();
+    return owners(bookingsOn(node));
   }
 
-  private static Stream<Holding> holdingsOn(NodeState node) {
-    return node.bookings().stream().map(Booking::owner).filter(Objects::nonNull).distinct();
+  /** Returns their bookings on a node, in no fixed order. */
+  List<Booking> bookingsOn(NodeState node) {
+    List<Booking> bookings = new ArrayList<>();
+    for (Booking booking : node.bookings()) {
+      Holding owner = booking.owner();
+      if (owner != null && selection.isCandidate(owner)) {
+        bookings.add(booking);
+      }
+    }
+    return bookings;
+  }
+
+  static List<Holding> owners(List<Booking> bookings) {
+    Set<Holding> owners = new LinkedHashSet<>();
+    for (Booking booking : bookings) {
+      Holding owner = booking.owner();
+      if (owner != null) {
+        owners.add(owner);
+      }
+    }
+    return List.copyOf(owners);
   }
 
   private PeekingIterator<Holding> candidates(Iterator<Holding> holdings) {

@@ -96,6 +96,22 @@ final class Entitlement {
     return false;
   }
 
+  /**
+   * Returns whether a holding that is not yet gone is covered on its side, and so cannot go next.
+   */
+  boolean protects(Holding holding) {
+    QueueState leaf = holding.demand().leaf();
+    QueueState common = standing(leaf).common();
+    for (QueueState queue = leaf; !queue.equals(common); queue = requireNonNull(queue.parent())) {
+      if (queue.hasGuarantee()
+          && isCovered(
+              queue, gone.getOrDefault(queue, NONE), holding.charge(), holding.isSettled())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Returns whether the asker may take a victim, now that its exact charge is known. */
   boolean allowsWith(long[] charge, Holding victim, boolean preemptedBefore) {
     Standing standing = standing(victim.demand().leaf());
@@ -120,7 +136,8 @@ final class Entitlement {
   }
 
   private Standing standing(QueueState leaf) {
-    return standings.computeIfAbsent(leaf, this::findStanding);
+    Standing known = standings.get(leaf);
+    return known != null ? known : standings.computeIfAbsent(leaf, this::findStanding);
   }
 
   private Standing findStanding(QueueState leaf) {
@@ -159,6 +176,11 @@ final class Entitlement {
   }
 
   private static boolean isCovered(QueueState queue, Tally less, long[] charge) {
+    return isCovered(queue, less, charge, false);
+  }
+
+  private static boolean isCovered(
+      QueueState queue, Tally less, long[] charge, boolean alreadyCounted) {
     long[] guarantee = queue.guarantee();
     if (charge[ResourceIds.GPU] > 0 && guarantee[ResourceIds.GPU] == 0) {
       return false;
@@ -166,7 +188,8 @@ final class Entitlement {
     boolean named = false;
     for (int id = 0; id < Math.min(guarantee.length, charge.length); id++) {
       if (guarantee[id] > 0 && charge[id] > 0) {
-        if (charge[id] > guarantee[id] - (queue.settled().get(id) - less.get(id))) {
+        if ((alreadyCounted ? 0 : charge[id])
+            > guarantee[id] - (queue.settled().get(id) - less.get(id))) {
           return false;
         }
         named = true;

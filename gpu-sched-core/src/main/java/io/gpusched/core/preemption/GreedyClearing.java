@@ -51,7 +51,13 @@ final class GreedyClearing {
     strategy = chargeMatters ? strategies.cheapest() : strategies.roomiest();
   }
 
-  /** Returns whether no other search could do better: no node can be cleared for even one replica, or a lone replica that lacks no quota has had the best of the offers. */ boolean isFinal() { return isFinal; }
+  /**
+   * Returns whether no other search could do better: no node can be cleared for even one replica,
+   * or a lone replica that lacks no quota has had the best of the offers.
+   */
+  boolean isFinal() {
+    return isFinal;
+  }
 
   /** Returns a clearing, or null. The ledger and the selection are left as they were. */
   @Nullable Clearing run() {
@@ -77,15 +83,19 @@ final class GreedyClearing {
       selection.truncate(0);
       List<Booking> allowed =
           needed.stream().allMatch(selection::tryAdd) ? context.allowed(placed) : null;
-      isFinal &= allowed != null; return allowed == null ? null : new Clearing(allowed, needed);
+      isFinal &= allowed != null;
+      return allowed == null ? null : new Clearing(allowed, needed);
     } finally {
       selection.truncate(0);
     }
   }
 
   private boolean clearNodes() {
-    boolean isSimple = demand.size() == 1 && !demand.chargeVaries() && demand.leaf().limiting(demand.leastCharge()) == null;
-NodeOffers offers = null;
+    boolean isSimple =
+        demand.size() == 1
+            && !demand.chargeVaries()
+            && demand.leaf().limiting(demand.leastCharge()) == null;
+    NodeOffers offers = null;
     Shape offeredFor = null;
     for (int replica : demand.hardestFirst()) {
       Booking booking = replicas.best(demand, replica, strategy, scope);

@@ -6,6 +6,7 @@ import com.google.common.collect.PeekingIterator;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Budget;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.placement.Scope;
@@ -99,7 +100,11 @@ final class NodeOffers {
   }
 
   private @Nullable Offer evaluate(NodeState node, int replica, @Nullable Offer toBeat) {
-    List<Holding> candidates = context.candidates().on(node);
+    List<Booking> takeable = context.candidates().bookingsOn(node);
+    if (!Fit.mayHaveRoomWithout(takeable, node, context.demand().shape(replica))) {
+      return null;
+    }
+    List<Holding> candidates = Candidates.owners(takeable);
     Budget budget = new Budget(STEPS_PER_NODE + 2L * candidates.size());
     SubsetSearch.Result result =
         new SubsetSearch(

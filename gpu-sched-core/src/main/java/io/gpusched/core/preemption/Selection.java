@@ -66,9 +66,7 @@ final class Selection {
     if (holding instanceof Grant grant && isTooYoung(grant)) {
       return false;
     }
-    entitlement.setGone(holding, 1);
-    boolean isProtected = entitlement.protectsAny(List.of(holding), holding);
-    entitlement.setGone(holding, -1);
+    boolean isProtected = entitlement.protects(holding);
     findings.sawProtected |= isProtected;
     findings.sawCandidate |= !isProtected;
     return !isProtected;

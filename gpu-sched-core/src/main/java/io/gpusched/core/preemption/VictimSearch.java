@@ -31,8 +31,8 @@ public final class VictimSearch {
   private static final int MOST_CANDIDATES = 256;
   private static final int FIT_TESTS_AMONG_FEW = 200_000;
 
-/** Small, since a waiter that cannot be helped spends it again after every release. */
-private static final int FIT_TESTS_AMONG_MANY = 4_000;
+  /** Small, since a waiter that cannot be helped spends it again after every release. */
+  private static final int FIT_TESTS_AMONG_MANY = 4_000;
 
   /** How many racks, or other domains, that have a plan are compared. */
   private static final int DOMAINS = 16;
@@ -71,7 +71,9 @@ private static final int FIT_TESTS_AMONG_MANY = 4_000;
     } else {
       GreedyClearing greedy = new GreedyClearing(context, Scope.wholeCluster(context.ledger()));
       offer(greedy.run());
-      if (greedy.isFinal()) { return best == null ? null : placedByPolicy(best); }
+      if (greedy.isFinal()) {
+        return best == null ? null : placedByPolicy(best);
+      }
     }
     searchExhaustively();
     findings.cutShort |= placer.searchesCutShort() > cutShortBefore;
@@ -88,7 +90,10 @@ private static final int FIT_TESTS_AMONG_MANY = 4_000;
   private void clearDomains(String label) {
     Set<String> tried = new HashSet<>();
     int plans = 0;
-    List<Booking> shortOfQuotaOnly = placer.place(demand, placer.strategies().roomiest(), false);
+    boolean mayLackQuota =
+        demand.chargeVaries() || demand.leaf().limiting(demand.leastCharge()) != null;
+    List<Booking> shortOfQuotaOnly =
+        mayLackQuota ? placer.place(demand, placer.strategies().roomiest(), false) : null;
     if (shortOfQuotaOnly != null) {
       clearDomainOf(shortOfQuotaOnly.get(0).node(), label, tried);
     }
@@ -131,7 +136,11 @@ private static final int FIT_TESTS_AMONG_MANY = 4_000;
       return;
     }
     // With too many to go through, the one test that is left can still show that none would help.
-    Budget budget = new Budget(all.size() > MOST_CANDIDATES ? 0 : all.size() > FEW_CANDIDATES ? FIT_TESTS_AMONG_MANY : FIT_TESTS_AMONG_FEW);
+    Budget budget =
+        new Budget(
+            all.size() > MOST_CANDIDATES
+                ? 0
+                : all.size() > FEW_CANDIDATES ? FIT_TESTS_AMONG_MANY : FIT_TESTS_AMONG_FEW);
     BooleanSupplier placeable =
         () -> {
           long before = placer.replicas().tests();

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 final class Gauges {
   private Gauges() {}
 
-  record Totals(
+  record Stats(
       int nodes,
       Resources capacity,
       Resources allocated,

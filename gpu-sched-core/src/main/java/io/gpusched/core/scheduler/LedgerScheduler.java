@@ -371,7 +371,7 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public SchedulerStats stats() {
     checkNotSearching();
-    return new Gauges.Totals(
+    return new Gauges.Stats(
         ledger.nodes().all().size(),
         ledger.ids().resources(ledger.nodes().capacity().vector()),
         ledger.ids().resources(ledger.queues().root().used().vector()),
