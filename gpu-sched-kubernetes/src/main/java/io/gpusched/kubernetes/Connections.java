@@ -1,0 +1,61 @@
+package io.gpusched.kubernetes;
+
+import io.fabric8.kubernetes.client.Config;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the API server. */
+final class Connections {
+  private static final Duration LIST_TIMEOUT = Duration.ofMinutes(1);
+
+  private Connections() {}
+
+  /**
+   * Returns the settings in a kubeconfig, or without one those that kubectl would use.
+   *
+   * @throws IllegalArgumentException if they name no server
+   */
+  static Config config(@Nullable Path kubeconfig) {
+    Config config = kubeconfig == null ? ambient() : read(kubeconfig);
+    // Each writer decides for itself what may be repeated.
+    config.setRequestRetryBackoffLimit(0);
+    config.setRequestTimeout((int) LIST_TIMEOUT.toMillis());
+    // HTTP/1.1 drops a connection that times out, where HTTP/2 would go on using a dead one.
+    config.setHttp2Disable(true);
+    config.setUserAgent("gpu-sched");
+    return config;
+  }
+
+  private static Config ambient() {
+    boolean found =
+        System.getenv("KUBERNETES_SERVICE_HOST") != null
+            || Config.getKubeconfigFilenames().stream()
+                .anyMatch(name -> Files.exists(Path.of(name)));
+    if (!found) {
+      throw new IllegalArgumentException(
+          "no cluster to connect to: give a kubeconfig, set KUBECONFIG, or run in a pod");
+    }
+    return Config.autoConfigure(null);
+  }
+
+  /** Left to itself, fabric8 takes a file that names no server to mean the cluster around it. */
+  private static Config read(Path file) {
+    if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+      throw new IllegalArgumentException(file + ": no such file, or it cannot be read");
+    }
+    Config config;
+    try {
+      config = Config.fromKubeconfig(file.toFile());
+    } catch (RuntimeException e) {
+      // The parser's message quotes the file, which holds secrets.
+      throw new IllegalArgumentException(file + ": not a valid kubeconfig", e);
+    }
+    if (config.getCurrentContext() == null
+        || config.getMasterUrl().equals(Config.empty().getMasterUrl())) {
+      throw new IllegalArgumentException(file + ": its current context names no server");
+    }
+    return config;
+  }
+}

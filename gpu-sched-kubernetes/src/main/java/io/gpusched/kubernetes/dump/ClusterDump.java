@@ -1,0 +1,137 @@
+package io.gpusched.kubernetes.dump;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.kubernetes.model.Demand;
+import io.gpusched.kubernetes.model.Neighbors;
+import io.gpusched.kubernetes.model.NodeRules;
+import io.gpusched.kubernetes.model.Placement;
+import io.gpusched.kubernetes.model.PodKey;
+import io.gpusched.kubernetes.model.PodResources;
+import io.gpusched.kubernetes.model.PodView;
+import io.gpusched.kubernetes.model.Standing;
+import io.gpusched.placement.FitTest;
+import io.gpusched.request.Request;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * A cluster's nodes, empty, and its pods as work that is yet to be placed.
+ *
+ * @param workloads oldest first
+ * @param fitTest keeps apart those whose host ports or anti-affinity collide
+ */
+public record ClusterDump(List<Node> nodes, List<Entry> workloads, FitTest fitTest) {
+  /**
+   * A pod or a gang.
+   *
+   * @param submit how long after the oldest pod it was complete
+   */
+  public record Entry(Workload workload, Duration submit) {}
+
+  /**
+   * Reads the output of {@code kubectl get nodes,pods -A}, in YAML or JSON.
+   *
+   * @throws IllegalArgumentException with the cause, and the line and column if there are any
+   */
+  public static ClusterDump read(String text, Consumer<String> warnings) {
+    Listing listing = new Listing();
+    Documents.read(text, listing::add);
+    if (listing.nodes.isEmpty()) {
+      throw new IllegalArgumentException(
+          "there are no nodes in it. Save the output of kubectl get nodes,pods -A -o yaml");
+    }
+    if (!listing.otherKinds.isEmpty()) {
+      warnings.accept("ignoring objects of the kinds " + String.join(", ", listing.otherKinds));
+    }
+    List<List<PodView>> jobs = jobs(listing, warnings);
+    Instant first =
+        jobs.stream()
+            .map(job -> job.get(0).state().created())
+            .filter(Instant.EPOCH::isBefore)
+            .min(Comparator.naturalOrder())
+            .orElse(Instant.EPOCH);
+    Neighbors neighbors = new Neighbors();
+    List<Entry> entries = new ArrayList<>();
+    for (List<PodView> job : jobs) {
+      Duration submit = Duration.between(first, job.get(job.size() - 1).state().created());
+      entries.add(
+          new Entry(
+              workload(job, listing, neighbors), submit.isNegative() ? Duration.ZERO : submit));
+    }
+    entries.sort(Comparator.comparing(Entry::submit));
+    return new ClusterDump(List.copyOf(listing.nodes.values()), List.copyOf(entries), neighbors);
+  }
+
+  /** Returns the pods to place, by gang. Pinned pods without GPUs only make their nodes smaller. */
+  private static List<List<PodView>> jobs(Listing listing, Consumer<String> warnings) {
+    Map<String, List<PodView>> jobs = new LinkedHashMap<>();
+    Map<String, List<PodKey>> doubts = new LinkedHashMap<>();
+    for (PodView pod : listing.pods.values().stream().sorted(PodView.BY_AGE).toList()) {
+      if (pod.state().finished() || pod.state().terminating()) {
+        continue;
+      }
+      Request request = pod.demand().resources().request();
+      Placement placement = pod.placement();
+      List<String> notes = new ArrayList<>();
+      if (pod.state().gated()) {
+        notes.add("left out. It has a scheduling gate.");
+      } else if (pod.demand().resources().equals(PodResources.UNKNOWN)
+          && !pod.demand().obstacles().isEmpty()) {
+        notes.add("left out. " + String.join(" ", pod.demand().obstacles()));
+      } else if (placement != null
+          && listing.pinned.contains(pod.key())
+          && request.claims().isEmpty()) {
+        listing.nodes.computeIfPresent(
+            placement.node(),
+            (name, node) ->
+                node.toBuilder()
+                    .resources(node.resources().shortfall(request.resources()))
+                    .build());
+      } else {
+        pod.demand()
+            .obstacles()
+            .forEach(obstacle -> notes.add("replayed all the same. " + obstacle));
+        if (!pod.demand().volumeClaims().isEmpty()) {
+          notes.add("replayed as if every node could reach the volumes.");
+        }
+        jobs.computeIfAbsent(pod.job(), name -> new ArrayList<>()).add(pod);
+      }
+      notes.forEach(
+          note -> doubts.computeIfAbsent(note, unused -> new ArrayList<>()).add(pod.key()));
+    }
+    doubts.forEach(
+        (note, pods) ->
+            warnings.accept(
+                pods.get(0)
+                    + (pods.size() > 1 ? " and " + (pods.size() - 1) + " more: " : ": ")
+                    + note));
+    return List.copyOf(jobs.values());
+  }
+
+  private static Workload workload(List<PodView> pods, Listing listing, Neighbors neighbors) {
+    List<Demand> demands = pods.stream().map(PodView::demand).toList();
+    List<NodeRules> rules = new ArrayList<>();
+    for (PodView pod : pods) {
+      Placement placement = pod.placement();
+      NodeRules own = pod.demand().rules();
+      rules.add(
+          placement != null && listing.pinned.contains(pod.key())
+              ? own.onlyOn(placement.node())
+              : own);
+    }
+    String id = pods.get(0).job();
+    neighbors.put(id, demands.stream().map(Demand::presence).toList(), rules);
+    return Standing.workload(id, demands.stream().map(Demand::standing).toList())
+        .replicas(demands.stream().map(demand -> demand.resources().request()).toList())
+        .constraints(Neighbors.constraints(rules))
+        .label(Neighbors.ORIGINAL, id)
+        .build();
+  }
+}

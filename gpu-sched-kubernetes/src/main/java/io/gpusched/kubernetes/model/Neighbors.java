@@ -1,0 +1,82 @@
+package io.gpusched.kubernetes.model;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.Context;
+import io.gpusched.placement.FitTest;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Keeps apart the pods whose host ports or anti-affinity collide, and holds each member of a gang
+ * to its own node rules where the members' rules differ. Not thread-safe.
+ */
+public final class Neighbors implements FitTest {
+  /** A workload with this label stands for the one that it names, as a replay's copies do. */
+  public static final String ORIGINAL = "original";
+
+  private record Replicas(List<Presence> presences, List<NodeRules> ownRules) {
+    boolean repels() {
+      return presences.stream().anyMatch(presence -> !presence.avoids().isEmpty());
+    }
+  }
+
+  private final Map<String, Replicas> byWorkload = new HashMap<>();
+
+  /** How many workloads have anti-affinity. With none, most pods need no look at their node. */
+  private int repelling;
+
+  /** Returns the constraints for replicas with these rules. Also give them to {@link #put}. */
+  public static Constraints constraints(List<NodeRules> rules) {
+    return differ(rules)
+        ? Constraints.none()
+        : Constraints.builder().nodeFilter(rules.get(0)).build();
+  }
+
+  private static boolean differ(List<NodeRules> rules) {
+    return rules.stream().anyMatch(own -> !own.equals(rules.get(0)));
+  }
+
+  /**
+   * Records the replicas of a workload.
+   *
+   * @return whether that changed what was known of them
+   */
+  public boolean put(String workloadId, List<Presence> presences, List<NodeRules> rules) {
+    Replicas replicas = new Replicas(presences, differ(rules) ? rules : List.of());
+    Replicas old = byWorkload.get(workloadId);
+    remove(workloadId);
+    byWorkload.put(workloadId, replicas);
+    repelling += replicas.repels() ? 1 : 0;
+    return old != null && !old.equals(replicas);
+  }
+
+  /** Forgets a workload. */
+  public void remove(String workloadId) {
+    Replicas old = byWorkload.remove(workloadId);
+    repelling -= old != null && old.repels() ? 1 : 0;
+  }
+
+  @Override
+  public boolean fits(Context context) {
+    Replicas asker = replicasOf(context.workload());
+    if (!asker.ownRules.isEmpty() && !asker.ownRules.get(context.replica()).test(context.node())) {
+      return false;
+    }
+    Presence pod = asker.presences.get(context.replica());
+    if (repelling == 0 && pod.ports().isEmpty()) {
+      return true;
+    }
+    return context.neighbors().stream()
+        .noneMatch(
+            other -> pod.collidesWith(replicasOf(other.workload()).presences.get(other.replica())));
+  }
+
+  private Replicas replicasOf(Workload workload) {
+    String id = workload.labels().getOrDefault(ORIGINAL, workload.id());
+    return requireNonNull(byWorkload.get(id), id);
+  }
+}
