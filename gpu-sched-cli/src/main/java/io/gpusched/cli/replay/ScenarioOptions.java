@@ -7,6 +7,7 @@ import io.gpusched.cli.input.Names;
 import io.gpusched.cli.input.NodeFile;
 import io.gpusched.cli.input.QueueFile;
 import io.gpusched.cli.input.WorkloadFile;
+import io.gpusched.cli.kubernetes.KubernetesDump;
 import io.gpusched.cli.outcome.Mode;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
@@ -36,6 +37,13 @@ final class ScenarioOptions {
   private @Nullable Path workloads;
 
   @Option(
+      names = "--kubernetes",
+      paramLabel = "FILE",
+      description =
+          "In place of those two, the output of kubectl get nodes,pods -A -o yaml (or json).")
+  private @Nullable Path kubernetes;
+
+  @Option(
       names = "--queues",
       paramLabel = "FILE",
       description = "The queues, as YAML. Without it, queues are made as workloads name them.")
@@ -56,11 +64,11 @@ final class ScenarioOptions {
   private long seed;
 
   boolean isBuiltIn() {
-    return nodes == null && workloads == null;
+    return nodes == null && workloads == null && kubernetes == null;
   }
 
   List<Path> files() {
-    return Stream.of(nodes, workloads, queues).filter(Objects::nonNull).toList();
+    return Stream.of(nodes, workloads, kubernetes, queues).filter(Objects::nonNull).toList();
   }
 
   Scenario load(Mode mode, Consumer<String> warnings) {
@@ -70,7 +78,7 @@ final class ScenarioOptions {
     Optional<QueueTree> tree =
         Optional.ofNullable(queues).map(file -> QueueFile.read(file, warnings));
     Scenario scenario =
-        isBuiltIn() ? builtIn(tree) : fromCsv(tree.orElse(QueueTree.automatic()), warnings);
+        isBuiltIn() ? builtIn(tree) : fromFiles(tree.orElse(QueueTree.automatic()), warnings);
     warnOfUnknownModels(scenario.trace(), warnings);
     if (inflate != null) {
       return inflated(scenario, inflate);
@@ -97,6 +105,18 @@ final class ScenarioOptions {
                       .filter(trace.queues()::accepts)
                       .toList()));
     }
+  }
+
+  private Scenario fromFiles(QueueTree tree, Consumer<String> warnings) {
+    if (kubernetes == null) {
+      return fromCsv(tree, warnings);
+    }
+    if (nodes != null || workloads != null) {
+      throw new BadInputException("--kubernetes takes the place of --nodes and --workloads");
+    }
+    KubernetesDump dump = KubernetesDump.read(kubernetes, tree, warnings);
+    return new Scenario(
+        String.valueOf(kubernetes.getFileName()), dump.trace(), Optional.of(dump.fitTest()));
   }
 
   private Scenario fromCsv(QueueTree tree, Consumer<String> warnings) {

@@ -1,7 +1,7 @@
 package io.gpusched.cli.replay;
 
-import io.gpusched.cli.input.Durations;
 import io.gpusched.cli.input.PolicyName;
+import io.gpusched.cli.input.TimeOption;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
 import io.gpusched.policy.Policy;
@@ -12,9 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 /** The options that set up the scheduler and its simulated host. */
 final class SchedulerOptions {
@@ -37,14 +35,14 @@ final class SchedulerOptions {
   @Option(
       names = "--grace",
       paramLabel = "TIME",
-      converter = Time.class,
+      converter = TimeOption.class,
       description = "How long a victim takes to stop. Default: 30s.")
   private Duration grace = Duration.ofSeconds(30);
 
   @Option(
       names = "--reserve-after",
       paramLabel = "TIME",
-      converter = Time.class,
+      converter = TimeOption.class,
       description = "How long a workload heads its queue before it reserves room. Default: 10m.")
   private Duration reserveAfter = Duration.ofMinutes(10);
 
@@ -72,17 +70,5 @@ final class SchedulerOptions {
     }
     scenario.fitTest().ifPresent(builder::fitTest);
     return Simulation.of(clock -> builder.clock(clock).build()).withGrace(grace);
-  }
-
-  /** Reads a duration as the files spell it. */
-  static final class Time implements ITypeConverter<Duration> {
-    @Override
-    public Duration convert(String text) {
-      try {
-        return Durations.parse(text);
-      } catch (IllegalArgumentException e) {
-        throw new TypeConversionException(e.getMessage());
-      }
-    }
   }
 }
