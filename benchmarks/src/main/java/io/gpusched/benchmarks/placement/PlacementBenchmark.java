@@ -182,8 +182,8 @@ public final class PlacementBenchmark implements Callable<Integer> {
     PodTrace large = trace.times(100);
     for (Subject subject : Subject.values()) {
       Race race = new Race();
-      race.enter("small", SHORT_WARM_UP, () -> new GpuSchedRound(subject.policy(), small));
-      race.enter("large", Duration.ZERO, () -> new GpuSchedRound(subject.policy(), large));
+      race.enter("small", SHORT_WARM_UP, () -> settled(subject, small));
+      race.enter("large", Duration.ZERO, () -> settled(subject, large));
       Map<String, Race.Result> results = race.run(3, SHORT_WARM_UP);
       addCost(figures, subject, small, rate(results, "small"));
       addCost(figures, subject, large, rate(results, "large"));
@@ -192,6 +192,13 @@ public final class PlacementBenchmark implements Callable<Integer> {
           subject.label + ", large over small",
           rate(results, "small") / rate(results, "large"));
     }
+  }
+
+  /** Collects what setting up has left, which would otherwise be copied in the timed part. */
+  private static GpuSchedRound settled(Subject subject, PodTrace trace) {
+    GpuSchedRound round = new GpuSchedRound(subject.policy(), trace);
+    System.gc();
+    return round;
   }
 
   private static void addCost(Figures figures, Subject subject, PodTrace trace, double rate) {

@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 /** What a preemption plan costs as the cluster grows, and an idle call as the queue grows. */
 @Command(name = "benchmarks/run preemption", mixinStandardHelpOptions = true)
 public final class PreemptionBenchmark implements Callable<Integer> {
-  private static final int PLANS = 1000;
+  private static final int PLANS = 300;
   private static final int IDLE_ROUNDS = 50;
 
   @Option(names = "--json", description = "Print one JSON object.")

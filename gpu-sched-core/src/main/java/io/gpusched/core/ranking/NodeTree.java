@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import io.gpusched.core.ledger.ChangeFeed;
+import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Shape;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +19,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * The nodes in order of score, as a treap in which each subtree knows the most that any of its
  * nodes has free. A search skips the subtrees that cannot hold the request.
+ *
+ * <p>That alone would still pass, again and again, over nearly full nodes that each lack something
+ * else. So a search also skips what earlier ones have {@link RuledOut} for its shape.
  */
 final class NodeTree {
+  private static final int MOST_SHAPES = 4096;
+
   private static final class Entry {
     final NodeState node;
     final double score;
@@ -27,15 +35,18 @@ final class NodeTree {
     final long memory;
     final int unusedDevices;
     final long share;
+    final long madeAt;
     @Nullable Entry left;
     @Nullable Entry right;
     long mostCpu;
     long mostMemory;
     int mostUnusedDevices;
     long mostShare;
+    long lastMadeAt;
 
-    Entry(NodeState node, double score) {
+    Entry(NodeState node, double score, long madeAt) {
       this.node = node;
+      this.madeAt = madeAt;
       this.score = score;
       order = node.order();
       weight = Hashing.murmur3_32_fixed().hashInt(node.slot()).asInt();
@@ -54,7 +65,7 @@ final class NodeTree {
     }
 
     boolean precedes(Entry other) {
-      return score != other.score ? score > other.score : order < other.order;
+      return RuledOut.precedes(score, order, other.score, other.order);
     }
 
     Entry link(@Nullable Entry newLeft, @Nullable Entry newRight) {
@@ -64,6 +75,7 @@ final class NodeTree {
       mostMemory = memory;
       mostUnusedDevices = unusedDevices;
       mostShare = share;
+      lastMadeAt = madeAt;
       include(newLeft);
       include(newRight);
       return this;
@@ -75,14 +87,66 @@ final class NodeTree {
         mostMemory = Math.max(mostMemory, child.mostMemory);
         mostUnusedDevices = Math.max(mostUnusedDevices, child.mostUnusedDevices);
         mostShare = Math.max(mostShare, child.mostShare);
+        lastMadeAt = Math.max(lastMadeAt, child.lastMadeAt);
       }
     }
+  }
 
-    boolean mayHold(Shape shape) {
-      return shape.largestShare() <= mostShare
-          && shape.wholeDevices() <= mostUnusedDevices
-          && shape.amount(ResourceIds.CPU) <= mostCpu
-          && shape.amount(ResourceIds.MEMORY) <= mostMemory;
+  /** One walk through the tree in order, as far as the first node that fits. */
+  private static final class Search {
+    final Shape shape;
+    final Predicate<NodeState> fits;
+    final RuledOut ruledOut;
+    final long cpu;
+    final long memory;
+
+    /** The first entry that had room, whether or not it passed the rest of the test. */
+    @Nullable Entry firstWithRoom;
+
+    Search(Shape shape, Predicate<NodeState> fits, RuledOut ruledOut) {
+      this.shape = shape;
+      this.fits = fits;
+      this.ruledOut = ruledOut;
+      cpu = shape.amount(ResourceIds.CPU);
+      memory = shape.amount(ResourceIds.MEMORY);
+    }
+
+    /** Searches a subtree, all of whose entries that were made by {@code knownAt} lack room. */
+    @Nullable NodeState in(@Nullable Entry tree, long knownAt) {
+      for (Entry entry = tree; entry != null; entry = entry.right) {
+        if (entry.lastMadeAt <= knownAt
+            || !isWithin(
+                entry.mostShare, entry.mostUnusedDevices, entry.mostCpu, entry.mostMemory)) {
+          return null;
+        }
+        long knownHereAt = ruledOut.timeAt(entry.score, entry.order);
+        NodeState found = in(entry.left, knownHereAt);
+        if (found != null) {
+          return found;
+        }
+        if (entry.madeAt > knownHereAt && passes(entry)) {
+          return entry.node;
+        }
+      }
+      return null;
+    }
+
+    private boolean passes(Entry entry) {
+      if (!isWithin(entry.share, entry.unusedDevices, entry.cpu, entry.memory)) {
+        return false;
+      }
+      boolean passes = fits.test(entry.node);
+      if (firstWithRoom == null && (passes || Fit.hasRoom(entry.node, shape))) {
+        firstWithRoom = entry;
+      }
+      return passes;
+    }
+
+    private boolean isWithin(long share, int unusedDevices, long freeCpu, long freeMemory) {
+      return shape.largestShare() <= share
+          && shape.wholeDevices() <= unusedDevices
+          && cpu <= freeCpu
+          && memory <= freeMemory;
     }
   }
 
@@ -91,6 +155,8 @@ final class NodeTree {
   private final ToDoubleFunction<NodeState> score;
   private @Nullable Entry[] bySlot = new Entry[0];
   private @Nullable Entry root;
+  private final Map<Shape, RuledOut> ruledOut = new HashMap<>();
+  private long time;
 
   NodeTree(NodeTable nodes, ToDoubleFunction<NodeState> score) {
     this.nodes = nodes;
@@ -102,21 +168,19 @@ final class NodeTree {
     for (int slot = changes.poll(); slot >= 0; slot = changes.poll()) {
       refresh(slot);
     }
-    return first(root, shape, fits);
-  }
-
-  private static @Nullable NodeState first(
-      @Nullable Entry tree, Shape shape, Predicate<NodeState> fits) {
-    for (Entry entry = tree; entry != null && entry.mayHold(shape); entry = entry.right) {
-      NodeState found = first(entry.left, shape, fits);
-      if (found != null) {
-        return found;
-      }
-      if (fits.test(entry.node)) {
-        return entry.node;
-      }
+    if (ruledOut.size() > MOST_SHAPES) {
+      ruledOut.clear();
     }
-    return null;
+    Search search =
+        new Search(shape, fits, ruledOut.computeIfAbsent(shape, absent -> new RuledOut()));
+    NodeState found = search.in(root, 0);
+    Entry reached = search.firstWithRoom;
+    if (reached == null) {
+      search.ruledOut.add(Double.NEGATIVE_INFINITY, 0, time);
+    } else {
+      search.ruledOut.add(reached.score, reached.order, time);
+    }
+    return found;
   }
 
   private void refresh(int slot) {
@@ -130,7 +194,7 @@ final class NodeTree {
     }
     NodeState node = nodes.at(slot);
     if (node != null && node.takesWork()) {
-      Entry entry = new Entry(node, score.applyAsDouble(node)).link(null, null);
+      Entry entry = new Entry(node, score.applyAsDouble(node), ++time).link(null, null);
       bySlot[slot] = entry;
       root = with(root, entry);
     }
