@@ -59,6 +59,14 @@ class AllocationTest {
   }
 
   @Test
+  void aHostThatTracksOnlyNodesPutsEveryReplicaOnOne() {
+    assertThat(Allocation.of(pair, "n2", START))
+        .returns(AllocationId.of("pair"), Allocation::id)
+        .returns(START, Allocation::startedAt)
+        .returns(List.of(Assignment.of(0, "n2"), second), Allocation::assignments);
+  }
+
+  @Test
   void aStopCanBeRecordedAndTakenBack() {
     Allocation stopping = running().checkpointedAt(START).stoppingSince(LATER).build();
     assertThat(stopping)

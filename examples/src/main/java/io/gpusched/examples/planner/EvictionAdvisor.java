@@ -9,7 +9,6 @@ import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.preemption.VictimVeto;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
-import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
@@ -42,10 +41,7 @@ final class EvictionAdvisor {
     Map<String, BatchJob> byName = new HashMap<>();
     for (BatchJob.Running run : running) {
       byName.put(run.job().name(), run.job());
-      cluster.allocation(
-          Allocation.builder(AllocationId.of(run.job().name()), workload(run.job()), run.since())
-              .assignment(Assignment.of(0, run.host()))
-              .build());
+      cluster.allocation(Allocation.of(workload(run.job()), run.host(), run.since()));
     }
 
     ClusterSnapshot snapshot = cluster.build();
