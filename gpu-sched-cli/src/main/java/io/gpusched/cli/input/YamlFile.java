@@ -10,9 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
-import org.snakeyaml.engine.v2.api.lowlevel.Parse;
 import org.snakeyaml.engine.v2.common.Anchor;
+import org.snakeyaml.engine.v2.composer.Composer;
 import org.snakeyaml.engine.v2.events.AliasEvent;
 import org.snakeyaml.engine.v2.events.CollectionEndEvent;
 import org.snakeyaml.engine.v2.events.CollectionStartEvent;
@@ -27,6 +26,9 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.parser.Parser;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
 
 /**
  * One YAML document as a tree that knows its lines. Size and depth are checked before it is built.
@@ -61,8 +63,8 @@ final class YamlFile {
     String text = TextFile.read(path, MAX_MIB).replace('\u00a0', ' ');
     try {
       checkLimits(text);
-      return new Compose(SETTINGS)
-          .composeString(text)
+      return new Composer(SETTINGS, parser(text))
+          .getSingleNode()
           .orElseThrow(() -> place(Optional.empty()).fault("the file is empty"));
     } catch (MarkedYamlEngineException e) {
       String context =
@@ -139,7 +141,8 @@ final class YamlFile {
     Map<Anchor, Integer> sizes = new HashMap<>();
     Deque<Open> open = new ArrayDeque<>();
     int values = 0;
-    for (Event event : new Parse(SETTINGS).parseString(text)) {
+    for (Parser events = parser(text); events.hasNext(); ) {
+      Event event = events.next();
       reached = event.getEndMark();
       if (event instanceof AliasEvent alias) {
         Integer size = sizes.get(alias.getAlias());
@@ -171,6 +174,10 @@ final class YamlFile {
             .fault("past the limit of 200,000 values, counting what aliases repeat");
       }
     }
+  }
+
+  private static Parser parser(String text) {
+    return new ParserImpl(SETTINGS, new StreamReader(SETTINGS, text));
   }
 
   private Place place(Optional<Mark> mark) {

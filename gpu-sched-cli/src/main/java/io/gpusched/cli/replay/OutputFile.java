@@ -76,9 +76,10 @@ final class OutputFile implements Closeable {
 
   /** Returns whether two names lead to one regular file, or would once it is made. */
   static boolean isSame(Path first, Path second) throws IOException {
-    return Files.exists(first) && Files.exists(second)
-        ? (Files.isRegularFile(first) && Files.isSameFile(first, second))
-        : first.toAbsolutePath().normalize().equals(second.toAbsolutePath().normalize());
+    if (Files.exists(first) && Files.exists(second)) {
+      return Files.isRegularFile(first) && Files.isSameFile(first, second);
+    }
+    return first.toAbsolutePath().normalize().equals(second.toAbsolutePath().normalize());
   }
 
   Writer writer() {
