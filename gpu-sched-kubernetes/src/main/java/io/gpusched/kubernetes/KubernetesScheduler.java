@@ -163,6 +163,7 @@ public final class KubernetesScheduler implements AutoCloseable {
           pause = leaseDuration.dividedBy(8);
         } catch (RuntimeException e) {
           LOG.error("Starting again from the state of the cluster", e);
+          metrics.faulted();
           pause = PAUSE_AFTER_FAULT;
         }
       }

@@ -1,5 +1,6 @@
 package io.gpusched.kubernetes;
 
+import static io.gpusched.kubernetes.rig.Specs.gang;
 import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.node;
 import static io.gpusched.kubernetes.rig.Specs.on;
@@ -85,11 +86,32 @@ final class PreemptionTest {
     cluster.awaitPending("second");
     assertThat(cluster.ended()).containsExactly("free");
 
-    cluster.admin().policy().v1().podDisruptionBudget().inNamespace(cluster.namespace()).delete();
+    removeBudget();
     cluster.add(budget(1));
     cluster.awaitEvicted("guarded");
     cluster.remove("free", "guarded");
     assertThat(cluster.awaitNodes("first", "second")).containsExactlyInAnyOrder("n1", "n2");
+  }
+
+  @Test
+  void anEvictionThatABudgetRefusesLeavesThePodRunningAndIsTriedAgainLater() throws Exception {
+    cluster.add(budget(0));
+    cluster.add(
+        node("n1", 1),
+        pod("guarded", 1, on("n1"), gang("half", 2), label("app", "db")),
+        pod("rest", 1, gang("half", 2)));
+    KubernetesScheduler scheduler =
+        cluster.start(builder -> Scrapes.listening(builder).gangTimeout(Duration.ofSeconds(1)));
+
+    Cluster.await("a refusal")
+        .until(
+            () ->
+                !Scrapes.lines(scheduler)
+                    .contains("gpusched_evictions_total{result=\"refused\"} 0.0"));
+    assertThat(cluster.ended()).isEmpty();
+
+    removeBudget();
+    cluster.awaitEvicted("guarded");
   }
 
   @Test
@@ -119,6 +141,10 @@ final class PreemptionTest {
 
     cluster.add(node("n2", 4));
     assertThat(cluster.awaitNode("urgent")).isEqualTo("n2");
+  }
+
+  private void removeBudget() {
+    cluster.admin().policy().v1().podDisruptionBudget().inNamespace(cluster.namespace()).delete();
   }
 
   private static String budget(int allowed) {

@@ -11,6 +11,7 @@ import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.URI;
+import java.util.List;
 
 /** Reads the endpoints of a replica that a test has started. */
 final class Scrapes {
@@ -26,13 +27,13 @@ final class Scrapes {
 
   /** Waits until the metrics have these lines. */
   static void await(KubernetesScheduler scheduler, String... lines) {
-    Cluster.await("metrics")
-        .untilAsserted(
-            () -> {
-              try (InputStream body = open(scheduler, "/metrics").getInputStream()) {
-                assertThat(new String(body.readAllBytes(), UTF_8).lines()).contains(lines);
-              }
-            });
+    Cluster.await("metrics").untilAsserted(() -> assertThat(lines(scheduler)).contains(lines));
+  }
+
+  static List<String> lines(KubernetesScheduler scheduler) throws IOException {
+    try (InputStream body = open(scheduler, "/metrics").getInputStream()) {
+      return new String(body.readAllBytes(), UTF_8).lines().toList();
+    }
   }
 
   private static HttpURLConnection open(KubernetesScheduler scheduler, String path)

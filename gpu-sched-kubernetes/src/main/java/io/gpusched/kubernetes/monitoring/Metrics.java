@@ -31,6 +31,10 @@ public final class Metrics {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final Timer rounds =
       Timer.builder("gpusched.rounds").description("Rounds of scheduling").register(registry);
+  private final Counter faults =
+      Counter.builder("gpusched.faults")
+          .description("Times that the state was rebuilt after a fault")
+          .register(registry);
   private final Map<Enum<?>, Counter> counters = new HashMap<>();
   private final MultiGauge queueGpus = gauges("gpusched.queue.gpus", "GPUs charged to a queue");
   private final MultiGauge queueWaiting =
@@ -85,6 +89,11 @@ public final class Metrics {
   /** Runs a round of scheduling, and records how long it took. */
   public <T> T timeRound(Supplier<T> round) {
     return requireNonNull(rounds.record(round));
+  }
+
+  /** Counts a fault that ended a term. */
+  public void faulted() {
+    faults.increment();
   }
 
   /** Counts one pod's binding. */

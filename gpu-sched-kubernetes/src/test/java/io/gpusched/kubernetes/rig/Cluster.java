@@ -325,6 +325,11 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
         .until(() -> audit.pods.get(name), pod -> pod != null && test.test(pod));
   }
 
+  /** Returns the pods as the watch last showed them. */
+  public List<Pod> pods() {
+    return List.copyOf(audit.pods.values());
+  }
+
   /** Returns the pods that have been told to stop so far. */
   public Set<String> ended() {
     return audit.ended;
