@@ -11,7 +11,7 @@ class TimelineTest {
     Timeline timeline = new Timeline();
     timeline.onProgress(Duration.ofSeconds(100), 80, 0);
     timeline.onProgress(Duration.ofSeconds(115), 40, 0);
-    timeline.onProgress(Duration.ofSeconds(120), 10, 0);
+    timeline.onProgress(Duration.ofMinutes(2), 10, 0);
 
     assertThat(timeline.averages(4, 10)).containsExactly(80, 60, 10, 10);
     assertThat(timeline.peakPercent()).isEqualTo(80);
