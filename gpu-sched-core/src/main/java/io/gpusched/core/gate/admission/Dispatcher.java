@@ -2,9 +2,7 @@ package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.file.HostClock;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
@@ -29,7 +27,7 @@ public final class Dispatcher {
   private final Executor workers;
 
   private final ReentrantLock lock = new ReentrantLock();
-  private final Set<WaitQueue> queues = new LinkedHashSet<>();
+  private final List<WaitQueue> queues = new ArrayList<>();
   private final List<Watch> watches = new ArrayList<>();
   private long lastArrival;
   private long nextLook;
@@ -56,8 +54,10 @@ public final class Dispatcher {
       lastArrival = Math.max(clock.getAsLong(), lastArrival + 1);
       request.startWaiting(lastArrival);
       for (Access access : request.accesses()) {
+        if (access.queue().isEmpty()) {
+          queues.add(access.queue());
+        }
         access.queue().add(request);
-        queues.add(access.queue());
       }
       serveWaiters();
       return true;

@@ -2,8 +2,8 @@ package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** One client's waiting requests, oldest first. Only the dispatcher's lock holder changes it. */
 final class WaitQueue {
@@ -13,7 +13,10 @@ final class WaitQueue {
   private final Gate gate;
   private final Seat seat;
   private final int capacity;
-  private final Set<Request> requests = new LinkedHashSet<>();
+
+  /** By when they began to wait, which no two share. */
+  private final Map<Long, Request> requests = new LinkedHashMap<>();
+
   private volatile int size;
   private long publishedRank;
   private long republishAt;
@@ -33,18 +36,18 @@ final class WaitQueue {
   }
 
   Iterable<Request> requests() {
-    return requests;
+    return requests.values();
   }
 
   void add(Request request) {
-    requests.add(request);
+    requests.put(request.since(), request);
     size = requests.size();
     republishAt = 0;
     gate.countWaiters(1);
   }
 
   void remove(Request request) {
-    requests.remove(request);
+    requests.remove(request.since());
     size = requests.size();
     republishAt = 0;
     gate.countWaiters(-1);
@@ -54,7 +57,7 @@ final class WaitQueue {
   void publish(long now) {
     long best = Rank.NONE;
     long oldest = now;
-    for (Request request : requests) {
+    for (Request request : requests()) {
       best = Math.min(best, request.rank(now));
       oldest = Math.min(oldest, request.since());
       if (request.isSingle()) {
