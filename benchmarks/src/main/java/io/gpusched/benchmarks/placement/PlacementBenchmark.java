@@ -30,8 +30,6 @@ import picocli.CommandLine.Parameters;
 @Command(name = "benchmarks/run placement", mixinStandardHelpOptions = true)
 public final class PlacementBenchmark implements Callable<Integer> {
   private static final int PODS = 5000;
-  private static final Duration WARM_UP = Duration.ofSeconds(3);
-  private static final Duration SHORT_WARM_UP = Duration.ofSeconds(1);
   private static final Duration TURN = Duration.ofMillis(400);
 
   private enum Part {
@@ -94,11 +92,11 @@ public final class PlacementBenchmark implements Callable<Integer> {
   private static void besidePeers(Figures figures, PodTrace trace) {
     figures.heading("Placements a second, shares rounded up to whole GPUs");
     Race race = new Race();
-    race.enter("fenzoAllHosts", WARM_UP.multipliedBy(2), () -> FenzoRound.allHosts(trace));
-    race.enter("fenzoFirstFit", WARM_UP, () -> FenzoRound.firstFit(trace));
-    race.enter("yarn", WARM_UP.multipliedBy(5), () -> new YarnRound(trace));
+    race.enter("fenzoAllHosts", 4, () -> FenzoRound.allHosts(trace));
+    race.enter("fenzoFirstFit", 4, () -> FenzoRound.firstFit(trace));
+    race.enter("yarn", 60, () -> new YarnRound(trace));
     for (Subject subject : Subject.values()) {
-      race.enter(subject.key, WARM_UP, () -> new GpuSchedRound(subject.policy(), trace));
+      race.enter(subject.key, 150, () -> new GpuSchedRound(subject.policy(), trace));
     }
     Map<String, Race.Result> results = race.run(5, TURN);
     results.forEach(
@@ -152,11 +150,11 @@ public final class PlacementBenchmark implements Callable<Integer> {
     for (Subject subject : Subject.values()) {
       race.enter(
           subject.key + "Fractional",
-          SHORT_WARM_UP,
+          20,
           () -> new GpuSchedRound(subject.policy(), trace));
       race.enter(
           subject.key + "AllDifferent",
-          SHORT_WARM_UP,
+          20,
           () -> new GpuSchedRound(subject.policy(), varied));
     }
     race.run(3, TURN).forEach((key, result) -> figures.add(key, key, result.rate()));
@@ -167,7 +165,7 @@ public final class PlacementBenchmark implements Callable<Integer> {
     for (Subject subject : Subject.values()) {
       Churn churn = new Churn(subject.policy(), trace);
       Race race = new Race();
-      race.enter(subject.key, WARM_UP, churn::nextRound);
+      race.enter(subject.key, 20, churn::nextRound);
       figures.add(subject.key + "Churn", subject.label, rate(race.run(5, TURN), subject.key));
       figures.add(
           subject.key + "ChurnPercentFull",
@@ -182,9 +180,9 @@ public final class PlacementBenchmark implements Callable<Integer> {
     PodTrace large = trace.times(100);
     for (Subject subject : Subject.values()) {
       Race race = new Race();
-      race.enter("small", SHORT_WARM_UP, () -> settled(subject, small));
-      race.enter("large", Duration.ZERO, () -> settled(subject, large));
-      Map<String, Race.Result> results = race.run(3, SHORT_WARM_UP);
+      race.enter("small", 3, () -> settled(subject, small));
+      race.enter("large", 0, () -> settled(subject, large));
+      Map<String, Race.Result> results = race.run(3, Duration.ofSeconds(2));
       addCost(figures, subject, small, rate(results, "small"));
       addCost(figures, subject, large, rate(results, "large"));
       figures.add(

@@ -21,10 +21,9 @@ final class Race {
 
   private final List<Runner> runners = new ArrayList<>();
 
-  /** Enters a scheduler, and runs it unmeasured for this long. */
-  void enter(String key, Duration warmUp, Supplier<Round> rounds) {
-    long end = System.nanoTime() + warmUp.toNanos();
-    while (System.nanoTime() - end < 0) {
+  /** Enters a scheduler, and runs it unmeasured for some rounds. */
+  void enter(String key, int warmUpRounds, Supplier<Round> rounds) {
+    for (int round = 0; round < warmUpRounds; round++) {
       time(rounds);
     }
     runners.add(new Runner(key, rounds, new ArrayList<>()));
