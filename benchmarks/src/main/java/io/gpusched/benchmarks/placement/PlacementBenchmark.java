@@ -148,14 +148,9 @@ public final class PlacementBenchmark implements Callable<Integer> {
     PodTrace varied = trace.allDifferent();
     Race race = new Race();
     for (Subject subject : Subject.values()) {
+      race.enter(subject.key + "Fractional", 20, () -> new GpuSchedRound(subject.policy(), trace));
       race.enter(
-          subject.key + "Fractional",
-          20,
-          () -> new GpuSchedRound(subject.policy(), trace));
-      race.enter(
-          subject.key + "AllDifferent",
-          20,
-          () -> new GpuSchedRound(subject.policy(), varied));
+          subject.key + "AllDifferent", 20, () -> new GpuSchedRound(subject.policy(), varied));
     }
     race.run(3, TURN).forEach((key, result) -> figures.add(key, key, result.rate()));
   }

@@ -35,6 +35,7 @@ public final class NodeState {
   private long order;
   private Gpu[] gpus = {};
   private boolean[] open = {};
+  private boolean[] usedOutside = {};
   private int resourceCount;
   private long[] capacity = {};
   private long[] free = {};
@@ -60,11 +61,13 @@ public final class NodeState {
     order = newOrder;
     gpus = definition.gpus().toArray(new Gpu[0]);
     open = new boolean[gpus.length];
+    usedOutside = new boolean[gpus.length];
     resourceCount = resources.length;
     capacity = Arrays.copyOf(resources, resourceCount + PARTS * gpus.length);
     for (int device = 0; device < gpus.length; device++) {
       Gpu gpu = gpus[device];
       boolean exclusive = gpu.computeMode() == ComputeMode.EXCLUSIVE_PROCESS;
+      usedOutside[device] = gpu.isUsedOutside();
       open[device] =
           gpu.isHealthy()
               && gpu.computeMode() != ComputeMode.PROHIBITED
@@ -143,9 +146,7 @@ public final class NodeState {
 
   /** Returns whether the device can be granted whole. */
   public boolean isUnused(int device) {
-    return isOpen(device)
-        && free(device, SLOTS) >= capacity(device, SLOTS)
-        && !gpus[device].isUsedOutside();
+    return isOpen(device) && free(device, SLOTS) >= capacity(device, SLOTS) && !usedOutside[device];
   }
 
   /** Returns how much of one part of a device a claim takes. */

@@ -16,7 +16,7 @@ public final class Fullness {
 
   /** Returns the largest of the used compute, memory and slots, in millionths of the device. */
   public static long ofDevice(NodeState node, int device) {
-    return ofDevice(node, device, 0, 0, 0);
+    return node.isUnused(device) ? 0 : ofDevice(node, device, 0, 0, 0);
   }
 
   /** Returns how full a device would be with a claim's part on it. */

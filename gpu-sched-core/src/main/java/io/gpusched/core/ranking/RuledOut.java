@@ -22,6 +22,9 @@ final class RuledOut {
   /** Records that, at this time, no entry before this place has room. */
   void add(double score, long order, long time) {
     Step further = beyond(score, order);
+    if (further != null && further.time == time) {
+      return;
+    }
     nearest =
         further == null || further.steps == MOST_STEPS
             ? new Step(score, order, time, 1, null)
