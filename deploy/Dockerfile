@@ -11,6 +11,7 @@ RUN mvn -B -q -Dquick -DskipTests -Dlauncher.lib=/app -Djavacpp.platform=linux-x
 FROM eclipse-temurin:17-jre
 COPY --from=build /app /app
 USER 65532
+# The scheduler waits on the API server, so the optimizing compiler costs it more than it saves.
 ENTRYPOINT ["java", "-XX:MaxRAMPercentage=75", "-XX:+ExitOnOutOfMemoryError", "-XX:-UsePerfData", \
-            "-cp", "/app/*", "io.gpusched.cli.Main"]
+            "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", "/app/*", "io.gpusched.cli.Main"]
 CMD ["kubernetes"]

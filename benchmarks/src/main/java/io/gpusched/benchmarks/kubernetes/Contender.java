@@ -29,13 +29,14 @@ enum Contender {
     }
   },
 
-  /** The command with its defaults, from a cold JVM. */
+  /** The command with its defaults, from a cold JVM that has the launcher's options. */
   GPU_SCHED("gpu-sched", "gpu-sched") {
     @Override
     List<String> command(ThrowawayCluster cluster) {
       return List.of(
           Path.of(System.getProperty("java.home"), "bin", "java").toString(),
           "-XX:+UseSerialGC",
+          "-XX:TieredStopAtLevel=1",
           "-cp",
           System.getProperty("java.class.path"),
           "io.gpusched.cli.Main",
