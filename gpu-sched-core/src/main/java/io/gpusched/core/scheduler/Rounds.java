@@ -228,6 +228,9 @@ final class Rounds {
     }
     if (awaited.isEmpty()) {
       start(waiter, new Proposal.Start(clearing.bookings(), false, List.of()), now);
+      if (!clearing.displaced().isEmpty()) {
+        forgetFreshStarts();
+      }
     } else {
       reservations.make(waiter, clearing, awaited, false, now);
       order.usageChanged(waiter.demand.leaf());
