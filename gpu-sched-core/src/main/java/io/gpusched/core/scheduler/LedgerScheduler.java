@@ -13,13 +13,10 @@ import io.gpusched.core.ledger.Grant;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Reserve;
-import io.gpusched.core.planning.Diagnosis;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Explainer;
-import io.gpusched.core.planning.Outcome;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.planning.Settings;
-import io.gpusched.core.preemption.Asker;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
@@ -50,7 +47,7 @@ public final class LedgerScheduler implements Scheduler {
   private final Timing timing;
   private final Planner planner;
   private final EmptyCluster emptyCluster;
-  private final Explainer explainer;
+  private final Inquiries inquiries;
   private final WaitingRoom waiting;
   private final Reservations reservations;
   private final Rounds rounds;
@@ -71,12 +68,14 @@ public final class LedgerScheduler implements Scheduler {
     ledger.setQueues(queues);
     planner = new Planner(ledger, settings, true);
     emptyCluster = new EmptyCluster(planner);
-    explainer = new Explainer(planner, emptyCluster);
+
     ServiceOrder order = new ServiceOrder(ledger);
     Heads heads = new Heads();
     waiting = new WaitingRoom(order, heads, !settings.tellsEqualWorkloadsApart());
     reservations = new Reservations(planner, emptyCluster, timing, waiting, heads, outbox);
     rounds = new Rounds(planner, timing, waiting, order, reservations, history, outbox);
+    inquiries =
+        new Inquiries(planner, new Explainer(planner, emptyCluster), timing, waiting, history);
   }
 
   @Override
@@ -313,53 +312,12 @@ public final class LedgerScheduler implements Scheduler {
 
   @Override
   public Explanation explain(String workloadId) {
-    Optional<Allocation> allocation = allocation(workloadId);
-    Waiter waiter = waiting.get(workloadId);
-    Instant now = now();
-    if (waiter == null) {
-      return allocation
-          .map(
-              live ->
-                  Diagnosis.of(
-                      Reason.ALLOCATED, live.isStopping() ? "It is stopping." : "It runs."))
-          .orElseGet(
-              () ->
-                  Diagnosis.of(Reason.UNKNOWN_WORKLOAD, "No workload with this id waits or runs."));
-    }
-    if (!waiter.demand.hasQueue()) {
-      return Diagnosis.unknownQueue(waiter.workload());
-    }
-    if (now.isBefore(waiter.notBefore)) {
-      return Diagnosis.of(
-          Reason.BACKING_OFF,
-          "Its launch failed, and it is tried again at " + waiter.notBefore + ".");
-    }
-    try {
-      return search(
-          () ->
-              explainer.explain(
-                  waiter.demand,
-                  planner.propose(
-                      rounds.asker(waiter.demand, waiter.since, waiter.preemptedBefore, now))));
-    } catch (RuntimeException e) {
-      return Diagnosis.of(Reason.HOOK_FAILED, "A policy, filter or hook threw " + e + ".");
-    }
+    return search(() -> inquiries.explain(workloadId, now()));
   }
 
   @Override
   public Plan preview(Workload workload) {
-    checkNotSearching();
-    Demand demand = ledger.demand(workload);
-    if (!demand.hasQueue()) {
-      return Outcome.refusal(workload, Diagnosis.unknownQueue(workload));
-    }
-    Instant now = now();
-    Waiter waiter = waiting.get(workload.id());
-    Asker asker =
-        waiter == null
-            ? rounds.asker(demand, now, history.wasPreempted(workload), now)
-            : rounds.asker(demand, waiter.since, waiter.preemptedBefore, now);
-    return search(() -> explainer.plan(asker, planner.propose(asker)));
+    return search(() -> inquiries.preview(workload, now()));
   }
 
   @Override
@@ -449,6 +407,7 @@ public final class LedgerScheduler implements Scheduler {
   }
 
   private <T> T search(Supplier<T> search) {
+    checkNotSearching();
     searching = true;
     try {
       return search.get();

@@ -3,7 +3,6 @@ package io.gpusched.core.scheduler;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.gpusched.core.ledger.Booking;
-import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Grant;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.Reserve;
@@ -85,18 +84,6 @@ final class Rounds {
     }
   }
 
-  /** Returns a workload that has waited since {@code since} as the planner should see it now. */
-  Asker asker(Demand demand, Instant since, boolean preemptedBefore, Instant now) {
-    Reason barred = null;
-    if (!timing.preempts() || !demand.workload().mayPreempt()) {
-      barred = Reason.MAY_NOT_PREEMPT;
-    } else if (!demand.leaf().preemptionDelay().isZero()
-        && now.isBefore(since.plus(demand.leaf().preemptionDelay()))) {
-      barred = Reason.PREEMPTION_DELAY;
-    }
-    return new Asker(demand, now, barred, preemptedBefore);
-  }
-
   private boolean needsAnotherPass() {
     if (roomChanged) {
       waiting.retryAll();
@@ -132,7 +119,7 @@ final class Rounds {
     if (!reserved && waiting.joinStuckCrowd(waiter)) {
       return;
     }
-    Asker asker = asker(waiter.demand, waiter.since, waiter.preemptedBefore, now);
+    Asker asker = timing.asker(waiter.demand, waiter.since, waiter.preemptedBefore, now);
     boolean spent = !setbacks.isEmpty() && setbacks.count(waiter) >= MOST_SETBACKS;
     Proposal proposal =
         propose(waiter, spent ? new Asker(waiter.demand, now, Reason.SEARCH_LIMIT, true) : asker);

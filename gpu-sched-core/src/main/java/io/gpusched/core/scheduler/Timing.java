@@ -3,7 +3,11 @@ package io.gpusched.core.scheduler;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.preemption.Asker;
+import io.gpusched.placement.Reason;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,18 @@ public record Timing(
    */
   Duration patience(int lapses) {
     return doubled(Comparators.max(requireNonNull(reserveAfter), Duration.ofSeconds(1)), lapses);
+  }
+
+  /** Returns a workload that has waited since {@code since} as the planner should see it now. */
+  Asker asker(Demand demand, Instant since, boolean preemptedBefore, Instant now) {
+    Reason barred = null;
+    if (!preempts || !demand.workload().mayPreempt()) {
+      barred = Reason.MAY_NOT_PREEMPT;
+    } else if (!demand.leaf().preemptionDelay().isZero()
+        && now.isBefore(since.plus(demand.leaf().preemptionDelay()))) {
+      barred = Reason.PREEMPTION_DELAY;
+    }
+    return new Asker(demand, now, barred, preemptedBefore);
   }
 
   private static Duration doubled(Duration duration, int times) {
