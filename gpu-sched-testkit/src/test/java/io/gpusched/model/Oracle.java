@@ -1,0 +1,133 @@
+package io.gpusched.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.testkit.audit.Books;
+import io.gpusched.testkit.audit.Grant;
+import io.gpusched.testkit.audit.Promise;
+import io.gpusched.testkit.audit.ReservedRoom;
+import io.gpusched.testkit.audit.Scene;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** The rules that take brute force, or the scheduler's settings, to check. */
+final class Oracle {
+  private final Host host;
+
+  private Oracle(Host host) {
+    this.host = host;
+  }
+
+  /** Plays a script under every check, lets all work finish, and expects an empty scheduler. */
+  static Host play(Script script) {
+    Host host = new Host(script, script.settings());
+    Oracle oracle = new Oracle(host);
+    return host.onGrant(oracle::checkGrant)
+        .afterRound(oracle::checkRound)
+        .play(
+            () -> {
+              host.drain();
+              oracle.checkEmpty();
+            });
+  }
+
+  private void checkGrant(Books books, Grant grant) {
+    if (grant.victims().isEmpty() && grant.displaced().isEmpty()) {
+      return;
+    }
+    assertThat(host.script.preemption()).as("preemption is on").isTrue();
+    BruteForce search = new BruteForce(books, grant.asker().workload(), grant.time());
+    assertThat(search.spare(grant.victims(), grant.displaced()))
+        .as("what can be spared by %s", grant.asker())
+        .isEmpty();
+  }
+
+  private void checkRound() {
+    Books books = host.books();
+    checkSnapshot(books);
+    ReservedRoom reserved = new ReservedRoom(List.copyOf(books.promises().values()));
+    for (Promise promise : reserved.promises()) {
+      assertThat(reserved.faultOf(promise, Scene.of(books)))
+          .as("why a reservation cannot be honoured, for %s", promise.owner())
+          .isEmpty();
+      assertThat(promise.waitsFor())
+          .as("what is still awaited by %s", promise.owner())
+          .isNotEmpty();
+      assertThat(host.script.reserveByWaiting() || !promise.reservation().isByWaiting()).isTrue();
+    }
+    if (books.isExact()) {
+      host.scheduler().waiting().stream().filter(this::isDue).forEach(this::checkHasToWait);
+    }
+    assertThat(host.scheduler().nextWakeUp().filter(time -> !time.isAfter(host.clock.instant())))
+        .as("a timer that is already due")
+        .isEmpty();
+  }
+
+  private void checkSnapshot(Books books) {
+    ClusterSnapshot snapshot = host.scheduler().snapshot();
+    Function<Allocation, List<Object>> gist = a -> List.of(a.id(), a.assignments(), a.isStopping());
+    assertThat(snapshot.nodes()).isEqualTo(List.copyOf(books.nodes().values()));
+    assertThat(snapshot.allocations().stream().map(gist).collect(Collectors.toSet()))
+        .isEqualTo(books.allocations().values().stream().map(gist).collect(Collectors.toSet()));
+    assertThat(snapshot.reservations().stream().map(Reservation::assignments).toList())
+        .isEqualTo(books.promises().values().stream().map(p -> p.holding().assignments()).toList());
+  }
+
+  private boolean isDue(Workload workload) {
+    return host.books().queues().accepts(workload.queue())
+        && isPast(host.history.launchFailedAt, workload.id(), Script.LONGEST_BACKOFF);
+  }
+
+  private void checkHasToWait(Workload workload) {
+    Books books = host.books();
+    assertThat(new BruteForce(books, workload, host.clock.instant()).start())
+        .as("a start for waiting work")
+        .isEmpty();
+    Promise own = books.promises().get(workload.id());
+    Duration delay = books.inherited(workload, QueueSpec::preemptionDelay);
+    if (host.script.preemption()
+        && (own == null || own.reservation().isByWaiting())
+        && isPast(host.history.enteredAt, workload.id(), delay)) {
+      Predicate<AllocationId> stoppable =
+          id -> isPast(host.history.stopFailedAt, id, BruteForce.VICTIM_TIMEOUT);
+      Workload asker =
+          workload.toBuilder()
+              .preemptedBefore(
+                  workload.wasPreemptedBefore() || host.history.contested.contains(workload.id()))
+              .build();
+      assertThat(new BruteForce(books, asker, host.clock.instant()).plans(stoppable).findFirst())
+          .as("a plan for waiting work")
+          .isEmpty();
+    }
+  }
+
+  private <K> boolean isPast(Map<K, Instant> events, K key, Duration time) {
+    return History.isPast(events, key, time, host.clock.instant());
+  }
+
+  /** With nothing running, the last round has shown that what still waits can never run. */
+  private void checkEmpty() {
+    Scheduler used = host.scheduler();
+    host.scheduler().waiting().forEach(workload -> used.withdraw(workload.id()));
+    Scheduler fresh =
+        host.script.settings().clock(host.clock).queues(host.books().queues()).build();
+    host.books().nodes().values().forEach(fresh::putNode);
+    String leaf = host.leaves().get(0);
+    assertThat(FreeRoom.of(used, leaf))
+        .as("the room once all is released")
+        .isEqualTo(FreeRoom.of(fresh, leaf));
+    assertThat(used.snapshot()).isEqualTo(fresh.snapshot());
+  }
+}

@@ -1,0 +1,139 @@
+package io.gpusched.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpusched.core.PreemptionPlanners;
+import io.gpusched.placement.Plan;
+import io.gpusched.preemption.PreemptionPlanner;
+import io.gpusched.testkit.audit.Books;
+import io.gpusched.testkit.audit.Grant;
+import io.gpusched.testkit.audit.Holding;
+import io.gpusched.testkit.audit.Promise;
+import io.gpusched.testkit.audit.ReservedRoom;
+import io.gpusched.testkit.audit.Scene;
+import io.gpusched.testkit.audit.VictimRules;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Reservation;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.EdgeCasesMode;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.PropertyDefaults;
+import net.jqwik.api.Provide;
+import net.jqwik.api.ShrinkingMode;
+
+@PropertyDefaults(shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+class PlannerAgainstBruteForceTest {
+  private static final PreemptionPlanner PLANNER =
+      PreemptionPlanners.builder().victimTimeout(BruteForce.VICTIM_TIMEOUT).build();
+
+  @Provide
+  Arbitrary<List<Crowd>> crowds() {
+    return Crowd.arbitrary(3, 9).list().ofSize(8);
+  }
+
+  @Provide
+  Arbitrary<List<Crowd>> largeCrowds() {
+    return Crowd.arbitrary(10, 40).list().ofSize(2);
+  }
+
+  @Property(seed = "5")
+  void onASmallClusterTheCheapestOfAllPlansIsFound(@ForAll("crowds") List<Crowd> crowds) {
+    crowds.forEach(PlannerAgainstBruteForceTest::check);
+  }
+
+  @Property(seed = "9")
+  void withTooManyVictimsToTryEverySetAPlanIsStillAllowedAndMinimal(
+      @ForAll("largeCrowds") List<Crowd> crowds) {
+    crowds.forEach(PlannerAgainstBruteForceTest::checkLarge);
+  }
+
+  static void checkLarge(Crowd crowd) {
+    crowd.checkEachPlan(
+        PLANNER::plan,
+        (books, plan) -> {
+          if (plan.isFeasible()) {
+            checkFeasible(books, plan, crowd.snapshot().time());
+          }
+        });
+  }
+
+  static void check(Crowd crowd) {
+    Instant now = crowd.snapshot().time();
+    crowd.checkEachPlan(
+        PLANNER::plan,
+        (books, plan) -> {
+          BruteForce search = new BruteForce(books, plan.workload(), now);
+          if (search.start().isPresent()) {
+            assertThat(plan.allocation()).as("a start on free room").isPresent();
+            assertThat(plan.displaced()).isEmpty();
+          }
+          if (plan.isFeasible()) {
+            Price price = Price.of(books, checkFeasible(books, plan, now));
+            assertThat(
+                    search
+                        .plans(id -> true)
+                        .filter(other -> Price.of(books, other).beats(price))
+                        .findFirst())
+                .as("a plan that is cheaper than %s", plan.victims())
+                .isEmpty();
+          } else {
+            assertThat(search.plans(id -> true).findFirst())
+                .as("a plan that was missed, for %s", plan.whyNot())
+                .isEmpty();
+          }
+        });
+  }
+
+  private static Grant checkFeasible(Books books, Plan plan, Instant now) {
+    Holding asker = books.holding(plan.workload(), plan.assignments());
+    List<AllocationId> victims = plan.victims().stream().map(Allocation::id).toList();
+    List<Promise> displaced =
+        plan.displaced().stream().map(room -> books.promises().get(room.workload().id())).toList();
+    List<AllocationId> awaited = plan.reservation().map(Reservation::waitsFor).orElse(List.of());
+    Scene scene = Scene.of(books).without(awaited);
+
+    assertThat(scene.faultOf(asker)).as("why it does not fit as %s", asker).isEmpty();
+    assertThat(ReservedRoom.keptFrom(books, plan.workload(), displaced).brokenBy(asker, scene))
+        .as("reservations broken by %s", asker)
+        .isEmpty();
+    assertThat(awaited).containsAll(victims);
+    assertThat(awaited).allMatch(id -> victims.contains(id) || books.stopping().contains(id));
+    Grant grant = new Grant(asker, victims, displaced, now);
+    assertThat(new VictimRules(books, grant).fault())
+        .as("what is not allowed in %s", grant)
+        .isEmpty();
+    assertThat(new BruteForce(books, plan.workload(), now).spare(victims, displaced))
+        .as("what can be spared in %s", grant)
+        .isEmpty();
+    return grant;
+  }
+
+  private record Price(long topPriority, long lostGpuMillisSeconds, int victims) {
+    static Price of(Books books, Grant plan) {
+      long top = Long.MIN_VALUE;
+      long lost = 0;
+      for (AllocationId id : plan.victims()) {
+        Allocation victim = books.allocations().get(id);
+        top = Math.max(top, victim.workload().priority());
+        lost +=
+            books.holding(id).charge().gpuMillis()
+                * Duration.between(victim.startedAt(), plan.time()).toSeconds();
+      }
+      return new Price(top, lost, plan.victims().size());
+    }
+
+    boolean beats(Price other) {
+      return Comparator.comparingLong(Price::topPriority)
+              .thenComparingLong(Price::lostGpuMillisSeconds)
+              .thenComparingInt(Price::victims)
+              .compare(this, other)
+          < 0;
+    }
+  }
+}
