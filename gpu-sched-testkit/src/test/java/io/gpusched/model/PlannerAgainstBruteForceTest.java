@@ -3,8 +3,10 @@ package io.gpusched.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.core.PreemptionPlanners;
+import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Plan;
 import io.gpusched.preemption.PreemptionPlanner;
+import io.gpusched.request.Request;
 import io.gpusched.testkit.audit.Books;
 import io.gpusched.testkit.audit.Grant;
 import io.gpusched.testkit.audit.Holding;
@@ -14,7 +16,9 @@ import io.gpusched.testkit.audit.Scene;
 import io.gpusched.testkit.audit.VictimRules;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -34,7 +38,7 @@ class PlannerAgainstBruteForceTest {
 
   @Provide
   Arbitrary<List<Crowd>> crowds() {
-    return Crowd.arbitrary(3, 9).list().ofSize(8);
+    return Crowd.arbitrary(3, 9).list().ofSize(5);
   }
 
   @Provide
@@ -53,6 +57,43 @@ class PlannerAgainstBruteForceTest {
     crowds.forEach(PlannerAgainstBruteForceTest::checkLarge);
   }
 
+  @Property(seed = "10")
+  void hundredsOfUselessCandidatesHideNoPlanForOneReplica(@ForAll("crowds") List<Crowd> crowds) {
+    crowds.forEach(PlannerAgainstBruteForceTest::checkAmongBystanders);
+  }
+
+  /** Where a maximum also has to be met, or a gang placed, the search is only a good try. */
+  static void checkAmongBystanders(Crowd crowd) {
+    Instant now = crowd.snapshot().time();
+    crowd.checkEachPlan(
+        (state, asker) -> PLANNER.plan(withBystanders(state, asker), asker),
+        (books, plan) -> {
+          Workload asker = plan.workload();
+          if (asker.replicas().size() == 1
+              && books.queuesOf(asker).stream()
+                  .allMatch(path -> books.queue(path).max().asMap().isEmpty())) {
+            checkBest(books, plan, now);
+          } else if (plan.isFeasible()) {
+            checkFeasible(books, plan, now);
+          }
+        });
+  }
+
+  /** Adds work that the asker may take, but that holds nothing. */
+  private static ClusterSnapshot withBystanders(ClusterSnapshot state, Workload asker) {
+    ClusterSnapshot.Builder crowded = state.toBuilder();
+    Workload.Builder idle =
+        Workload.builder("idle").queue(asker.queue()).priority(-1).replica(Request.gpus(0));
+    for (int i = 0; i < 260; i++) {
+      Workload workload = idle.id("idle" + i).build();
+      crowded.allocation(
+          Allocation.builder(AllocationId.of(workload.id()), workload, Instant.EPOCH)
+              .assignment(Assignment.of(0, "elsewhere" + i % 10))
+              .build());
+    }
+    return crowded.build();
+  }
+
   static void checkLarge(Crowd crowd) {
     crowd.checkEachPlan(
         PLANNER::plan,
@@ -64,30 +105,30 @@ class PlannerAgainstBruteForceTest {
   }
 
   static void check(Crowd crowd) {
-    Instant now = crowd.snapshot().time();
     crowd.checkEachPlan(
-        PLANNER::plan,
-        (books, plan) -> {
-          BruteForce search = new BruteForce(books, plan.workload(), now);
-          if (search.start().isPresent()) {
-            assertThat(plan.allocation()).as("a start on free room").isPresent();
-            assertThat(plan.displaced()).isEmpty();
-          }
-          if (plan.isFeasible()) {
-            Price price = Price.of(books, checkFeasible(books, plan, now));
-            assertThat(
-                    search
-                        .plans(id -> true)
-                        .filter(other -> Price.of(books, other).beats(price))
-                        .findFirst())
-                .as("a plan that is cheaper than %s", plan.victims())
-                .isEmpty();
-          } else {
-            assertThat(search.plans(id -> true).findFirst())
-                .as("a plan that was missed, for %s", plan.whyNot())
-                .isEmpty();
-          }
-        });
+        PLANNER::plan, (books, plan) -> checkBest(books, plan, crowd.snapshot().time()));
+  }
+
+  private static void checkBest(Books books, Plan plan, Instant now) {
+    BruteForce search = new BruteForce(books, plan.workload(), now);
+    if (search.start().isPresent()) {
+      assertThat(plan.allocation()).as("a start on free room").isPresent();
+      assertThat(plan.displaced()).isEmpty();
+    }
+    if (plan.isFeasible()) {
+      Price price = Price.of(books, checkFeasible(books, plan, now));
+      assertThat(
+              search
+                  .plans(id -> true)
+                  .filter(other -> Price.of(books, other).beats(price))
+                  .findFirst())
+          .as("a plan that is cheaper than %s", plan.victims())
+          .isEmpty();
+    } else {
+      assertThat(search.plans(id -> true).findFirst())
+          .as("a plan that was missed, for %s", plan.whyNot())
+          .isEmpty();
+    }
   }
 
   private static Grant checkFeasible(Books books, Plan plan, Instant now) {

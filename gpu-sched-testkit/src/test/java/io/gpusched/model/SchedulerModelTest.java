@@ -63,6 +63,7 @@ class SchedulerModelTest {
   }
 
   /** A policy that the scheduler does not recognize has to be asked about every node. */
+  @SuppressWarnings("UnnecessaryMethodReference") // Hiding the policy's type is the point.
   static void compareWithScan(Script script) {
     Policy policy = Policies.named(script.policy());
     Schedulers.Builder scanning =
