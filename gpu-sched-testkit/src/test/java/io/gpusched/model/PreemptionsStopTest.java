@@ -27,10 +27,11 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.Provide;
+import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.Tuple;
 
 /** Dense little clusters whose jobs never end, and whose victims come back at once. */
-@PropertyDefaults(edgeCases = EdgeCasesMode.NONE)
+@PropertyDefaults(shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
 class PreemptionsStopTest {
   private static final int MOST_DECISIONS = 2000;
 

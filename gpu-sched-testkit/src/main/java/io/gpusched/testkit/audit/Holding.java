@@ -39,7 +39,9 @@ public record Holding(
         known &= gpu != null;
         onDevices += gpu == null ? 0 : DeviceLoad.of(request, assignment, gpu).chargeMillisOn(gpu);
       }
-      gpuMillis += Math.max(onDevices, request.gpuMillis());
+      // A device costs at least a thousandth, known or not.
+      long least = request.claims().stream().mapToLong(GpuClaim::count).max().orElse(0);
+      gpuMillis += Math.max(onDevices, Math.max(least, request.gpuMillis()));
       exact &= known || costsTheSameAnywhere(request.claims());
     }
     Resources charge = host.toBuilder().amount(Resources.GPU, gpuMillis).build();
