@@ -4,20 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.workload.Workload;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 
 /** The workloads that wait, and when each live one was submitted. */
 final class Arrivals {
   private final Map<String, Workload> waiting = new LinkedHashMap<>();
   private final Map<String, Instant> submittedAt = new HashMap<>();
 
-  /** A workload that comes back after a failed launch keeps its first time. */
+  /** A workload that comes back after a failed launch counts from the earlier of its two times. */
   void add(Workload workload, Instant now) {
     waiting.put(workload.id(), workload);
-    submittedAt.putIfAbsent(workload.id(), now);
+    submittedAt.merge(workload.id(), now, BinaryOperator.minBy(Comparator.naturalOrder()));
   }
 
   void started(String id) {

@@ -159,7 +159,7 @@ public final class CheckedScheduler implements Scheduler {
         live -> {
           books.remove(id);
           if (!books.isAllocated(live.workload().id())) {
-            arrivals.add(live.workload(), live.startedAt());
+            arrivals.add(live.workload(), clock.instant());
           }
         });
   }
