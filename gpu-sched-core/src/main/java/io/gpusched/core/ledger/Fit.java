@@ -6,9 +6,12 @@ import io.gpusched.cluster.Gpu;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.workload.Constraints;
 import java.math.RoundingMode;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -152,14 +155,31 @@ public final class Fit {
 
   private static boolean isGroupFull(NodeState node, Demand demand) {
     int limit = maxPerNode(demand);
-    int members = 0;
+    List<Booking> members = new ArrayList<>();
     for (Booking booking : node.bookings()) {
       if (booking.counts() && booking.demand().group().equals(demand.group())) {
-        members++;
+        members.add(booking);
         limit = Math.min(limit, maxPerNode(booking.demand()));
       }
     }
-    return members >= limit;
+    return members.size() >= limit && members.size() - successions(members) >= limit;
+  }
+
+  /** Counts the reserved members that will take the place of a member that they wait for. */
+  private static int successions(List<Booking> members) {
+    Set<Booking> leaving = new HashSet<>();
+    for (Booking member : members) {
+      if (member.owner() instanceof Reserve reserve) {
+        for (Booking other : members) {
+          if (other.owner() instanceof Grant grant
+              && reserve.awaited.contains(grant)
+              && leaving.add(other)) {
+            break;
+          }
+        }
+      }
+    }
+    return leaving.size();
   }
 
   private static int maxPerNode(Demand demand) {

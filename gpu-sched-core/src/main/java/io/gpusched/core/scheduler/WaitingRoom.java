@@ -74,7 +74,7 @@ final class WaitingRoom {
 
   /** Returns when time alone may help a waiter, or null if it will not. */
   @Nullable Instant retryAt() {
-    return crowds.isEmpty() ? null : retryAt;
+    return retryAt;
   }
 
   void add(Waiter waiter) {
@@ -180,6 +180,7 @@ final class WaitingRoom {
     crowd.members.remove(waiter);
     if (crowd.members.isEmpty()) {
       crowds.remove(crowd.key);
+      retryAt = crowds.isEmpty() ? null : retryAt;
       stuckOnProtection.remove(crowd);
       heads.replace(waiter, null);
     } else if (wasFirst) {
