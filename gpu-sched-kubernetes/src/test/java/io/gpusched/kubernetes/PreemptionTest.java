@@ -86,8 +86,7 @@ final class PreemptionTest {
     cluster.awaitPending("second");
     assertThat(cluster.ended()).containsExactly("free");
 
-    removeBudget();
-    cluster.add(budget(1));
+    cluster.giveStatus(budget(1));
     cluster.awaitEvicted("guarded");
     cluster.remove("free", "guarded");
     assertThat(cluster.awaitNodes("first", "second")).containsExactlyInAnyOrder("n1", "n2");
@@ -110,7 +109,7 @@ final class PreemptionTest {
                     .contains("gpusched_evictions_total{result=\"refused\"} 0.0"));
     assertThat(cluster.ended()).isEmpty();
 
-    removeBudget();
+    cluster.giveStatus(budget(1));
     cluster.awaitEvicted("guarded");
   }
 
@@ -141,10 +140,6 @@ final class PreemptionTest {
 
     cluster.add(node("n2", 4));
     assertThat(cluster.awaitNode("urgent")).isEqualTo("n2");
-  }
-
-  private void removeBudget() {
-    cluster.admin().policy().v1().podDisruptionBudget().inNamespace(cluster.namespace()).delete();
   }
 
   private static String budget(int allowed) {

@@ -210,8 +210,13 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
 
   /** Creates an object from YAML, and then gives it the status that the YAML has. */
   public void add(String yaml) {
+    add(admin().getKubernetesSerialization().<HasMetadata>unmarshal(yaml));
+    giveStatus(yaml);
+  }
+
+  /** Gives an object the status that its YAML has, as its controller would. */
+  public void giveStatus(String yaml) {
     HasMetadata object = admin().getKubernetesSerialization().unmarshal(yaml);
-    add(object);
     admin().resource(object).inNamespace(namespace).subresource("status").patch(MERGE, json(yaml));
   }
 
