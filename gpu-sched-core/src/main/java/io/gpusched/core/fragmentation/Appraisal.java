@@ -27,6 +27,9 @@ final class Appraisal {
   private static final double FULLER_NODE = 0.004;
   private static final double SMALLER_NODE = 0.0001;
 
+  /** Where work ends, an emptier node that is left alone may soon be free altogether. */
+  private static final double DRAINING = 0.05;
+
   private final Outlook outlook;
   private final NodeKind kind;
   private final Scarcity.Terms terms;
@@ -53,7 +56,7 @@ final class Appraisal {
     unused = unusedSum;
     base =
         value(node, null, worth, unused)
-            + FULLER_NODE * (double) freeSum / DeviceWorth.WHOLE
+            + (FULLER_NODE + DRAINING * outlook.turnover) * (double) freeSum / DeviceWorth.WHOLE
             + SMALLER_NODE * node.deviceCount();
   }
 

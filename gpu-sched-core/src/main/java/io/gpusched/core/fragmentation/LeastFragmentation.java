@@ -4,7 +4,6 @@ import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.Multiset;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ranking.Ranking;
@@ -31,27 +30,29 @@ public final class LeastFragmentation implements Ranking {
   /** What has been learnt, and the rankings that rest on it. */
   private record Lesson(Outlook outlook, Shortlists shortlists) {}
 
-  private final NodeTable nodes;
+  private final Ledger ledger;
   private final Rooms rooms;
   private final RecentRequests recent = new RecentRequests();
   private Multiset<Shape> mix = ImmutableMultiset.of();
   private Map<NodeKind, Integer> census = Map.of();
+  private double turnover;
   private @Nullable Lesson lesson;
 
-  private LeastFragmentation(NodeTable nodes) {
-    this.nodes = nodes;
-    rooms = new Rooms(nodes);
+  private LeastFragmentation(Ledger ledger) {
+    this.ledger = ledger;
+    rooms = new Rooms(ledger.nodes());
   }
 
   public static Ranking ranking(Ledger ledger) {
-    return new LeastFragmentation(ledger.nodes());
+    return new LeastFragmentation(ledger);
   }
 
   @Override
   public void observe(Shape shape, int replicas) {
-    long gpus = nodes.capacity().get(ResourceIds.GPU) / DeviceWorth.WHOLE;
+    long gpus = ledger.nodes().capacity().get(ResourceIds.GPU) / DeviceWorth.WHOLE;
     if (shape.claimCount() > 0 && recent.add(shape, replicas, gpus)) {
       rooms.catchUp();
+      turnover = recent.turnover(ledger.releases());
       mix = recent.lesson(gpus);
       census = rooms.census();
       lesson = null;
@@ -107,7 +108,7 @@ public final class LeastFragmentation implements Ranking {
 
   private Lesson lesson() {
     if (lesson == null) {
-      Outlook outlook = new Outlook(mix, new Fleet(census));
+      Outlook outlook = new Outlook(mix, new Fleet(census), turnover);
       lesson = new Lesson(outlook, new Shortlists(rooms, outlook));
     }
     return lesson;

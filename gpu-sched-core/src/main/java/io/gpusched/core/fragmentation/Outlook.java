@@ -19,7 +19,11 @@ final class Outlook {
   final Shortage[] shortages;
   final Scarcity scarcity;
 
-  Outlook(Multiset<Shape> replicas, Fleet fleet) {
+  /** From 0 if no work ends to 1 if it ends as fast as it comes. */
+  final double turnover;
+
+  Outlook(Multiset<Shape> replicas, Fleet fleet, double turnover) {
+    this.turnover = turnover;
     double[] requestsByShare = new double[DeviceWorth.WHOLE + 1];
     List<Wish> mix = new ArrayList<>();
     double demand = 0;

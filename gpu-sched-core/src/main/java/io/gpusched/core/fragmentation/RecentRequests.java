@@ -25,6 +25,8 @@ final class RecentRequests {
   private long seen;
   private long nextLesson;
   private long gpusAtLesson;
+  private long seenAtTurnover;
+  private long releasesAtTurnover;
 
   /** Records a request, and returns whether it is time for a {@link #lesson}. */
   boolean add(Shape shape, int replicas, long gpus) {
@@ -52,5 +54,13 @@ final class RecentRequests {
       mix.add(asked.shape, asked.replicas);
     }
     return mix;
+  }
+
+  /** Returns how many workloads ended for each that was added since the last call, up to 1. */
+  double turnover(long releases) {
+    double turnover = (double) (releases - releasesAtTurnover) / (double) (seen - seenAtTurnover);
+    releasesAtTurnover = releases;
+    seenAtTurnover = seen;
+    return Math.min(1, turnover);
   }
 }

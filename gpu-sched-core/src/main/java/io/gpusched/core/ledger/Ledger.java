@@ -43,6 +43,7 @@ public final class Ledger {
   private final Set<Grant> stopping = new LinkedHashSet<>();
   private final Map<String, Reserve> reserves = new LinkedHashMap<>();
   private long serial;
+  private long releases;
 
   public ResourceIds ids() {
     return ids;
@@ -193,7 +194,13 @@ public final class Ledger {
     index(grant);
   }
 
+  /** Returns how many grants have been released so far. */
+  public long releases() {
+    return releases;
+  }
+
   public void release(Grant grant) {
+    releases++;
     grants.remove(grant.allocation().id());
     forgetStart(grant);
     unindex(grant);
