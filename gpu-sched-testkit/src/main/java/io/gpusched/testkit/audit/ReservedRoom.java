@@ -30,15 +30,21 @@ public record ReservedRoom(List<Promise> promises) {
 
   /** Returns why one of these reservations cannot be honoured in a scene, or empty if it can. */
   public Optional<String> faultOf(Promise promise, Scene scene) {
-    Optional<String> alone = scene.without(promise.waitsFor()).faultOf(promise.holding());
-    if (alone.isPresent() || promises.size() == 1) {
-      return alone;
-    }
     Set<AllocationId> gone = new HashSet<>(scene.gone());
+    gone.addAll(promise.waitsFor());
+    Optional<String> fault = faultOnceGone(promise, scene, gone);
+    if (fault.isPresent() || promises.size() == 1) {
+      return fault;
+    }
+    promises.forEach(other -> gone.addAll(other.waitsFor()));
+    return faultOnceGone(promise, scene, gone);
+  }
+
+  /** The other reservations that wait for nothing else have their room by then. */
+  private Optional<String> faultOnceGone(Promise promise, Scene scene, Set<AllocationId> gone) {
     List<Holding> added = new ArrayList<>(scene.added());
     for (Promise other : promises) {
-      gone.addAll(other.waitsFor());
-      if (!other.owner().equals(promise.owner())) {
+      if (!other.owner().equals(promise.owner()) && gone.containsAll(other.waitsFor())) {
         added.add(other.holding());
       }
     }
