@@ -87,6 +87,7 @@ final class WaitingRoom {
     waiter.live = false;
     byId.remove(waiter.id());
     leaveCrowd(waiter);
+    retryAt = crowds.isEmpty() ? null : retryAt;
   }
 
   /** Has one waiter tried again, on its own. */
@@ -180,7 +181,6 @@ final class WaitingRoom {
     crowd.members.remove(waiter);
     if (crowd.members.isEmpty()) {
       crowds.remove(crowd.key);
-      retryAt = crowds.isEmpty() ? null : retryAt;
       stuckOnProtection.remove(crowd);
       heads.replace(waiter, null);
     } else if (wasFirst) {
