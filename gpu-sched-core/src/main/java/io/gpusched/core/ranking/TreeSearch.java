@@ -1,6 +1,5 @@
 package io.gpusched.core.ranking;
 
-
 import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
