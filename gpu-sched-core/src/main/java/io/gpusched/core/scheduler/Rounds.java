@@ -180,8 +180,9 @@ final class Rounds {
       reservations.end(own, Reason.STARTED, now);
       roomChanged = true;
     }
-    // An owner that starts elsewhere gives up its reservation for good.
-    if (own == null || start.fromReservation()) {
+    // Taking a start back counts as displacing its reservation, so the two must be the same room
+    // and weigh the same in the queues.
+    if (own == null || (start.fromReservation() && !own.isByWaiting())) {
       freshStarts.put(grant, waiter);
     }
     usageGrew = true;
