@@ -15,6 +15,8 @@
   <description>The scheduler on a Kubernetes cluster.</description>
 
   <properties>
+    <!-- These tests mostly wait for leases and timeouts. Each JVM starts a control plane of its own. -->
+    <forkCount>2</forkCount>
     <fabric8.version>8.0.0</fabric8.version>
   </properties>
 

@@ -384,6 +384,46 @@ class PreemptionTest {
   }
 
   @Test
+  void thePolicyChoosesWithinTheRoomThatVictimsLeave() {
+    Host host = Host.of(1, 4).run(job("low", 4));
+    host.submit(
+        job("high", 1).priority(1).devicePolicy(candidate -> candidate.usage().gpu().index()));
+    assertThat(places(host.reservation("high").assignments())).containsExactly("n1[3]");
+  }
+
+  @Test
+  void aGangTakesAFreeRackWhenHundredsOfCandidatesElsewhereHoldItsQuota() {
+    Host host =
+        Host.of(
+            firstFit().queues(tree(queue("default").max(Limits.of("gpu", "300")))),
+            node("bare", 300).build(),
+            node("racked", 2).label("rack", "a").build());
+    host.submit(300, job("low", 1));
+    assertThat(
+            host.submit(
+                gang("gang", 2, 1)
+                    .priority(1)
+                    .constraints(Constraints.builder().sameLabel("rack").build())))
+        .containsExactly("stop low299", "stop low300", "reserve gang");
+    assertThat(places(host.reservation("gang").assignments()))
+        .containsExactly("racked[0]", "racked[1]");
+  }
+
+  @Test
+  void eachKindOfReplicaInAMixedGangGetsItsOwnCheapestNode() {
+    Host host =
+        Host.of(
+            firstFit(),
+            node("wide", 4).build(),
+            node("narrow", 2).build(),
+            node("crowded", 300).build());
+    host.run(job("four", 4).priority(1), job("two", 2));
+    host.submit(300, job("mid", 1).priority(2));
+    assertThat(host.submit(job("mixed", 4).replica(Request.gpus(2)).priority(3)))
+        .containsExactly("stop four", "stop two", "reserve mixed");
+  }
+
+  @Test
   void aPreviewShowsThePlanAndChangesNothing() {
     Host host = Host.of(1, 4).run(job("low", 4));
     ClusterSnapshot before = host.scheduler.snapshot();

@@ -46,7 +46,7 @@ final class Signaller implements AutoCloseable {
     tell("send " + signal);
   }
 
-  /** Stops this process, and returns once something has continued it. */
+  /** Sends this process a stop. It may return before the stop has taken hold. */
   synchronized void suspendThisProcess() throws IOException {
     tell("suspend " + ProcessHandle.current().pid());
   }

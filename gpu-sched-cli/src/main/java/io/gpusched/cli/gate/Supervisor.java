@@ -11,6 +11,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -26,6 +27,7 @@ final class Supervisor {
   private final PrintStream err;
   private final List<GateClient> clients = new ArrayList<>();
   private final AtomicBoolean suspendAsked = new AtomicBoolean();
+  private final Semaphore continued = new Semaphore(0);
 
   Supervisor(List<GateClient.Builder> described, Launch launch, PrintStream err) {
     this.described = described;
@@ -41,7 +43,11 @@ final class Supervisor {
       passSignalsTo(group, wake);
       while (group.exitCode().isEmpty()) {
         if (suspendAsked.getAndSet(false)) {
+          // A stop takes hold a moment after it is sent, and in that moment nothing may be
+          // acquired.
+          continued.drainPermits();
           signaller.suspendThisProcess();
+          continued.acquireUninterruptibly();
         }
         try {
           join();
@@ -90,6 +96,7 @@ final class Supervisor {
     for (String signal : OTHER_SIGNALS) {
       Signals.handle(signal, number -> report(() -> group.forward(signal)));
     }
+    Signals.handle("CONT", number -> continued.release());
     // Ctrl-Z reaches only this process, which must not stop with the command running or a permit.
     Signals.handle(
         "TSTP",
