@@ -6,6 +6,7 @@ import static io.gpusched.scenario.Host.job;
 import static io.gpusched.scenario.Host.node;
 import static io.gpusched.scenario.Host.places;
 import static io.gpusched.scenario.Host.queue;
+import static io.gpusched.scenario.Host.tree;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.cluster.Node;
