@@ -7,7 +7,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -130,25 +129,23 @@ public final class Dispatcher {
 
   private void serveWaiters() {
     while (!queues.isEmpty()) {
-      Request settled = settleOne(clock.getAsLong());
-      if (settled == null) {
+      if (!settleOne(clock.getAsLong())) {
         alarm.ringBy(nextLook);
         return;
       }
-      remove(settled);
     }
   }
 
-  /** Grants or fails one request. If none can be, notes when to look again and returns null. */
-  private @Nullable Request settleOne(long now) {
+  /** Grants or fails one request. If none can be, notes when to look again and returns false. */
+  private boolean settleOne(long now) {
     for (WaitQueue queue : queues) {
       queue.publish(now);
     }
     nextLook = now + Pace.SLOW;
     for (WaitQueue queue : queues) {
       for (Request request : queue.requests()) {
-        if (request.trySettle(request.rank(now))) {
-          return request;
+        if (request.trySettle(request.rank(now), () -> remove(request))) {
+          return true;
         }
         nextLook = Math.min(nextLook, request.nextLook(now));
         if (request.isSingle()) {
@@ -156,7 +153,7 @@ public final class Dispatcher {
         }
       }
     }
-    return null;
+    return false;
   }
 
   private void remove(Request request) {

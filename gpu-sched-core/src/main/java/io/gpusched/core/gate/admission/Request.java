@@ -32,7 +32,7 @@ final class Request {
 
   /** Settles it as a newcomer, if it need not wait. */
   boolean grantNow() {
-    return trySettle(Rank.NONE);
+    return trySettle(Rank.NONE, () -> {});
   }
 
   /** Puts it in line. Returns false if a queue is full. */
@@ -105,14 +105,24 @@ final class Request {
     return Rank.of(since, dueAt() <= now);
   }
 
-  /** Grants or fails it if either can be done now. */
-  boolean trySettle(long rank) {
+  /**
+   * Grants or fails it if either can be done now. It leaves the line before its owner hears, so
+   * that the owner never finds itself still listed as waiting.
+   */
+  boolean trySettle(long rank, Runnable leaveLine) {
+    Permit permit;
     try {
-      Permit permit = source.tryGrant(rank);
-      return permit != null && outcome.complete(permit);
+      permit = source.tryGrant(rank);
     } catch (RuntimeException e) {
-      return outcome.completeExceptionally(e);
+      leaveLine.run();
+      outcome.completeExceptionally(e);
+      return true;
     }
+    if (permit != null) {
+      leaveLine.run();
+      outcome.complete(permit);
+    }
+    return permit != null;
   }
 
   /** Returns the earliest time at which a refusal could turn into a grant with nobody saying so. */
