@@ -77,9 +77,7 @@ public interface Scheduler {
   List<Decision> schedule();
 
   /** Returns the clock that it reads, on which {@link #nextWakeUp()} lies. */
-  default InstantSource clock() {
-    throw new UnsupportedOperationException();
-  }
+  InstantSource clock();
 
   /** Returns when time alone could next change a decision, as of the last {@link #schedule()}. */
   Optional<Instant> nextWakeUp();

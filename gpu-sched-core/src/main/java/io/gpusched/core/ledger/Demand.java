@@ -84,6 +84,20 @@ public final class Demand {
     return leastCharge;
   }
 
+  /** Returns a charge that no placement passes. Callers must not change it. */
+  public long[] mostCharge() {
+    if (!chargeVaries) {
+      return leastCharge;
+    }
+    long[] most = leastCharge.clone();
+    most[ResourceIds.GPU] =
+        workload.replicas().stream()
+            .flatMap(replica -> replica.claims().stream())
+            .mapToLong(claim -> 1000L * claim.count())
+            .sum();
+    return most;
+  }
+
   public boolean chargeVaries() {
     return chargeVaries;
   }
@@ -99,6 +113,11 @@ public final class Demand {
   /** Returns whether the present tree takes new work in its queue. */
   public boolean hasQueue() {
     return leaf().open && leaf.path().equals(workload.queue());
+  }
+
+  /** Returns how many replicas of its group one node may hold. */
+  public int maxPerNode() {
+    return workload.constraints().maxPerNode().orElse(Integer.MAX_VALUE);
   }
 
   String group() {

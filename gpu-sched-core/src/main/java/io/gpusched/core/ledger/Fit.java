@@ -27,15 +27,31 @@ public final class Fit {
   }
 
   /**
-   * Returns false if the node would lack room even with some of its bookings gone. It is far
-   * cheaper than lifting them, and may say true where reservations would take what they free.
+   * Returns a number of replicas that the node could not pass even with some of its bookings gone.
+   * It is far cheaper than lifting them. It is too high where reservations would take what they
+   * free, and counts slices as if one left room for the next.
    */
-  public static boolean mayHaveRoomWithout(List<Booking> gone, NodeState node, Shape shape) {
+  public static long mostCopiesWithout(List<Booking> gone, NodeState node, Shape shape) {
+    if (node.hasUnplaced()) {
+      return Long.MAX_VALUE;
+    }
     long[] free = node.freeVector();
     gone.forEach(booking -> booking.addLoadTo(free, 1));
-    boolean room = node.hasUnplaced() || hasRoom(node, shape);
+    long copies = hasRoom(node, shape) ? mostCopies(node, shape) : 0;
     gone.forEach(booking -> booking.addLoadTo(free, -1));
-    return room;
+    return copies;
+  }
+
+  private static long mostCopies(NodeState node, Shape shape) {
+    long copies = Long.MAX_VALUE;
+    for (int id : shape.resourceIds) {
+      copies = Math.min(copies, node.free(id) / shape.leastCharge[id]);
+    }
+    int unused = 0;
+    for (int device = 0; device < node.deviceCount(); device++) {
+      unused += node.isUnused(device) ? 1 : 0;
+    }
+    return shape.wholeDevices() == 0 ? copies : Math.min(copies, unused / shape.wholeDevices());
   }
 
   /** Returns whether the node has enough free of each host resource that the shape asks for. */
@@ -112,6 +128,16 @@ public final class Fit {
    * Returns the name of a constraint that keeps the workload off the node, or null if none does.
    */
   public static @Nullable String obstacle(NodeState node, Demand demand) {
+    String fixed = fixedObstacle(node, demand);
+    return fixed == null
+            && (demand.workload().constraints().maxPerNode().isPresent() || node.hasGroupLimits())
+            && isGroupFull(node, demand)
+        ? "anti-affinity"
+        : fixed;
+  }
+
+  /** Returns such a constraint that holds whatever else is on the node, or null. */
+  public static @Nullable String fixedObstacle(NodeState node, Demand demand) {
     if (!node.takesWork()) {
       return "cordon";
     }
@@ -122,10 +148,6 @@ public final class Fit {
         || (constraints.sameLabel().isPresent()
             && !labels.containsKey(constraints.sameLabel().get()))) {
       return "node-labels";
-    }
-    if ((constraints.maxPerNode().isPresent() || node.hasGroupLimits())
-        && isGroupFull(node, demand)) {
-      return "anti-affinity";
     }
     return constraints.nodeFilter().isEmpty() || constraints.nodeFilter().get().test(node.node())
         ? null
@@ -154,12 +176,12 @@ public final class Fit {
   }
 
   private static boolean isGroupFull(NodeState node, Demand demand) {
-    int limit = maxPerNode(demand);
+    int limit = demand.maxPerNode();
     List<Booking> members = new ArrayList<>();
     for (Booking booking : node.bookings()) {
       if (booking.counts() && booking.demand().group().equals(demand.group())) {
         members.add(booking);
-        limit = Math.min(limit, maxPerNode(booking.demand()));
+        limit = Math.min(limit, booking.demand().maxPerNode());
       }
     }
     return members.size() >= limit && members.size() - successions(members) >= limit;
@@ -180,9 +202,5 @@ public final class Fit {
       }
     }
     return leaving.size();
-  }
-
-  private static int maxPerNode(Demand demand) {
-    return demand.workload().constraints().maxPerNode().orElse(Integer.MAX_VALUE);
   }
 }

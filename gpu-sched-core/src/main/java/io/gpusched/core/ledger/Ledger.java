@@ -37,6 +37,7 @@ public final class Ledger {
   private final QueueTable queues = new QueueTable(ids);
   private final Transaction transaction = new Transaction();
   private final RunningIndex running = new RunningIndex();
+  private final Openings openings = new Openings();
   private final Map<Shape.Key, Shape> shapes = new HashMap<>();
   private final Map<AllocationId, Grant> grants = new LinkedHashMap<>();
   private final Map<String, Grant> latestGrants = new HashMap<>();
@@ -63,6 +64,10 @@ public final class Ledger {
 
   public RunningIndex running() {
     return running;
+  }
+
+  public Openings openings() {
+    return openings;
   }
 
   /** Returns the grants, oldest first. This and the next two are views, not to be changed. */
@@ -192,6 +197,7 @@ public final class Ledger {
     grant.setAllocation(allocation);
     grant.demand().leaf().charge(grant, 1);
     index(grant);
+    openings.addNodesOf(grant);
   }
 
   /** Returns how many grants have been released so far. */
@@ -206,6 +212,7 @@ public final class Ledger {
     unindex(grant);
     for (Reserve reserve : grant.waiters()) {
       reserve.awaited.remove(grant);
+      openings.addNodesOf(reserve); // It may have gained a due time, and so be open to backfill.
     }
     grant.markReleased();
     leave(grant);
@@ -230,7 +237,7 @@ public final class Ledger {
     awaited.forEach(grant -> grant.addWaiter(reserve));
     reserves.put(reserve.workload().id(), reserve);
     enter(reserve);
-    awaited.forEach(Ledger::waitersChanged);
+    awaited.forEach(this::waitersChanged);
     return reserve;
   }
 
@@ -245,11 +252,12 @@ public final class Ledger {
     reserves.remove(reserve.workload().id());
     reserve.awaited.forEach(grant -> grant.removeWaiter(reserve));
     leave(reserve);
-    reserve.awaited.forEach(Ledger::waitersChanged);
+    reserve.awaited.forEach(this::waitersChanged);
   }
 
   /** What is held beside a grant depends on how many wait for it, wherever their own room is. */
-  private static void waitersChanged(Grant grant) {
+  private void waitersChanged(Grant grant) {
+    openings.addNodesOf(grant);
     grant.demand().leaf().forgetHeld();
     grant.bookings().forEach(booking -> booking.node().refreshHeld());
   }
@@ -281,6 +289,7 @@ public final class Ledger {
   }
 
   private void tidy(NodeState node) {
+    openings.add(node);
     if (node.isPresent() && node.hasUnplaced()) {
       new Rebooking(node).finish();
     }

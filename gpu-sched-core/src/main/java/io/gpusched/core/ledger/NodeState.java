@@ -195,6 +195,10 @@ public final class NodeState {
     return free;
   }
 
+  public boolean hasReservations() {
+    return reserved > 0;
+  }
+
   boolean hasGroupLimits() {
     return limitedByGroup > 0;
   }

@@ -33,6 +33,13 @@ public final class Explainer {
           Reason.VETOED, "The host vetoed the victims.",
           Reason.SEARCH_LIMIT, "The search for victims ran out of budget.");
 
+  /** What is added when a search that ran out of budget had met one of these. */
+  private static final Map<Reason, String> OBSTACLES =
+      Map.of(
+          Reason.PROTECTED, " Some of the work that it tried is protected by a guarantee.",
+          Reason.MIN_RUNTIME, " Some of the work that it tried may not be stopped yet.",
+          Reason.VETOED, " The host vetoed some of the victims that it tried.");
+
   private final Planner planner;
   private final Ledger ledger;
   private final EmptyCluster emptyCluster;
@@ -127,6 +134,9 @@ public final class Explainer {
     Optional<Reason> whyNoVictims = Optional.ofNullable(wait.whyNoVictims());
     if (whyNoVictims.isPresent() && !reason.equals(Reason.NEVER_FITS)) {
       message += " " + NO_VICTIMS.get(whyNoVictims.get());
+      if (whyNoVictims.get().equals(Reason.SEARCH_LIMIT)) {
+        message += OBSTACLES.getOrDefault(wait.findings().obstacle(), "");
+      }
     }
     return new Diagnosis(
         reason,

@@ -9,6 +9,7 @@ import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.preemption.Asker;
 import io.gpusched.core.preemption.Clearing;
 import io.gpusched.core.preemption.Findings;
+import io.gpusched.core.preemption.Impasse;
 import io.gpusched.core.preemption.SoonestRoom;
 import io.gpusched.core.preemption.VictimSearch;
 import java.time.Duration;
@@ -56,6 +57,18 @@ public final class Planner {
     return propose(asker, true);
   }
 
+  /** Returns whether the answer that this workload, or one just like it, was given still stands. */
+  public boolean stillWaits(Asker asker, Proposal.Wait earlier) {
+    Reserve own = ledger.reserveOf(asker.demand().workload().id());
+    return earlier.impasse() != null
+        && earlier
+            .impasse()
+            .holdsFor(
+                asker,
+                settings.preemption(),
+                reserve -> reserve.equals(own) || mayBorrow(asker, reserve));
+  }
+
   /** Tries only the room that can be had at once, at no one's cost. */
   Proposal proposeStart(Asker asker) {
     return propose(asker, false);
@@ -71,8 +84,7 @@ public final class Planner {
       }
     }
     // With no one left to wait for, all of its room is already held, so the start takes nothing
-    // from
-    // other reservations, whatever they are short of.
+    // from other reservations, whatever they are short of.
     return reserve.awaited().isEmpty() && canBeHonored(reserve) ? bookings : null;
   }
 
@@ -131,13 +143,13 @@ public final class Planner {
         return new Proposal.Start(free, false, List.of());
       }
       boolean cutShort = placer.searchesCutShort() > cutShortBefore;
-      Clearing backfill = borrow(demand, dueAfterEndOf(asker));
+      Clearing backfill = borrow(demand, lendersTo(asker));
       if (backfill != null) {
         return new Proposal.Start(backfill.bookings(), false, backfill.displaced());
       }
       Findings findings = new Findings();
       if (!considerOthers) {
-        return new Proposal.Wait(null, cutShort, findings);
+        return new Proposal.Wait(null, cutShort, findings, null);
       }
       if (own != null && !own.isByWaiting() && (inScheduler || isOnCourse(own, asker.now()))) {
         return new Proposal.Keep(own);
@@ -149,24 +161,26 @@ public final class Planner {
             : new Proposal.Clear(clearing);
       }
       return new Proposal.Wait(
-          asker.barred() != null ? asker.barred() : findings.reason(), cutShort, findings);
+          asker.barred() != null ? asker.barred() : findings.reason(),
+          cutShort,
+          findings,
+          cutShort ? null : Impasse.of(ledger, asker, findings));
     }
   }
 
-  /** Returns the reservations whose room the asker would give back in time. */
-  private List<Reserve> dueAfterEndOf(Asker asker) {
+  private List<Reserve> lendersTo(Asker asker) {
+    return !inScheduler || asker.demand().workload().timeLimit().isEmpty()
+        ? List.of()
+        : ledger.reserves().stream()
+            .filter(reserve -> !reserve.isLifted() && mayBorrow(asker, reserve))
+            .toList();
+  }
+
+  /** Returns whether the asker would give a reservation's room back in time. */
+  private static boolean mayBorrow(Asker asker, Reserve reserve) {
     Optional<Duration> limit = asker.demand().workload().timeLimit();
-    if (!inScheduler || limit.isEmpty()) {
-      return List.of();
-    }
-    Instant end = asker.now().plus(limit.get());
-    return ledger.reserves().stream()
-        .filter(
-            reserve -> {
-              Instant due = reserve.dueAt();
-              return due != null && !reserve.isLifted() && !end.isAfter(due);
-            })
-        .toList();
+    Instant due = limit.isEmpty() ? null : reserve.dueAt();
+    return due != null && !asker.now().plus(limit.get()).isAfter(due);
   }
 
   private boolean isOnCourse(Reserve reserve, Instant now) {

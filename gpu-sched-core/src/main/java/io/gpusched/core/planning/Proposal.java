@@ -4,6 +4,7 @@ import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Reserve;
 import io.gpusched.core.preemption.Clearing;
 import io.gpusched.core.preemption.Findings;
+import io.gpusched.core.preemption.Impasse;
 import io.gpusched.placement.Reason;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,9 @@ public sealed interface Proposal {
    *
    * @param whyNoVictims null if victims were not considered
    * @param cutShort whether the search for free room ran out of budget
+   * @param impasse what can spare the next search, or null
    */
-  record Wait(@Nullable Reason whyNoVictims, boolean cutShort, Findings findings)
+  record Wait(
+      @Nullable Reason whyNoVictims, boolean cutShort, Findings findings, @Nullable Impasse impasse)
       implements Proposal {}
 }

@@ -50,6 +50,11 @@ final class Entitlement {
     }
   }
 
+  /** Returns whether new work with this charge would be covered at a queue. */
+  static boolean covers(QueueState queue, long[] charge) {
+    return isCovered(queue, NONE, charge);
+  }
+
   /** Returns whether the asker could reclaim from some leaf. If not, only priority counts. */
   boolean mayEverReclaim() {
     for (QueueState queue = asker.leaf(); queue != null; queue = queue.parent()) {
@@ -78,38 +83,38 @@ final class Entitlement {
   }
 
   /**
-   * Returns whether, with {@code latest} gone too, one of the victims would be covered on its side
-   * if it alone were put back.
+   * Returns a queue at which, with {@code latest} gone too, one of the victims would be covered on
+   * its side if it alone were put back, or null if there is none.
    */
-  boolean protectsAny(List<Holding> victims, Holding latest) {
+  @Nullable QueueState protectorOfAny(List<Holding> victims, Holding latest) {
     QueueState leaf = latest.demand().leaf();
     QueueState common = standing(leaf).common();
     for (QueueState queue = leaf; !queue.equals(common); queue = requireNonNull(queue.parent())) {
       if (hasUnusedGuarantee(queue)) {
         for (Holding victim : victims) {
           if (queue.contains(victim.demand().leaf()) && isCoveredAfter(queue, victim.charge())) {
-            return true;
+            return queue;
           }
         }
       }
     }
-    return false;
+    return null;
   }
 
   /**
-   * Returns whether a holding that is not yet gone is covered on its side, and so cannot go next.
+   * Returns a queue on its side that covers a holding that is not yet gone, or null if none does.
    */
-  boolean protects(Holding holding) {
+  @Nullable QueueState protectorOf(Holding holding) {
     QueueState leaf = holding.demand().leaf();
     QueueState common = standing(leaf).common();
     for (QueueState queue = leaf; !queue.equals(common); queue = requireNonNull(queue.parent())) {
       if (queue.hasGuarantee()
           && isCovered(
               queue, gone.getOrDefault(queue, NONE), holding.charge(), holding.isSettled())) {
-        return true;
+        return queue;
       }
     }
-    return false;
+    return null;
   }
 
   /** Returns whether the asker may take a victim, now that its exact charge is known. */

@@ -10,6 +10,7 @@ import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.placement.Scope;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -101,7 +102,8 @@ final class NodeOffers {
 
   private @Nullable Offer evaluate(NodeState node, int replica, @Nullable Offer toBeat) {
     List<Booking> takeable = context.candidates().bookingsOn(node);
-    if (!Fit.mayHaveRoomWithout(takeable, node, context.demand().shape(replica))) {
+    List<Booking> affordable = toBeat == null ? takeable : cheaperThan(toBeat.price(), takeable);
+    if (Fit.mostCopiesWithout(affordable, node, context.demand().shape(replica)) == 0) {
       return null;
     }
     List<Holding> candidates = Candidates.owners(takeable);
@@ -117,6 +119,19 @@ final class NodeOffers {
             .run(toBeat == null ? null : toBeat.price());
     conclusive &= !budget.isOverdrawn();
     return result == null ? null : new Offer(node, result.holdings(), result.price());
+  }
+
+  /** Leaves out the work that alone costs too much, which is most of it once an offer is good. */
+  private List<Booking> cheaperThan(Price bound, List<Booking> bookings) {
+    List<Booking> cheaper = new ArrayList<>();
+    for (Booking booking : bookings) {
+      Holding owner = requireNonNull(booking.owner());
+      if (Candidates.tier(owner) <= bound.topPriority()
+          && context.selection().price(owner).beats(bound)) {
+        cheaper.add(booking);
+      }
+    }
+    return cheaper;
   }
 
   /** Applies the rules for whole plans early where the subset is the whole plan. */

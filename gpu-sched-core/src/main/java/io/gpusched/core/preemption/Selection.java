@@ -6,6 +6,7 @@ import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.Grant;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.QueueState;
 import io.gpusched.preemption.VictimCost;
 import io.gpusched.preemption.VictimVeto;
 import io.gpusched.workload.Workload;
@@ -16,6 +17,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The holdings that one asker has chosen so far, as a stack, and the rules and prices of adding
@@ -66,8 +68,7 @@ final class Selection {
     if (holding instanceof Grant grant && isTooYoung(grant)) {
       return false;
     }
-    boolean isProtected = entitlement.protects(holding);
-    findings.sawProtected |= isProtected;
+    boolean isProtected = isProtectedBy(entitlement.protectorOf(holding));
     findings.sawCandidate |= !isProtected;
     return !isProtected;
   }
@@ -80,9 +81,8 @@ final class Selection {
     }
     losers.add(holding);
     entitlement.setGone(holding, 1);
-    boolean isProtected = entitlement.protectsAny(losers, holding);
+    boolean isProtected = isProtectedBy(entitlement.protectorOfAny(losers, holding));
     boolean vetoed = !isProtected && holding instanceof Grant && isVetoed();
-    findings.sawProtected |= isProtected;
     findings.sawVeto |= vetoed;
     if (isProtected || vetoed) {
       truncate(chosen.size() - 1);
@@ -115,7 +115,7 @@ final class Selection {
     boolean allowed =
         losers.stream()
             .allMatch(loser -> entitlement.allowsWith(charge, loser, asker.preemptedBefore()));
-    findings.sawProtected |= !allowed;
+    findings.sawUnentitled |= !allowed;
     return allowed;
   }
 
@@ -139,6 +139,13 @@ final class Selection {
         .thenComparingInt(holding -> holding.workload().priority())
         .reversed()
         .thenComparing(Holding.OLDEST_FIRST);
+  }
+
+  private boolean isProtectedBy(@Nullable QueueState protector) {
+    if (protector != null) {
+      findings.sawProtectionBy(protector);
+    }
+    return protector != null;
   }
 
   private boolean isTooYoung(Grant grant) {

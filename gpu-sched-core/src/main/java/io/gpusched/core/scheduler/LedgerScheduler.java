@@ -181,6 +181,7 @@ public final class LedgerScheduler implements Scheduler {
   public void reconsider() {
     checkNotSearching();
     reservations.clusterChanged();
+    ledger.openings().addEverywhere();
     roomFreed();
   }
 
@@ -288,6 +289,7 @@ public final class LedgerScheduler implements Scheduler {
     planner.placer().strategies().observe(grant.demand());
     Losses.reportRestored(grant, now, outbox);
     reservations.roomTaken();
+    ledger.openings().addEverywhere();
     roomFreed();
     return true;
   }

@@ -83,7 +83,7 @@ final class Reservations {
     outbox.add(
         new Decisions.Reserved(
             now, ledger.reserve(clearing.bookings(), awaited, byWaiting, now).describe()));
-    waiting.park(owner, true, null, byWaiting);
+    waiting.parkAlone(owner, null, byWaiting);
     heads.review(owner);
   }
 

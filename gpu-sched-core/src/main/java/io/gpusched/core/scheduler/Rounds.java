@@ -112,7 +112,7 @@ final class Rounds {
 
   private void serve(Waiter waiter, Instant now) {
     if (now.isBefore(waiter.notBefore) || !waiter.demand.hasQueue()) {
-      waiting.park(waiter, true, now.isBefore(waiter.notBefore) ? waiter.notBefore : null, false);
+      waiting.parkAlone(waiter, now.isBefore(waiter.notBefore) ? waiter.notBefore : null, false);
       return;
     }
     boolean reserved = ledger.reserveOf(waiter.id()) != null;
@@ -132,13 +132,13 @@ final class Rounds {
           Reason.PREEMPTION_DELAY.equals(asker.barred())
               ? waiter.since.plus(waiter.demand.leaf().preemptionDelay())
               : wait.findings().firstMaturity();
-      waiting.park(waiter, reserved || spent, until, wait.findings().dependsOnUsage());
+      waiting.park(waiter, wait, reserved || spent, until);
       reservations.reserveIfDue(waiter, now);
       if (!reserved && ledger.reserveOf(waiter.id()) != null) {
         forgetFreshStarts();
       }
     } else {
-      waiting.park(waiter, true, null, false);
+      waiting.parkAlone(waiter, null, false);
     }
   }
 
@@ -147,7 +147,9 @@ final class Rounds {
     boolean failedBefore = waiter.hookFailed;
     waiter.hookFailed = true;
     try {
-      Proposal proposal = planner.propose(asker);
+      Proposal.Wait last = waiting.lastAnswer(waiter);
+      Proposal proposal =
+          last != null && planner.stillWaits(asker, last) ? last : planner.propose(asker);
       waiter.hookFailed = false;
       return proposal;
     } catch (RuntimeException e) {
@@ -157,7 +159,7 @@ final class Rounds {
       return null;
     } finally {
       if (waiter.hookFailed) {
-        waiting.park(waiter, true, null, false);
+        waiting.parkAlone(waiter, null, false);
       }
     }
   }

@@ -1,5 +1,6 @@
 package io.gpusched.core.scheduler;
 
+import io.gpusched.core.planning.Proposal;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
@@ -42,6 +43,9 @@ final class WaitingRoom {
 
     /** Whether its first was tried in vain, and nothing that could help has changed since. */
     private boolean stuck;
+
+    /** The answer to that try, which may stand even after such a change. */
+    private Proposal.@Nullable Wait answer;
 
     private Crowd(Object key) {
       this.key = key;
@@ -135,15 +139,33 @@ final class WaitingRoom {
     return true;
   }
 
+  /** Returns the answer that a waiter, or one like it, last had, or null if none is kept. */
+  Proposal.@Nullable Wait lastAnswer(Waiter waiter) {
+    return waiter.crowd == null ? null : waiter.crowd.answer;
+  }
+
   /**
    * Sets a waiter aside after a vain try.
    *
    * @param alone whether the failure says nothing about waiters like it
    * @param until when time alone may help, or null
+   */
+  void park(Waiter waiter, Proposal.Wait answer, boolean alone, @Nullable Instant until) {
+    Object key = alone || !formsCrowds ? waiter : likeness(waiter);
+    settle(waiter, key, until, answer.findings().dependsOnUsage()).answer = answer;
+  }
+
+  /**
+   * Sets a waiter aside for a reason of its own.
+   *
+   * @param until when time alone may help, or null
    * @param onProtection whether a start that takes a queue past its guarantee may help
    */
-  void park(Waiter waiter, boolean alone, @Nullable Instant until, boolean onProtection) {
-    Object key = alone || !formsCrowds ? waiter : likeness(waiter);
+  void parkAlone(Waiter waiter, @Nullable Instant until, boolean onProtection) {
+    settle(waiter, waiter, until, onProtection).answer = null;
+  }
+
+  private Crowd settle(Waiter waiter, Object key, @Nullable Instant until, boolean onProtection) {
     Crowd crowd = waiter.crowd;
     if (crowd == null || !crowd.key.equals(key)) {
       leaveCrowd(waiter);
@@ -155,6 +177,7 @@ final class WaitingRoom {
       stuckOnProtection.add(crowd);
     }
     retryAt = Times.earlier(retryAt, until);
+    return crowd;
   }
 
   private void wake(Crowd crowd) {

@@ -86,8 +86,8 @@ final class QueueTrees {
             Choices.mostly(10, UNSET, 0, 1000, 2500, 4000),
             Choices.mostly(3, 1, 2),
             Choices.mostly(9, false, true),
-            Choices.mostly(12, UNSET, 0, 30),
-            Choices.mostly(12, UNSET, 0, 60))
+            Choices.mostly(12, UNSET, 0, 30, 900),
+            Choices.mostly(12, UNSET, 0, 60, 1200))
         .as(Settings::new);
   }
 

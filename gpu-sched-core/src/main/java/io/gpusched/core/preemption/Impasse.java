@@ -1,0 +1,97 @@
+package io.gpusched.core.preemption;
+
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.Openings;
+import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.Reserve;
+import io.gpusched.placement.Reason;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The proof that a workload had no room, free or to be cleared, and what that proof rests on. While
+ * it holds, the search need not be repeated, and to check it takes a look at only the nodes that
+ * have changed.
+ */
+public final class Impasse {
+  private final Ledger ledger;
+  private final Findings findings;
+  private final @Nullable Reason barred;
+  private final List<QueueState> uncoveredAt;
+  private long moment;
+  private Instant time;
+
+  private Impasse(Ledger ledger, Asker asker, Findings findings) {
+    this.ledger = ledger;
+    this.findings = findings;
+    barred = asker.barred();
+    uncoveredAt = new ArrayList<>();
+    Demand demand = asker.demand();
+    for (QueueState queue = demand.leaf(); queue != null; queue = queue.parent()) {
+      if (queue.hasGuarantee() && !Entitlement.covers(queue, demand.leastCharge())) {
+        uncoveredAt.add(queue);
+      }
+    }
+    moment = ledger.openings().moment();
+    time = asker.now();
+  }
+
+  /**
+   * Returns the impasse that a failed search has shown, or null if any change might overturn it:
+   * because a maximum, a veto or a budget had a part in the failure.
+   */
+  public static @Nullable Impasse of(Ledger ledger, Asker asker, Findings findings) {
+    Demand demand = asker.demand();
+    return findings.isProof() && demand.leaf().limiting(demand.mostCharge()) == null
+        ? new Impasse(ledger, asker, findings)
+        : null;
+  }
+
+  /**
+   * Returns whether the workload, or one just like it, is still sure to find no room.
+   *
+   * @param usable the reservations whose room it may use without displacing them
+   */
+  public boolean holdsFor(Asker asker, PreemptionSettings settings, Predicate<Reserve> usable) {
+    if (mayReachFurther(asker)) {
+      return false;
+    }
+    Openings openings = ledger.openings();
+    if (moment < openings.moment()) {
+      Selection selection = new Selection(ledger, asker, settings, findings);
+      Ceiling ceiling =
+          new Ceiling(
+              ledger,
+              asker.demand(),
+              holding ->
+                  (holding instanceof Reserve reserve && usable.test(reserve))
+                      || selection.isCandidate(holding));
+      if (openings.anyMatchSince(moment, ceiling::allowsPlanOn)) {
+        return false;
+      }
+    }
+    moment = openings.moment();
+    time = asker.now();
+    return true;
+  }
+
+  /** Returns whether work that it could not take, or room that it could not borrow, now may be. */
+  private boolean mayReachFurther(Asker asker) {
+    if (!Objects.equals(barred, asker.barred())
+        || asker.now().isBefore(time)
+        || findings.areOutdatedAt(asker.now())) {
+      return true;
+    }
+    for (QueueState queue : uncoveredAt) {
+      if (Entitlement.covers(queue, asker.demand().leastCharge())) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
