@@ -79,7 +79,7 @@ public final class Reason {
   /** A reservation made by waiting ended because none of the work that it waited for did. */
   public static final Reason LAPSED = new Reason("lapsed");
 
-  /** A reservation made by waiting ended because its owner got one by preemption. */
+  /** A reservation ended because its owner got another, as by preempting after it had waited. */
   public static final Reason REPLACED = new Reason("replaced");
 
   private final String code;

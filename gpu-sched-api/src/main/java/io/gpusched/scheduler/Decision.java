@@ -45,7 +45,10 @@ public interface Decision {
     Workload preemptor();
   }
 
-  /** Room is now kept for the workload. It follows the preemptions that make the room, if any. */
+  /**
+   * Room is now kept for the workload. It follows the preemptions that make the room, if any. A
+   * start that the same round took back may also show as a reservation that is then displaced.
+   */
   interface Reserved extends Decision {
     /** Returns the room. */
     Reservation reservation();

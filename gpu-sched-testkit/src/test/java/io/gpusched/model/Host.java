@@ -7,6 +7,7 @@ import io.gpusched.cluster.Node;
 import io.gpusched.core.Schedulers;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.queue.QueueTree;
+import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.ManualClock;
 import io.gpusched.testkit.audit.Books;
@@ -47,7 +48,7 @@ final class Host {
   private final Deque<Optional<Instant>> borrowedWakeUps = new ArrayDeque<>();
   private BiConsumer<Books, Grant> onGrant = (books, grant) -> {};
   private Runnable afterStep = () -> {};
-  private Runnable afterRound = () -> {};
+  private Consumer<List<Decision>> afterRound = round -> {};
   private CheckedScheduler scheduler;
   private int submitted;
 
@@ -82,7 +83,7 @@ final class Host {
     return this;
   }
 
-  Host afterRound(Runnable check) {
+  Host afterRound(Consumer<List<Decision>> check) {
     afterRound = check;
     return this;
   }
@@ -112,10 +113,11 @@ final class Host {
   }
 
   private void schedule() {
-    if (!scheduler.schedule().isEmpty()) {
+    List<Decision> round = scheduler.schedule();
+    if (!round.isEmpty()) {
       scheduler.waiting().forEach(workload -> history.contested.add(workload.id()));
     }
-    afterRound.run();
+    afterRound.accept(round);
   }
 
   /** Resubmits every victim at once, and follows every timer, until nothing more happens. */

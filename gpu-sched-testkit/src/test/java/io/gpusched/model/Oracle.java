@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.queue.QueueSpec;
+import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.audit.Books;
 import io.gpusched.testkit.audit.Grant;
@@ -16,8 +17,10 @@ import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -54,7 +57,8 @@ final class Oracle {
         .isEmpty();
   }
 
-  private void checkRound() {
+  private void checkRound(List<Decision> round) {
+    checkNoStartIsStopped(round);
     Books books = host.books();
     checkSnapshot(books);
     ReservedRoom reserved = new ReservedRoom(List.copyOf(books.promises().values()));
@@ -73,6 +77,20 @@ final class Oracle {
     assertThat(host.scheduler().nextWakeUp().filter(time -> !time.isAfter(host.clock.instant())))
         .as("a timer that is already due")
         .isEmpty();
+  }
+
+  /** Only a start that a reservation counts on is announced although it will be preempted. */
+  private static void checkNoStartIsStopped(List<Decision> round) {
+    Set<AllocationId> started = new HashSet<>();
+    for (Decision decision : round) {
+      if (decision instanceof Decision.Allocated start && !start.isBackfill()) {
+        started.add(start.allocation().id());
+      } else if (decision instanceof Decision.Reserved reserved) {
+        reserved.reservation().waitsFor().forEach(started::remove);
+      } else if (decision instanceof Decision.Preempted stop) {
+        assertThat(started).as("the starts of this round").doesNotContain(stop.allocation().id());
+      }
+    }
   }
 
   private void checkSnapshot(Books books) {

@@ -47,7 +47,7 @@ class CoincidenceTest {
   }
 
   @Test
-  void aStartThatDisplacedAReservationIsNotTakenBackForOneThatMayNotDisplaceIt() {
+  void aStartThatDisplacedAReservationStaysOnRecordWhenItIsTakenBack() {
     Host host = Host.of(1, 6, queue("a", 4), queue("b", 1).fence(true));
     host.run(job("victim", 4).queue("a"), job("stays", 1).queue("b"));
     host.submit(job("first", 3).queue("a").priority(3));
@@ -55,7 +55,11 @@ class CoincidenceTest {
 
     assertThat(
             host.submit(job("uncovered", 2).queue("a").priority(3), job("covered", 1).queue("a")))
-        .startsWith("unreserve borrower displaced", "start covered");
+        .containsExactly(
+            "unreserve borrower displaced",
+            "reserve covered",
+            "unreserve covered displaced",
+            "reserve uncovered");
   }
 
   @Test

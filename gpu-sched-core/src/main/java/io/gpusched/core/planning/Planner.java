@@ -164,7 +164,7 @@ public final class Planner {
           asker.barred() != null ? asker.barred() : findings.reason(),
           cutShort,
           findings,
-          cutShort ? null : Impasse.of(ledger, asker, findings));
+          Impasse.of(ledger, asker, findings));
     }
   }
 

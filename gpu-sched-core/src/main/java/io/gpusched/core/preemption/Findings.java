@@ -56,9 +56,9 @@ public final class Findings {
     return sawUnentitled || !protectors.isEmpty();
   }
 
-  /** Returns whether they show that the work within reach would not have made room. */
-  boolean isProof() {
-    return !cutShort && !sawVeto && !sawUnentitled;
+  /** Returns whether victims were found that made room, and were then refused. */
+  boolean sawRefusal() {
+    return sawVeto || sawUnentitled;
   }
 
   /** Returns whether work that was too young or protected may no longer be. */

@@ -14,9 +14,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The proof that a workload had no room, free or to be cleared, and what that proof rests on. While
- * it holds, the search need not be repeated, and to check it takes a look at only the nodes that
- * have changed.
+ * What a search that found no room for a workload, free or to be cleared, rested on. While that
+ * holds, the search need not be repeated, and to check it takes a look at only the nodes that have
+ * changed.
  */
 public final class Impasse {
   private final Ledger ledger;
@@ -43,17 +43,17 @@ public final class Impasse {
 
   /**
    * Returns the impasse that a failed search has shown, or null if any change might overturn it:
-   * because a maximum, a veto or a budget had a part in the failure.
+   * because a maximum, a veto or the asker's exact charge had a part in the failure.
    */
   public static @Nullable Impasse of(Ledger ledger, Asker asker, Findings findings) {
     Demand demand = asker.demand();
-    return findings.isProof() && demand.leaf().limiting(demand.mostCharge()) == null
+    return !findings.sawRefusal() && demand.leaf().limiting(demand.mostCharge()) == null
         ? new Impasse(ledger, asker, findings)
         : null;
   }
 
   /**
-   * Returns whether the workload, or one just like it, is still sure to find no room.
+   * Returns whether the workload, or one just like it, has gained nothing since.
    *
    * @param usable the reservations whose room it may use without displacing them
    */

@@ -1,10 +1,12 @@
 package io.gpusched.core.scheduler;
 
+import com.google.common.collect.Iterables;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,22 +23,29 @@ final class Outbox {
     decisions.add(decision);
   }
 
-  /**
-   * Takes back a workload's latest start. A reservation that the start had ended is now displaced.
-   */
-  void recallStart(String workloadId) {
-    for (int i = decisions.size() - 1; ; i--) {
-      Decision decision = decisions.get(i);
-      if (decision.workload().id().equals(workloadId)) {
-        decisions.remove(i);
-        if (decision instanceof Decision.Unreserved ended) {
-          decisions.add(
-              new Decisions.Unreserved(ended.time(), ended.reservation(), Reason.DISPLACED));
-        } else {
-          return;
-        }
-      }
-    }
+  /** Returns whether the latest decision takes room from a workload, for a grant yet to follow. */
+  boolean endsWithTaking() {
+    Decision last = Iterables.getLast(decisions, null);
+    return last instanceof Decision.Preempted
+        || (last instanceof Decision.Unreserved ended && ended.reason().equals(Reason.DISPLACED));
+  }
+
+  /** Returns the end of the reservation that a start brought about, which comes right after it. */
+  Decision.@Nullable Unreserved endedBy(Decision.Allocated start) {
+    int next = decisions.lastIndexOf(start) + 1;
+    return next < decisions.size()
+            && decisions.get(next) instanceof Decision.Unreserved ended
+            && ended.reason().equals(Reason.STARTED)
+        ? ended
+        : null;
+  }
+
+  /** Puts other decisions in the place of a start and of what it {@linkplain #endedBy ended}. */
+  void replace(Decision.Allocated start, List<Decision> others) {
+    int at = decisions.lastIndexOf(start);
+    List<Decision> place = decisions.subList(at, at + (endedBy(start) == null ? 1 : 2));
+    place.clear();
+    place.addAll(others);
   }
 
   List<Decision> drain() {

@@ -15,9 +15,7 @@ import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,13 +37,12 @@ final class Rounds {
   private final History history;
   private final Outbox outbox;
 
-  /** This round's starts that can still be taken back, since no later decision rests on them. */
-  private Map<Grant, Waiter> freshStarts = new HashMap<>();
+  private final FreshStarts freshStarts;
 
   private final Multiset<Waiter> setbacks = HashMultiset.create();
 
-  /** Whether some waiter that was tried earlier in the round may fare better now. */
-  private boolean roomChanged;
+  /** Whether this pass has taken room from anyone, which may have made a reservation ready. */
+  private boolean tookRoom;
 
   private boolean usageGrew;
 
@@ -65,6 +62,7 @@ final class Rounds {
     this.reservations = reservations;
     this.history = history;
     this.outbox = outbox;
+    freshStarts = new FreshStarts(outbox);
   }
 
   void run(Instant now) {
@@ -79,17 +77,14 @@ final class Rounds {
       reservations.serveHeads(now);
     } finally {
       order.unsort();
-      forgetFreshStarts();
+      freshStarts.clear();
       setbacks.clear();
     }
   }
 
   private boolean needsAnotherPass() {
-    if (roomChanged) {
-      waiting.retryAll();
-    }
-    boolean again = roomChanged || (usageGrew && waiting.retryProtected());
-    roomChanged = false;
+    boolean again = (usageGrew && waiting.retryProtected()) || tookRoom;
+    tookRoom = false;
     usageGrew = false;
     return again;
   }
@@ -134,8 +129,9 @@ final class Rounds {
               : wait.findings().firstMaturity();
       waiting.park(waiter, wait, reserved || spent, until);
       reservations.reserveIfDue(waiter, now);
-      if (!reserved && ledger.reserveOf(waiter.id()) != null) {
-        forgetFreshStarts();
+      Reserve made = reserved ? null : ledger.reserveOf(waiter.id());
+      if (made != null) {
+        freshStarts.restOn(made);
       }
     } else {
       waiting.parkAlone(waiter, null, false);
@@ -175,71 +171,61 @@ final class Rounds {
     for (Reserve lender : start.borrowed()) {
       ledger.await(lender, grant);
     }
-    outbox.add(
-        new Decisions.Allocated(allocation, start.fromReservation(), !start.borrowed().isEmpty()));
+    Decisions.Allocated decision =
+        new Decisions.Allocated(allocation, start.fromReservation(), !start.borrowed().isEmpty());
+    outbox.add(decision);
+    freshStarts.add(grant, waiter, decision);
     Reserve own = ledger.reserveOf(workload.id());
     if (own != null) {
-      reservations.end(own, Reason.STARTED, now);
-      roomChanged = true;
+      reservations.giveUp(own, Reason.STARTED, now);
     }
-    // Taking a start back counts as displacing its reservation, so the two must be the same room
-    // and weigh the same in the queues.
-    if (own == null || (start.fromReservation() && !own.isByWaiting())) {
-      freshStarts.put(grant, waiter);
+    // A start may end a protection. The first puts those that it held up back in their place in
+    // line. To bound the work, later ones do so only when the pass ends.
+    if (!usageGrew) {
+      waiting.retryProtected();
     }
     usageGrew = true;
     order.usageChanged(waiter.demand.leaf());
   }
 
   private void clear(Waiter waiter, Clearing clearing, Instant now) {
-    List<Grant> victims = clearing.victims();
     for (Reserve displaced : clearing.displaced()) {
       setBack(reservations.owner(displaced));
       reservations.giveUp(displaced, Reason.DISPLACED, now);
     }
-    for (Grant victim : victims) {
-      Waiter fresh = freshStarts.remove(victim);
-      if (fresh == null) {
-        ledger.update(victim, victim.allocation().toBuilder().stoppingSince(now).build());
-        history.recordVictim(victim.workload());
-        outbox.add(new Decisions.Preempted(now, victim.allocation(), waiter.workload()));
-      } else {
-        // The host has not heard of this start, so there is nothing to stop.
-        outbox.recallStart(fresh.id());
-        ledger.release(victim);
-        setBack(fresh);
-        waiting.add(fresh);
-      }
-    }
+    clearing.victims().forEach(victim -> take(victim, waiter, now));
+    boolean tookOpenly = outbox.endsWithTaking();
     List<Grant> awaited = clearing.grants().stream().filter(grant -> !grant.isReleased()).toList();
-    if (!clearing.displaced().isEmpty()
-        || victims.stream().anyMatch(victim -> !victim.isReleased())) {
-      forgetFreshStarts();
-    }
     if (awaited.isEmpty()) {
       start(waiter, new Proposal.Start(clearing.bookings(), false, List.of()), now);
-      if (!clearing.displaced().isEmpty()) {
-        forgetFreshStarts();
-      }
     } else {
       reservations.make(waiter, clearing, awaited, false, now);
       order.usageChanged(waiter.demand.leaf());
     }
+    if (tookOpenly) {
+      freshStarts.restOnAll();
+    }
     clearing.removed().forEach(holding -> order.usageChanged(holding.demand().leaf()));
-    roomChanged = true;
+    // What the victims free beyond the asker's need goes to the first in line, not to the next.
+    waiting.retryAll();
+    tookRoom = true;
+  }
+
+  private void take(Grant victim, Waiter asker, Instant now) {
+    Waiter fresh = freshStarts.takeBack(victim);
+    if (fresh == null) {
+      ledger.update(victim, victim.allocation().toBuilder().stoppingSince(now).build());
+      history.recordVictim(victim.workload());
+      outbox.add(new Decisions.Preempted(now, victim.allocation(), asker.workload()));
+    } else {
+      ledger.release(victim);
+      setBack(fresh);
+      waiting.add(fresh);
+    }
   }
 
   private void setBack(Waiter waiter) {
     waiter.preemptedBefore = true;
     setbacks.add(waiter);
-  }
-
-  private void forgetFreshStarts() {
-    // Clearing takes as long as the map was ever large, so a large one is dropped.
-    if (freshStarts.size() > 8) {
-      freshStarts = new HashMap<>();
-    } else {
-      freshStarts.clear();
-    }
   }
 }
