@@ -1,5 +1,6 @@
 package io.gpusched.scenario;
 
+import static io.gpusched.scenario.Host.cpu;
 import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
@@ -33,9 +34,6 @@ import org.junit.jupiter.api.Test;
 
 /** The less travelled clauses of the rules for guarantees, reservations and restores. */
 class FinePrintTest {
-  private static Workload.Builder cpu(String id, String cores) {
-    return Workload.builder(id).replica(Request.builder().cpu(cores).build());
-  }
 
   @Test
   void workWithNoGpusIsCoveredByAGuaranteeOfWhatItUses() {
@@ -107,6 +105,18 @@ class FinePrintTest {
     assertThat(host.release("long")).isEmpty();
     assertThat(host.release("short"))
         .containsExactly("start reserved large", "unreserve large started");
+  }
+
+  @Test
+  void aDisplacedOwnerStillCountsAsPreemptedBeforeAfterAFailedLaunch() {
+    Host host = Host.of(1, 2, queue("default", 1)).run(job("first", 1));
+    host.submit(job("owner", 2).priority(1));
+    assertThat(host.submit(job("urgent", 1).priority(2))).startsWith("unreserve owner displaced");
+    assertThat(host.release("first", "urgent")).containsExactly("start owner");
+    host.scheduler.launchFailed(host.allocation("owner").id());
+    host.run(job("covered", 1));
+    assertThat(host.after(Duration.ofMinutes(1))).isEmpty();
+    assertThat(host.whyNoVictims("owner")).isEqualTo(Reason.PROTECTED);
   }
 
   @Test

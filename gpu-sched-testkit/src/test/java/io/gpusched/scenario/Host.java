@@ -91,6 +91,10 @@ final class Host {
     return Workload.builder(id).replica(Request.of(claim));
   }
 
+  static Workload.Builder cpu(String id, String cores) {
+    return Workload.builder(id).replica(Request.builder().cpu(cores).build());
+  }
+
   static Workload.Builder gang(String id, int replicas, int gpusEach) {
     return Workload.builder(id).replicas(replicas, Request.gpus(gpusEach));
   }

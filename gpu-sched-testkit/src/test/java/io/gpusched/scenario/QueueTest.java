@@ -126,9 +126,11 @@ class QueueTest {
     scheduler.submit(job("first", 1).queue("q0").build());
     scheduler.schedule();
     IntStream.range(1, 3000).forEach(n -> scheduler.submit(job("j" + n, 1).queue("q" + n).build()));
+    assertThat(scheduler.queueStats().get("q0").allocated().gpuMillis()).isEqualTo(1000);
     scheduler.release(scheduler.allocation("first").orElseThrow().id());
     assertThat(scheduler.schedule()).hasSize(1);
     assertThat(scheduler.queueStats().get("q1").allocated().gpuMillis()).isEqualTo(1000);
     assertThat(scheduler.queueStats().get("root").waiting()).isEqualTo(2998);
+    assertThat(scheduler.queueStats()).doesNotContainKey("q0");
   }
 }

@@ -133,6 +133,36 @@ class ReservationTest {
   }
 
   @Test
+  void workThatIsStoppingIsTakenToEndSoonestUntilItOverstays() {
+    Map.of(Duration.ofMinutes(9), "n2[0, 1]", Duration.ofMinutes(1), "n1[0, 1]")
+        .forEach(
+            (stoppedAt, room) -> {
+              Host host =
+                  Host.of(2, 2)
+                      .run(
+                          job("hour", 2).timeLimit(HOUR),
+                          job("endless", 1),
+                          job("soon", 1).timeLimit(HOUR.dividedBy(2)));
+              host.submit(job("large", 2));
+              host.after(stoppedAt);
+              host.scheduler.markStopping(host.allocation("endless").id());
+              assertThat(host.after(RESERVE_AFTER.minus(stoppedAt)))
+                  .containsExactly("reserve large");
+              assertThat(places(host.reservation("large").assignments())).containsExactly(room);
+            });
+  }
+
+  @Test
+  void aReservationDoesNotWaitForWorkThatEndsSoonerBesideItsRoom() {
+    Host host =
+        Host.of(1, 4)
+            .run(job("big", 3).timeLimit(HOUR), job("small", 1).timeLimit(HOUR.dividedBy(2)));
+    host.submit(job("large", 3));
+    host.after(RESERVE_AFTER);
+    assertThat(host.reservation("large").waitsFor()).containsExactly(host.allocation("big").id());
+  }
+
+  @Test
   void workThatEndsInTimeBackfillsAndOtherWorkDoesNot() {
     Host host = Host.of(1, 4).run(job("running", 2).timeLimit(HOUR));
     host.submit(job("large", 4));

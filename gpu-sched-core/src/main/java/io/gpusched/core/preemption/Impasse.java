@@ -6,7 +6,6 @@ import io.gpusched.core.ledger.Openings;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.Reserve;
 import io.gpusched.placement.Reason;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -24,7 +23,6 @@ public final class Impasse {
   private final @Nullable Reason barred;
   private final List<QueueState> uncoveredAt;
   private long moment;
-  private Instant time;
 
   private Impasse(Ledger ledger, Asker asker, Findings findings) {
     this.ledger = ledger;
@@ -38,7 +36,6 @@ public final class Impasse {
       }
     }
     moment = ledger.openings().moment();
-    time = asker.now();
   }
 
   /**
@@ -76,15 +73,14 @@ public final class Impasse {
       }
     }
     moment = openings.moment();
-    time = asker.now();
+
     return true;
   }
 
   /** Returns whether work that it could not take, or room that it could not borrow, now may be. */
   private boolean mayReachFurther(Asker asker) {
-    if (!Objects.equals(barred, asker.barred())
-        || asker.now().isBefore(time)
-        || findings.areOutdatedAt(asker.now())) {
+    if (!Objects.equals(barred, asker.barred()) || findings.areOutdatedAt(asker.now())) {
+
       return true;
     }
     for (QueueState queue : uncoveredAt) {

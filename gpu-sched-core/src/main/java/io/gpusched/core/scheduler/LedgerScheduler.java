@@ -149,8 +149,10 @@ public final class LedgerScheduler implements Scheduler {
   public List<Decision> schedule() {
     checkNotSearching();
     Instant now = now();
-    // A clock that went back can make backfill fit, and puts timers that had passed ahead again.
-    if (Times.hasCome(wakeUp, now) || now.isBefore(lastRound)) {
+    if (now.isBefore(lastRound)) {
+      // A clock that went back can make backfill fit, and puts timers that had passed ahead again.
+      reconsider();
+    } else if (Times.hasCome(wakeUp, now)) {
       roomFreed();
     }
     if (changed) {

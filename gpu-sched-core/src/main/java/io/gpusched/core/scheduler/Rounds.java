@@ -226,6 +226,7 @@ final class Rounds {
 
   private void setBack(Waiter waiter) {
     waiter.preemptedBefore = true;
+    history.recordVictim(waiter.workload());
     setbacks.add(waiter);
   }
 }
