@@ -120,7 +120,10 @@ public final class Reservation {
       return this;
     }
 
-    /** Sets {@link Reservation#dueAt()}. */
+    /**
+     * Sets {@link Reservation#dueAt()}, for the record. A planner does not read it, but works it
+     * out from the time limits of the work that is waited for.
+     */
     public Builder dueAt(Instant time) {
       dueAt = Optional.of(Checks.instant("dueAt", time));
       return this;

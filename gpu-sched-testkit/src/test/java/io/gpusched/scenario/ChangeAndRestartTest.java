@@ -202,4 +202,25 @@ class ChangeAndRestartTest {
     assertThat(scheduler.stats().allocated()).isEqualTo(huge);
     assertThat(scheduler.stats().nodes()).isEqualTo(1);
   }
+
+  @Test
+  void aReplicasRoomGoesToWaitingWorkAtOnce() {
+    Host host = Host.of(1, 2).run(gang("gang", 2, 1));
+    host.submit(job("next", 1));
+    AllocationId id = host.allocation("gang").id();
+    assertThatThrownBy(() -> host.scheduler.release(id, 2)).hasMessageContaining("replica");
+    host.scheduler.release(id, 1);
+    assertThat(host.schedule()).containsExactly("start next");
+  }
+
+  @Test
+  void restoringADifferentWorkloadUnderALiveAllocationIdIsAnError() {
+    Host host = Host.of(1, 2).run(job("w", 1));
+    Allocation other =
+        Allocation.builder(host.allocation("w").id(), job("other", 1).build(), Instant.EPOCH)
+            .assignment(Assignment.of(0, "n1"))
+            .build();
+    assertThatThrownBy(() -> host.scheduler.restore(other))
+        .hasMessageContaining("in use by a different workload");
+  }
 }

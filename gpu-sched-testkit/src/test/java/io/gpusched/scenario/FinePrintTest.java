@@ -108,18 +108,6 @@ class FinePrintTest {
   }
 
   @Test
-  void aDisplacedOwnerStillCountsAsPreemptedBeforeAfterAFailedLaunch() {
-    Host host = Host.of(1, 2, queue("default", 1)).run(job("first", 1));
-    host.submit(job("owner", 2).priority(1));
-    assertThat(host.submit(job("urgent", 1).priority(2))).startsWith("unreserve owner displaced");
-    assertThat(host.release("first", "urgent")).containsExactly("start owner");
-    host.scheduler.launchFailed(host.allocation("owner").id());
-    host.run(job("covered", 1));
-    assertThat(host.after(Duration.ofMinutes(1))).isEmpty();
-    assertThat(host.whyNoVictims("owner")).isEqualTo(Reason.PROTECTED);
-  }
-
-  @Test
   void onlyTheResourcesThatANodeLacksAreNamed() {
     Host host = Host.of(1, 1).run(cpu("busy", "1"));
     Request request = Request.builder().cpu("64").memory("512Gi").build();

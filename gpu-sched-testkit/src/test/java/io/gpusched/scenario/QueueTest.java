@@ -133,4 +133,36 @@ class QueueTest {
     assertThat(scheduler.queueStats().get("root").waiting()).isEqualTo(2998);
     assertThat(scheduler.queueStats()).doesNotContainKey("q0");
   }
+
+  @Test
+  void eachStartCountsBeforeTheNextQueueIsChosen() {
+    Host host = Host.of(1, 8, queue("a"), queue("b"));
+    assertThat(
+            host.submit(
+                job("a1", 3).queue("a"),
+                job("a2", 1).queue("a"),
+                job("b1", 1).queue("b"),
+                job("b2", 1).queue("b"),
+                job("b3", 2).queue("b")))
+        .containsExactly("start a1", "start b1", "start b2", "start b3", "start a2");
+  }
+
+  @Test
+  void eachReservationCountsBeforeTheNextQueueIsChosen() {
+    Host host = Host.of(1, 2, queue("a", 2), queue("b", 2), queue("rest"));
+    host.submit(2, job("borrower", 1).queue("rest"));
+    assertThat(
+            host.submit(job("a1", 1).queue("a"), job("a2", 1).queue("a"), job("b1", 1).queue("b")))
+        .containsExactly("stop borrower2", "reserve a1", "stop borrower1", "reserve b1");
+  }
+
+  @Test
+  void aVictimsQueueMovesUpAsSoonAsTheVictimIsTold() {
+    Host host = Host.of(1, 5, queue("owed", 1), queue("x"), queue("y"));
+    host.run(job("x0", 4).queue("x"), job("y0", 1).queue("y").preemptible(false));
+    assertThat(
+            host.submit(
+                job("asker", 1).queue("owed"), job("y1", 3).queue("y"), job("x1", 3).queue("x")))
+        .containsExactly("stop x0", "reserve asker", "reserve x1");
+  }
 }

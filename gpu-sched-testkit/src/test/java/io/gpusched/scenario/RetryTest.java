@@ -14,9 +14,11 @@ import io.gpusched.core.Schedulers;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Limits;
+import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -196,5 +198,56 @@ class RetryTest {
     host.submit(job("first", 1).priority(9).mayPreempt(false));
     assertThat(host.submit(job("asker", 1).priority(5), job("last", 1)))
         .containsExactly("stop low", "reserve asker", "reserve first");
+  }
+
+  @Test
+  void aProtectionEndsByALaterStartOfTheRoundToo() {
+    Host host =
+        Host.of(
+            firstFit().queues(tree(queue("a", 2), queue("b", 2), queue("c", 1))),
+            node("n1", 2).build(),
+            node("n2", 1).build());
+    host.run(job("covered", 2).queue("b"));
+    host.submit(job("asker", 2).queue("a"));
+    assertThat(host.submit(job("unrelated", 0).queue("c"), job("more", 1).queue("b")))
+        .containsExactly("start unrelated", "start more", "stop covered", "reserve asker");
+  }
+
+  @Test
+  void aWorkloadReclaimsOnceRestoredWorkEndsAProtection() {
+    Host host = Host.of(1, 2, queue("a", 2), queue("b", 2)).run(job("covered", 2).queue("b"));
+    assertThat(host.submit(job("asker", 2).queue("a"))).isEmpty();
+    host.scheduler.restore(
+        Allocation.of(job("found", 1).queue("b").build(), "elsewhere", Instant.EPOCH));
+    assertThat(host.schedule()).containsExactly("stop covered", "reserve asker");
+  }
+
+  @Test
+  void anOwnerByWaitingPreemptsOnceOnlyVictimsAreLeftInItsRoom() {
+    Host host = Host.of(1, 2).run(job("low", 1), fixed("fixed", 1));
+    host.submit(job("large", 2).priority(1));
+    assertThat(host.after(Duration.ofMinutes(10))).containsExactly("reserve large");
+    host.scheduler.reconsider();
+    host.schedule();
+    assertThat(host.release("fixed"))
+        .containsExactly("stop low", "unreserve large replaced", "reserve large");
+  }
+
+  @Test
+  void reservedRoomThatAWorkloadMayNeitherBorrowNorTakeRepeatsNoSearch() {
+    Host host = Host.of(counting(), 2, 2).run(job("low", 2), job("a", 1), job("b", 1));
+    assertThat(
+            host.submit(
+                job("owner", 2)
+                    .priority(9)
+                    .constraints(
+                        Constraints.builder()
+                            .nodeFilter(node -> node.name().equals("n2"))
+                            .build())))
+        .containsExactly("stop a", "stop b", "reserve owner");
+    host.submit(gang("gang", 2, 2).priority(1));
+    victimsWeighed = 0;
+    assertThat(host.release("a")).isEmpty();
+    assertThat(victimsWeighed).isZero();
   }
 }

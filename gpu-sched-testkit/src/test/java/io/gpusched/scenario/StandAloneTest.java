@@ -1,5 +1,7 @@
 package io.gpusched.scenario;
 
+import static io.gpusched.scenario.Host.cpu;
+import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
 import static io.gpusched.scenario.Host.node;
 import static io.gpusched.scenario.Host.places;
@@ -9,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.GpuUsage;
+import io.gpusched.cluster.Node;
 import io.gpusched.core.Placers;
 import io.gpusched.core.Policies;
 import io.gpusched.core.PreemptionPlanners;
@@ -23,10 +26,12 @@ import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
+import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -131,5 +136,89 @@ class StandAloneTest {
     ClusterSnapshot snapshot = running().toBuilder().queues(tree(queue("a"))).build();
     assertThat(PLANNER.plan(snapshot, job("j", 1).build()).whyNot().orElseThrow().reason())
         .isEqualTo(Reason.UNKNOWN_QUEUE);
+  }
+
+  @Test
+  void anOwnerKeepsItsReservationThoughOtherRoomWouldNeedFewerToLeave() {
+    Sketch cluster =
+        Sketch.ofNodes(2, 2)
+            .stopping(job("a", 1), "n1")
+            .stopping(job("b", 1), "n1")
+            .stopping(job("other", 2), "n2")
+            .reserved(job("owner", 2).priority(5), "n1", "a", "b");
+    assertThat(cluster.awaitedBy(job("owner", 2))).containsExactly("a", "b");
+  }
+
+  @Test
+  void anOwnerWhoseRoomHasShrunkIsPlannedAfresh() {
+    Sketch cluster =
+        Sketch.ofNodes(1, 2)
+            .stopping(job("a", 1), "n1")
+            .running(job("other", 2), 1, "n2")
+            .reserved(job("owner", 2).priority(5), "n1", "a");
+    assertThat(cluster.awaitedBy(job("owner", 2))).containsExactly("other");
+  }
+
+  @Test
+  void ofTwoOwnersThatNoLongerFitTogetherTheOneThatAsksStarts() {
+    Sketch cluster =
+        Sketch.ofNodes(0)
+            .reserved(cpu("a", "40").priority(5), "n1")
+            .reserved(cpu("b", "40").priority(5), "n1");
+    assertThat(cluster.plan(cpu("a", "40")).allocation()).isPresent();
+    assertThat(
+            cluster
+                .running(cpu("fixed", "30").priority(9), 1, "n1")
+                .plan(cpu("a", "40"))
+                .isFeasible())
+        .isFalse();
+  }
+
+  @Test
+  void anOwnerStartsInItsOwnRoomThoughThePolicyPrefersOther() {
+    Plan plan =
+        Sketch.ofNodes(1, 1).reserved(job("owner", 1).priority(5), "n2").plan(job("owner", 1));
+    assertThat(places(plan.assignments())).containsExactly("n2[0]");
+  }
+
+  @Test
+  void aPlannedAllocationGetsAnIdThatIsNotInUse() {
+    Workload workload = job("w", 1).build();
+    ClusterSnapshot snapshot = running();
+    for (String id : List.of("w", "w#2", "w#3")) {
+      Plan plan = PLANNER.plan(snapshot, workload);
+      assertThat(plan.allocation().orElseThrow().id()).hasToString(id);
+      snapshot = snapshot.with(plan);
+    }
+  }
+
+  @Test
+  void eachReplicaOfAReservationThatNamesNoDevicesHoldsItsOwn() {
+    Reservation vague =
+        Reservation.builder(gang("owner", 2, 2).priority(5).build())
+            .assignments(List.of(Assignment.of(0, "n1"), Assignment.of(1, "n1")))
+            .waitsFor(List.of(AllocationId.of("victim")))
+            .build();
+    ClusterSnapshot snapshot = running(job("victim", 3)).toBuilder().reservation(vague).build();
+    assertThat(PLANNER.plan(snapshot, job("one", 1).build()).isFeasible()).isFalse();
+  }
+
+  @Test
+  void theDefaultPolicyLearnsFromTheWorkInTheSnapshot() {
+    Constraints h100 = Constraints.builder().gpuModels("H100").build();
+    ClusterSnapshot.Builder snapshot =
+        ClusterSnapshot.builder(Instant.EPOCH)
+            .node(Node.builder("wanted").gpus(8, "H100", "80Gi").build())
+            .node(Node.builder("other").gpus(8, "A100", "80Gi").build())
+            .allocation(Allocation.of(job("any", 1).build(), "other", Instant.EPOCH));
+    IntStream.range(0, 6)
+        .forEach(
+            n ->
+                snapshot.allocation(
+                    Allocation.of(
+                        job("choosy" + n, 1).constraints(h100).build(), "wanted", Instant.EPOCH)));
+    assertThat(Placers.builder().build().place(snapshot.build(), job("w", 1).build()).assignments())
+        .extracting(Assignment::node)
+        .containsExactly("other");
   }
 }

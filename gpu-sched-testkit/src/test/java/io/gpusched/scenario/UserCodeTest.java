@@ -4,15 +4,23 @@ import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
 import static io.gpusched.scenario.Host.node;
+import static io.gpusched.scenario.Host.queue;
+import static io.gpusched.scenario.Host.tree;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpusched.cluster.Node;
 import io.gpusched.core.Policies;
 import io.gpusched.placement.Reason;
 import io.gpusched.policy.NodePolicy;
+import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -111,5 +119,53 @@ class UserCodeTest {
     assertThatThrownBy(() -> Policies.named("best"))
         .hasMessage(
             "policy must be one of least-fragmentation, packed, balanced, first-fit, but is 'best'");
+  }
+
+  @Test
+  void aPolicyMayCallNoMethodThatReadsOrChangesTheBooks() {
+    Scheduler scheduler = firstFit().build();
+    Node node = node("n1", 2).build();
+    scheduler.putNode(node);
+    Workload other = job("other", 1).build();
+    Allocation running = Allocation.of(other, "n1", Instant.EPOCH);
+    scheduler.restore(running);
+    List<Runnable> calls =
+        List.of(
+            () -> scheduler.putNode(node),
+            () -> scheduler.node("n1"),
+            () -> scheduler.setQueues(tree(queue("a"))),
+            () -> scheduler.submit(other),
+            () -> scheduler.withdraw("other"),
+            scheduler::schedule,
+            scheduler::reconsider,
+            () -> scheduler.checkpoint(running.id()),
+            () -> scheduler.restore(running),
+            () -> scheduler.reconcile(Set.of(running.id())),
+            () -> scheduler.allocation("other"),
+            () -> scheduler.explain("other"),
+            scheduler::snapshot,
+            scheduler::stats,
+            scheduler::queueStats);
+    for (Runnable call : calls) {
+      NodePolicy meddler =
+          candidate -> {
+            call.run();
+            return 0;
+          };
+      assertThatThrownBy(() -> scheduler.preview(job("j", 1).nodePolicy(meddler).build()))
+          .hasMessageContaining("may not call the scheduler");
+    }
+    assertThat(scheduler.snapshot().queues()).isEqualTo(QueueTree.automatic());
+  }
+
+  @Test
+  void aNewcomerThatIsJustLikeAStuckWorkloadIsNotTried() {
+    int[] tests = {0};
+    Constraints counting = Constraints.builder().nodeFilter(node -> ++tests[0] < 0).build();
+    Host host = Host.of(firstFit().reserveByWaiting(false), 1, 1);
+    host.submit(job("first", 1).constraints(counting));
+    tests[0] = 0;
+    host.submit(10, job("alike", 1).constraints(counting));
+    assertThat(tests[0]).isZero();
   }
 }

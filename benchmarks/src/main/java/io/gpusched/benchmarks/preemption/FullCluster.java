@@ -1,13 +1,17 @@
 package io.gpusched.benchmarks.preemption;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.core.PreemptionPlanners;
 import io.gpusched.core.Schedulers;
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Plan;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.List;
@@ -39,6 +43,7 @@ final class FullCluster {
   private final Random random = new Random(1);
   private final Cause cause;
   private final Scheduler scheduler;
+  private final int firstJobs;
   private Instant now = Instant.EPOCH;
   private int submitted;
 
@@ -53,6 +58,7 @@ final class FullCluster {
       scheduler.putNode(Node.builder("node-" + i).cpu("96").gpus(GPUS, "H100", "80Gi").build());
       fillEmptyNode();
     }
+    firstJobs = submitted;
   }
 
   /** Adds work that can neither start nor preempt. */
@@ -81,6 +87,46 @@ final class FullCluster {
     expect(scheduler.schedule(), Decision.Allocated.class, 1);
     scheduler.release(scheduler.allocation(asker.id()).orElseThrow().id());
     fillEmptyNode();
+    return (double) nanos / 1000;
+  }
+
+  /** Times the stand-alone planner, which is given the whole cluster as a snapshot. */
+  double timePlannerMicros() {
+    ClusterSnapshot snapshot = scheduler.snapshot();
+    Workload asker = job(GPUS).queue(cause.queue).priority(cause.priority).build();
+    long start = System.nanoTime();
+    Plan plan = PreemptionPlanners.builder().build().plan(snapshot, asker);
+    long nanos = System.nanoTime() - start;
+    if (plan.victims().isEmpty()) {
+      throw new IllegalStateException("expected victims, got " + plan);
+    }
+    return (double) nanos / 1000;
+  }
+
+  /** Adds work, no two alike, that could clear the GPUs of many nodes but never enough cores. */
+  FullCluster withBacklog(int count) {
+    for (Node node : scheduler.snapshot().nodes()) {
+      Workload.Builder daemon = job(0).replicas(List.of(Request.builder().cpu("32").build()));
+      scheduler.restore(Allocation.of(daemon.preemptible(false).build(), node.name(), now));
+    }
+    for (int i = 0; i < count; i++) {
+      Request request = Request.builder().cpu((65_000 + i) + "m").gpus(GPUS).build();
+      scheduler.submit(job(GPUS).replicas(List.of(request)).priority(1).build());
+    }
+    expect(scheduler.schedule(), Decision.class, 0);
+    return this;
+  }
+
+  /** Times a release and the schedule that follows, then makes the cluster full again. */
+  double timeReleaseMicros() {
+    Allocation ended = scheduler.allocation("job-" + random.nextInt(firstJobs)).orElseThrow();
+    long start = System.nanoTime();
+    scheduler.release(ended.id());
+    List<Decision> decisions = scheduler.schedule();
+    long nanos = System.nanoTime() - start;
+    expect(decisions, Decision.class, 0);
+    scheduler.submit(ended.workload());
+    expect(scheduler.schedule(), Decision.Allocated.class, 1);
     return (double) nanos / 1000;
   }
 

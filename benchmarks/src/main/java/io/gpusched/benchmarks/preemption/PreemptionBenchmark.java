@@ -6,11 +6,14 @@ import java.util.function.DoubleSupplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** What a preemption plan costs as the cluster grows, and an idle call as the queue grows. */
+/**
+ * What a preemption plan and a release cost as the cluster grows, and an idle call as the queue
+ * grows.
+ */
 @Command(name = "benchmarks/run preemption", mixinStandardHelpOptions = true)
 public final class PreemptionBenchmark implements Callable<Integer> {
   private static final int PLANS = 300;
-  private static final int IDLE_ROUNDS = 50;
+  private static final int SLOW_ROUNDS = 50;
 
   @Option(names = "--json", description = "Print one JSON object.")
   private boolean json;
@@ -35,6 +38,25 @@ public final class PreemptionBenchmark implements Callable<Integer> {
           new Side(1000, small::timePreemptionMicros),
           new Side(10_000, large::timePreemptionMicros));
     }
+    figures.heading("Microseconds for the stand-alone planner, by priority, snapshot and all");
+    FullCluster small = new FullCluster(1000, FullCluster.Cause.PRIORITY);
+    FullCluster large = new FullCluster(10_000, FullCluster.Cause.PRIORITY);
+    compare(
+        figures,
+        "plannerMicros",
+        "nodes",
+        SLOW_ROUNDS,
+        new Side(1000, small::timePlannerMicros),
+        new Side(10_000, large::timePlannerMicros));
+    figures.heading(
+        "Microseconds for a release and a schedule(), with 1,000 different requests stuck");
+    compare(
+        figures,
+        "releaseMicros",
+        "nodes",
+        PLANS,
+        new Side(1000, small.withBacklog(1000)::timeReleaseMicros),
+        new Side(10_000, large.withBacklog(1000)::timeReleaseMicros));
     figures.heading("Nanoseconds for a schedule() when nothing has changed");
     FullCluster few = new FullCluster(1000, FullCluster.Cause.PRIORITY).withWaiting(1000);
     FullCluster many = new FullCluster(1000, FullCluster.Cause.PRIORITY).withWaiting(100_000);
@@ -42,7 +64,7 @@ public final class PreemptionBenchmark implements Callable<Integer> {
         figures,
         "idleNanos",
         "waiting",
-        IDLE_ROUNDS,
+        SLOW_ROUNDS,
         new Side(1000, few::timeIdleNanos),
         new Side(100_000, many::timeIdleNanos));
     figures.finish();

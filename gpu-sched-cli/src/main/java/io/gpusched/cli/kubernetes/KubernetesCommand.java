@@ -6,10 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.net.HostAndPort;
 import io.gpusched.cli.input.BadInputException;
 import io.gpusched.cli.input.Names;
-import io.gpusched.cli.input.PolicyName;
+import io.gpusched.cli.input.PolicyOptions;
 import io.gpusched.cli.input.TimeOption;
 import io.gpusched.kubernetes.KubernetesScheduler;
-import io.gpusched.policy.Policy;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
@@ -19,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -55,28 +55,7 @@ public final class KubernetesCommand implements Callable<Integer> {
           "The queues, as YAML. Edits apply at once. Without it, queues are made as pods name them.")
   private @Nullable Path queues;
 
-  @Option(
-      names = "--policy",
-      paramLabel = "POLICY",
-      converter = PolicyName.class,
-      completionCandidates = PolicyName.class,
-      description =
-          "How nodes and devices are chosen: ${COMPLETION-CANDIDATES}. Default: least-fragmentation.")
-  private @Nullable Policy policy;
-
-  @Option(
-      names = "--device-policy",
-      paramLabel = "POLICY",
-      converter = PolicyName.class,
-      description = "How a HAMi node's devices are chosen, if not as --policy says.")
-  private @Nullable Policy devicePolicy;
-
-  @Option(
-      names = "--reserve-after",
-      paramLabel = "TIME",
-      converter = TimeOption.class,
-      description = "How long a pod heads its queue before it reserves room. Default: 10m.")
-  private @Nullable Duration reserveAfter;
+  @Mixin private PolicyOptions policies = new PolicyOptions();
 
   @Option(
       names = "--victim-timeout",
@@ -139,9 +118,8 @@ public final class KubernetesCommand implements Callable<Integer> {
       ifGiven(reloader, file -> builder.queues(file.queues()));
       ifGiven(kubeconfig, builder::kubeconfig);
       ifGiven(schedulerName, builder::schedulerName);
-      ifGiven(policy, builder::policy);
-      ifGiven(devicePolicy, builder::devicePolicy);
-      ifGiven(reserveAfter, builder::reserveAfter);
+      builder.policy(policies.policy()).reserveAfter(policies.reserveAfter());
+      policies.devicePolicy().ifPresent(builder::devicePolicy);
       ifGiven(victimTimeout, builder::victimTimeout);
       ifGiven(gangTimeout, builder::gangTimeout);
       ifGiven(leaseNamespace, builder::leaseNamespace);
