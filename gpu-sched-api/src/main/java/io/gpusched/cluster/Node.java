@@ -103,7 +103,7 @@ public final class Node {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Node that && fields().equals(that.fields());
+    return this == other || (other instanceof Node that && fields().equals(that.fields()));
   }
 
   @Override

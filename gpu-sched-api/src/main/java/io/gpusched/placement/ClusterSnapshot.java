@@ -11,6 +11,7 @@ import io.gpusched.workload.Reservation;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -38,11 +39,25 @@ public final class ClusterSnapshot {
     reservations = distinct("reservation for", builder.reservations, r -> r.workload().id());
   }
 
+  /** Creates the successor of a snapshot, from lists that are known to have no duplicates. */
+  private ClusterSnapshot(
+      ClusterSnapshot before, List<Allocation> allocations, List<Reservation> reservations) {
+    time = before.time;
+    nodes = before.nodes;
+    queues = before.queues;
+    this.allocations = Collections.unmodifiableList(allocations);
+    this.reservations = Collections.unmodifiableList(reservations);
+  }
+
+  private static IllegalArgumentException listedTwice(String kind, Object key) {
+    return new IllegalArgumentException(kind + " " + key + " is listed twice");
+  }
+
   private static <T> List<T> distinct(String kind, List<T> items, Function<T, Object> key) {
     Set<Object> seen = new HashSet<>();
     for (T item : items) {
       if (!seen.add(key.apply(item))) {
-        throw new IllegalArgumentException(kind + " " + key.apply(item) + " is listed twice");
+        throw listedTwice(kind, key.apply(item));
       }
     }
     return List.copyOf(items);
@@ -103,13 +118,22 @@ public final class ClusterSnapshot {
     Set<String> unreserved = new HashSet<>(Set.of(plan.workload().id()));
     plan.displaced().forEach(reservation -> unreserved.add(reservation.workload().id()));
 
-    Builder next = toBuilder();
-    next.allocations.replaceAll(
-        old -> victims.contains(old.id()) ? old.toBuilder().stoppingSince(time).build() : old);
-    next.reservations.removeIf(old -> unreserved.contains(old.workload().id()));
-    plan.allocation().ifPresent(next::allocation);
-    plan.reservation().ifPresent(next::reservation);
-    return next.build();
+    List<Allocation> nextAllocations = new ArrayList<>(allocations);
+    if (!victims.isEmpty()) {
+      nextAllocations.replaceAll(
+          old -> victims.contains(old.id()) ? old.toBuilder().stoppingSince(time).build() : old);
+    }
+    Allocation start = plan.allocation().orElse(null);
+    if (start != null) {
+      if (allocations.stream().anyMatch(old -> old.id().equals(start.id()))) {
+        throw listedTwice("allocation", start.id());
+      }
+      nextAllocations.add(start);
+    }
+    List<Reservation> nextReservations = new ArrayList<>(reservations);
+    nextReservations.removeIf(old -> unreserved.contains(old.workload().id()));
+    plan.reservation().ifPresent(nextReservations::add);
+    return new ClusterSnapshot(this, nextAllocations, nextReservations);
   }
 
   /** Returns the state once an allocation has been released. An unknown id changes nothing. */

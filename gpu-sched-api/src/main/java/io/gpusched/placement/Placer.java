@@ -8,13 +8,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Places work on free room, with no scheduler and no victims. It keeps no state, and is thread-safe
- * if its policies are. Only the library implements this interface.
+ * Places work on free room, with no scheduler and no victims. No answer depends on an earlier call,
+ * and it is thread-safe if its policies are. Only the library implements this interface.
  */
 public interface Placer {
   /**
-   * Returns where the workload can start now, or why it cannot. The cost grows with the size of the
-   * snapshot. An exception from a policy, filter or fit test passes through.
+   * Returns where the workload can start now, or why it cannot. The first call on a snapshot reads
+   * all of it. Later ones on it, or on {@code snapshot.with(plan)}, reuse that work. An exception
+   * from a policy, filter or fit test passes through.
    */
   Plan place(ClusterSnapshot snapshot, Workload workload);
 

@@ -5,8 +5,9 @@ import io.gpusched.placement.Plan;
 import io.gpusched.workload.Workload;
 
 /**
- * Chooses victims and reserves their room, for a host that has its own scheduler. It keeps no
- * state, and is thread-safe if its hooks are. Only the library implements this interface.
+ * Chooses victims and reserves their room, for a host that has its own scheduler. No answer depends
+ * on an earlier call, and it is thread-safe if its hooks are. Only the library implements this
+ * interface.
  */
 public interface PreemptionPlanner {
   /**
@@ -16,7 +17,8 @@ public interface PreemptionPlanner {
    * <p>A workload that has a reservation made by preemption in the snapshot starts from it if it
    * can, and takes no further victims while the reservation can be honoured. A queue's {@code
    * preemptionDelay} is the host's to keep, since it alone knows how long the workload has waited.
-   * The cost grows with the size of the snapshot. An exception from a hook passes through.
+   * The first call on a snapshot reads all of it. Later ones on it, or on {@code
+   * snapshot.with(plan)}, reuse that work. An exception from a hook passes through.
    */
   Plan plan(ClusterSnapshot snapshot, Workload workload);
 }

@@ -149,7 +149,7 @@ public final class QueueTree {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof QueueTree that && root.equals(that.root);
+    return this == other || (other instanceof QueueTree that && root.equals(that.root));
   }
 
   @Override

@@ -100,7 +100,7 @@ public final class Allocation {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Allocation that && fields().equals(that.fields());
+    return this == other || (other instanceof Allocation that && fields().equals(that.fields()));
   }
 
   @Override

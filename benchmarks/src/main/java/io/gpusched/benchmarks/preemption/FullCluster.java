@@ -5,6 +5,7 @@ import io.gpusched.core.PreemptionPlanners;
 import io.gpusched.core.Schedulers;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Plan;
+import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
@@ -46,6 +47,8 @@ final class FullCluster {
   private final int firstJobs;
   private Instant now = Instant.EPOCH;
   private int submitted;
+  private PreemptionPlanner planner = PreemptionPlanners.builder().build();
+  private ClusterSnapshot snapshot = ClusterSnapshot.builder(now).build();
 
   FullCluster(int nodes, Cause cause) {
     this.cause = cause;
@@ -90,12 +93,19 @@ final class FullCluster {
     return (double) nanos / 1000;
   }
 
-  /** Times the stand-alone planner, which is given the whole cluster as a snapshot. */
-  double timePlannerMicros() {
-    ClusterSnapshot snapshot = scheduler.snapshot();
+  /** Times the stand-alone planner on a snapshot that it has not seen. */
+  double timeFirstPlanMicros() {
+    planner = PreemptionPlanners.builder().build();
+    snapshot = scheduler.snapshot();
+    return timeNextPlanMicros();
+  }
+
+  /** Times a plan on the state that the last one left, and the making of the next state. */
+  double timeNextPlanMicros() {
     Workload asker = job(GPUS).queue(cause.queue).priority(cause.priority).build();
     long start = System.nanoTime();
-    Plan plan = PreemptionPlanners.builder().build().plan(snapshot, asker);
+    Plan plan = planner.plan(snapshot, asker);
+    snapshot = snapshot.with(plan);
     long nanos = System.nanoTime() - start;
     if (plan.victims().isEmpty()) {
       throw new IllegalStateException("expected victims, got " + plan);

@@ -38,16 +38,24 @@ public final class PreemptionBenchmark implements Callable<Integer> {
           new Side(1000, small::timePreemptionMicros),
           new Side(10_000, large::timePreemptionMicros));
     }
-    figures.heading("Microseconds for the stand-alone planner, by priority, snapshot and all");
+    figures.heading("Microseconds for the stand-alone planner, by priority, on a new snapshot");
     FullCluster small = new FullCluster(1000, FullCluster.Cause.PRIORITY);
     FullCluster large = new FullCluster(10_000, FullCluster.Cause.PRIORITY);
     compare(
         figures,
-        "plannerMicros",
+        "firstPlanMicros",
         "nodes",
         SLOW_ROUNDS,
-        new Side(1000, small::timePlannerMicros),
-        new Side(10_000, large::timePlannerMicros));
+        new Side(1000, small::timeFirstPlanMicros),
+        new Side(10_000, large::timeFirstPlanMicros));
+    figures.heading("The same for each further asker, with snapshot.with(plan)");
+    compare(
+        figures,
+        "nextPlanMicros",
+        "nodes",
+        SLOW_ROUNDS,
+        new Side(1000, small::timeNextPlanMicros),
+        new Side(10_000, large::timeNextPlanMicros));
     figures.heading(
         "Microseconds for a release and a schedule(), with 1,000 different requests stuck");
     compare(

@@ -16,10 +16,10 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,7 @@ public final class Ledger {
   private final Map<Shape.Key, Shape> shapes = new HashMap<>();
   private final Map<AllocationId, Grant> grants = new LinkedHashMap<>();
   private final Map<String, Grant> latestGrants = new HashMap<>();
-  private final Set<Grant> stopping = new LinkedHashSet<>();
+  private final Set<Grant> stopping = new TreeSet<>(Holding.OLDEST_FIRST);
   private final Map<String, Reserve> reserves = new LinkedHashMap<>();
   private long serial;
   private long releases;

@@ -7,10 +7,8 @@ import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Fit;
-import io.gpusched.core.ledger.Grant;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.preemption.Asker;
 import io.gpusched.placement.ClusterSnapshot;
@@ -20,20 +18,22 @@ import io.gpusched.placement.Reason;
 import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
-import io.gpusched.workload.Allocation;
-import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
-import java.util.ArrayList;
+import java.lang.ref.SoftReference;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
-/** Answers the stand-alone calls, each on a ledger that it builds from the values it is given. */
+/** Answers the stand-alone calls, on a ledger that it builds from the values it is given. */
 public final class SnapshotPlanner implements Placer, PreemptionPlanner {
   private final Settings settings;
+
+  /** The ledger of the last call. A call takes it out, so threads never share one. */
+  private final AtomicReference<@Nullable SoftReference<LoadedSnapshot>> last =
+      new AtomicReference<>();
 
   public SnapshotPlanner(Settings settings) {
     this.settings = settings;
@@ -69,71 +69,27 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
 
   private Plan answer(
       ClusterSnapshot snapshot, Workload workload, BiFunction<Planner, Asker, Proposal> question) {
-    Planner planner = load(snapshot);
-    Demand demand = planner.ledger().demand(workload);
-    if (!demand.hasQueue()) {
-      return Outcome.refusal(workload, Diagnosis.unknownQueue(workload));
-    }
-    planner.placer().strategies().observe(demand);
+    LoadedSnapshot loaded = load(snapshot);
+    Demand demand = loaded.planner().ledger().demand(workload);
     Asker asker =
         new Asker(
             demand,
             snapshot.time(),
             workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT,
             workload.wasPreemptedBefore());
-    return new Explainer(planner, new EmptyCluster(planner))
-        .plan(asker, question.apply(planner, asker));
+    Plan plan =
+        demand.hasQueue()
+            ? loaded.explainer().plan(asker, question.apply(loaded.planner(), asker))
+            : Outcome.refusal(workload, Diagnosis.unknownQueue(workload));
+    last.set(new SoftReference<>(loaded));
+    return plan;
   }
 
-  private Planner load(ClusterSnapshot snapshot) {
-    Ledger ledger = new Ledger();
-    ledger.setQueues(snapshot.queues());
-    snapshot.nodes().forEach(ledger::putNode);
-    Planner planner = new Planner(ledger, settings, false);
-    snapshot.allocations().stream()
-        .sorted(Comparator.comparing(Allocation::startedAt))
-        .forEach(
-            allocation ->
-                planner.placer().strategies().observe(ledger.restore(allocation).demand()));
-    ledger.guessDevices(ledger.grants());
-    for (Reservation reservation : snapshot.reservations()) {
-      List<Grant> awaited =
-          reservation.waitsFor().stream()
-              .distinct()
-              .map(ledger::grant)
-              .filter(Objects::nonNull)
-              .toList();
-      List<Booking> bookings =
-          withDevices(
-              planner,
-              ledger.described(ledger.demand(reservation.workload()), reservation.assignments()),
-              awaited);
-      ledger.reserve(bookings, awaited, reservation.isByWaiting(), snapshot.time());
-    }
-    ledger.guessDevices(ledger.reserves());
-    return planner;
-  }
-
-  /** Gives devices to the replicas of a reservation that names none, from the room it waits for. */
-  private static List<Booking> withDevices(
-      Planner planner, List<Booking> bookings, List<Grant> awaited) {
-    Transaction transaction = planner.ledger().transaction();
-    try (Transaction.Trial trial = transaction.begin()) {
-      awaited.forEach(transaction::lift);
-      List<Booking> complete = new ArrayList<>();
-      for (Booking booking : bookings) {
-        Booking whole =
-            booking.isUnplaced() && Fit.hasDevices(booking.node(), booking.shape())
-                ? planner
-                    .placer()
-                    .strategies()
-                    .roomiest()
-                    .booking(booking.node(), booking.demand(), booking.replica())
-                : booking;
-        transaction.book(whole);
-        complete.add(whole);
-      }
-      return complete;
-    }
+  private LoadedSnapshot load(ClusterSnapshot snapshot) {
+    SoftReference<LoadedSnapshot> kept = last.getAndSet(null);
+    LoadedSnapshot loaded = kept == null ? null : kept.get();
+    return loaded != null && loaded.advanceTo(snapshot)
+        ? loaded
+        : new LoadedSnapshot(snapshot, settings);
   }
 }
