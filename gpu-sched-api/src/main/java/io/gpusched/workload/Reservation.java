@@ -77,7 +77,7 @@ public final class Reservation {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Reservation that && fields().equals(that.fields());
+    return this == other || (other instanceof Reservation that && fields().equals(that.fields()));
   }
 
   @Override

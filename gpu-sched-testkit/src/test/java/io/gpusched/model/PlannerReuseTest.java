@@ -70,19 +70,27 @@ class PlannerReuseTest {
       case 6 ->
           next.allocations(live.stream().map(old -> old.toBuilder().running().build()).toList());
       case 7 -> next = state.without(live.get(random.nextInt(live.size())).id()).toBuilder();
+      case 8, 9 ->
+          next.reservations(
+              state.reservations().stream()
+                  .map(room -> room.toBuilder().assignments(nodesOf(room.assignments())).build())
+                  .toList());
       default -> {}
     }
     return next.build();
   }
 
   private static ClusterSnapshot withoutDeviceIds(ClusterSnapshot state) {
-    List<Allocation> vague = new ArrayList<>();
-    for (Allocation live : state.allocations()) {
-      List<Assignment> nodes =
-          live.assignments().stream().map(at -> Assignment.of(at.replica(), at.node())).toList();
-      vague.add(live.toBuilder().assignments(nodes).build());
-    }
-    return state.toBuilder().allocations(vague).build();
+    return state.toBuilder()
+        .allocations(
+            state.allocations().stream()
+                .map(live -> live.toBuilder().assignments(nodesOf(live.assignments())).build())
+                .toList())
+        .build();
+  }
+
+  private static List<Assignment> nodesOf(List<Assignment> assignments) {
+    return assignments.stream().map(at -> Assignment.of(at.replica(), at.node())).toList();
   }
 
   @Test

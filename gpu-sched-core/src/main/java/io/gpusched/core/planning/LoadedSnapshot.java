@@ -10,6 +10,7 @@ import io.gpusched.core.ledger.Reserve;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.Strategy;
 import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Reservation;
 import java.time.Instant;
@@ -36,8 +37,7 @@ final class LoadedSnapshot {
     planner = new Planner(ledger, settings, false);
     explainer = new Explainer(planner, new EmptyCluster(planner));
     book(snapshot.allocations());
-    snapshot.reservations().forEach(this::reserve);
-    ledger.guessDevices(ledger.reserves());
+    reserveFrom(0);
   }
 
   Planner planner() {
@@ -75,26 +75,41 @@ final class LoadedSnapshot {
     if (added.stream().anyMatch(allocation -> allocation.startedAt().isBefore(latestStart))) {
       return false;
     }
-    if (!stopped.isEmpty()
-        || !added.isEmpty()
-        || !next.reservations().equals(snapshot.reservations())) {
-      apply(stopped, added, next.reservations());
-    }
+    int kept = added.isEmpty() ? reservationsKeptIn(next) : 0;
+    List<Reserve> dropped = ledger.reserves().stream().skip(kept).toList();
+    dropped.forEach(ledger::unreserve);
+    ledger.guessDevices(dropped);
+    stopped.forEach(victim -> ledger.update(requireNonNull(ledger.grant(victim.id())), victim));
     snapshot = next;
+    book(added);
+    reserveFrom(kept);
     return true;
   }
 
-  /** Reservations go on last and sway the guesses, so all are taken off and made again. */
-  private void apply(
-      List<Allocation> stopped, List<Allocation> added, List<Reservation> reservations) {
-    List<Reserve> old = List.copyOf(ledger.reserves());
-    old.forEach(ledger::unreserve);
-    ledger.guessDevices(old);
-    stopped.forEach(
-        allocation -> ledger.update(requireNonNull(ledger.grant(allocation.id())), allocation));
-    book(added);
-    reservations.forEach(this::reserve);
-    ledger.guessDevices(ledger.reserves());
+  /**
+   * Returns how many reservations, from the oldest, can stay as they are. None can if the devices
+   * of one have to be chosen, since that choice rests on all the others.
+   */
+  private int reservationsKeptIn(ClusterSnapshot next) {
+    List<Reservation> before = snapshot.reservations();
+    List<Reservation> after = next.reservations();
+    int kept = 0;
+    while (kept < Math.min(before.size(), after.size())
+        && before.get(kept).equals(after.get(kept))) {
+      kept++;
+    }
+    return after.stream().anyMatch(LoadedSnapshot::lacksDevices) ? 0 : kept;
+  }
+
+  private static boolean lacksDevices(Reservation reservation) {
+    List<Request> replicas = reservation.workload().replicas();
+    return reservation.assignments().stream()
+        .anyMatch(
+            place -> place.gpuIdsByClaim().size() < replicas.get(place.replica()).claims().size());
+  }
+
+  private void reserveFrom(int first) {
+    ledger.guessDevices(snapshot.reservations().stream().skip(first).map(this::reserve).toList());
   }
 
   private void book(List<Allocation> allocations) {
@@ -110,7 +125,7 @@ final class LoadedSnapshot {
     ledger.guessDevices(grants);
   }
 
-  private void reserve(Reservation reservation) {
+  private Reserve reserve(Reservation reservation) {
     List<Grant> awaited =
         reservation.waitsFor().stream()
             .distinct()
@@ -119,8 +134,8 @@ final class LoadedSnapshot {
             .toList();
     List<Booking> bookings =
         ledger.described(ledger.demand(reservation.workload()), reservation.assignments());
-    ledger.reserve(
-        bookings.stream().anyMatch(Booking::isUnplaced) ? withDevices(bookings, awaited) : bookings,
+    return ledger.reserve(
+        lacksDevices(reservation) ? withDevices(bookings, awaited) : bookings,
         awaited,
         reservation.isByWaiting(),
         snapshot.time());
