@@ -104,4 +104,31 @@ class HeldRoomTest {
     host.submit(gang("new", 2, 1).priority(1).constraints(web));
     assertThat(host.submit(2, job("cpu", 0).constraints(web))).containsExactly("start cpu1");
   }
+
+  @Test
+  void aReservedMembersLimitBindsItsGroupOnlyFromItsStart() {
+    Constraints web = Constraints.builder().group("web").build();
+    Sketch cluster =
+        Sketch.ofNodes(0)
+            .stopping(gang("old", 2, 0).constraints(web), "n1", "n1")
+            .reserved(
+                owner("strict", "1").constraints(web.toBuilder().maxPerNode(2).build()),
+                "n1",
+                "old");
+    assertThat(cluster.plan(gang("one", 1, 0).constraints(web)).allocation()).isPresent();
+    assertThat(cluster.plan(gang("two", 2, 0).constraints(web)).isFeasible()).isFalse();
+  }
+
+  @Test
+  void pastSixReservationsOfAGroupOnANodeNoMemberIsCountedOnToLeave() {
+    Constraints web = Constraints.builder().group("web").maxPerNode(8).build();
+    Sketch cluster = Sketch.ofNodes(0);
+    for (int pairs = 1; pairs <= 7; pairs++) {
+      cluster
+          .stopping(cpu("old" + pairs, "1").constraints(web), "n1")
+          .reserved(owner("new" + pairs, "1").constraints(web), "n1", "old" + pairs);
+      assertThat(cluster.plan(cpu("more", "1").constraints(web)).allocation().isPresent())
+          .isEqualTo(pairs <= 6);
+    }
+  }
 }

@@ -250,4 +250,18 @@ class RetryTest {
     assertThat(host.release("a")).isEmpty();
     assertThat(victimsWeighed).isZero();
   }
+
+  @Test
+  void aReleaseThatCameWhileAWorkloadWasUncoveredCountsOnceItIsCoveredAgain() {
+    Host host =
+        Host.of(
+            firstFit().queues(tree(queue("a", 2), queue("b"))),
+            node("n1", 2).build(),
+            node("n2", 1).build());
+    host.run(job("borrower", 1).queue("b"), fixed("fixed", 1).queue("b"));
+    assertThat(host.submit(job("asker", 2).queue("a"))).isEmpty();
+    host.run(job("own", 1).queue("a"));
+    assertThat(host.release("fixed")).isEmpty();
+    assertThat(host.release("own")).containsExactly("stop borrower", "reserve asker");
+  }
 }

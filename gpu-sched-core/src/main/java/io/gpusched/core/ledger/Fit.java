@@ -6,12 +6,9 @@ import io.gpusched.cluster.Gpu;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.workload.Constraints;
 import java.math.RoundingMode;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,7 +128,7 @@ public final class Fit {
     String fixed = fixedObstacle(node, demand);
     return fixed == null
             && (demand.workload().constraints().maxPerNode().isPresent() || node.hasGroupLimits())
-            && isGroupFull(node, demand)
+            && AntiAffinity.isFull(node, demand)
         ? "anti-affinity"
         : fixed;
   }
@@ -173,34 +170,5 @@ public final class Fit {
 
   private static long thousandths(long part, long whole) {
     return part >= whole ? 1000 : LongMath.divide(1000 * part, whole, RoundingMode.CEILING);
-  }
-
-  private static boolean isGroupFull(NodeState node, Demand demand) {
-    int limit = demand.maxPerNode();
-    List<Booking> members = new ArrayList<>();
-    for (Booking booking : node.bookings()) {
-      if (booking.counts() && booking.demand().group().equals(demand.group())) {
-        members.add(booking);
-        limit = Math.min(limit, booking.demand().maxPerNode());
-      }
-    }
-    return members.size() >= limit && members.size() - successions(members) >= limit;
-  }
-
-  /** Counts the reserved members that will take the place of a member that they wait for. */
-  private static int successions(List<Booking> members) {
-    Set<Booking> leaving = new HashSet<>();
-    for (Booking member : members) {
-      if (member.owner() instanceof Reserve reserve) {
-        for (Booking other : members) {
-          if (other.owner() instanceof Grant grant
-              && reserve.awaited.contains(grant)
-              && leaving.add(other)) {
-            break;
-          }
-        }
-      }
-    }
-    return leaving.size();
   }
 }

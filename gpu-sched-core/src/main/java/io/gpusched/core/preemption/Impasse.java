@@ -21,21 +21,17 @@ public final class Impasse {
   private final Ledger ledger;
   private final Findings findings;
   private final @Nullable Reason barred;
-  private final List<QueueState> uncoveredAt;
+
+  /** The moment up to which the nodes were looked at, and the queues that did not cover it then. */
   private long moment;
+
+  private final List<QueueState> uncoveredAt = new ArrayList<>();
 
   private Impasse(Ledger ledger, Asker asker, Findings findings) {
     this.ledger = ledger;
     this.findings = findings;
     barred = asker.barred();
-    uncoveredAt = new ArrayList<>();
-    Demand demand = asker.demand();
-    for (QueueState queue = demand.leaf(); queue != null; queue = queue.parent()) {
-      if (queue.hasGuarantee() && !Entitlement.covers(queue, demand.leastCharge())) {
-        uncoveredAt.add(queue);
-      }
-    }
-    moment = ledger.openings().moment();
+    catchUp(asker.demand());
   }
 
   /**
@@ -71,10 +67,19 @@ public final class Impasse {
       if (openings.anyMatchSince(moment, ceiling::allowsPlanOn)) {
         return false;
       }
+      catchUp(asker.demand());
     }
-    moment = openings.moment();
-
     return true;
+  }
+
+  private void catchUp(Demand demand) {
+    moment = ledger.openings().moment();
+    uncoveredAt.clear();
+    for (QueueState queue = demand.leaf(); queue != null; queue = queue.parent()) {
+      if (queue.hasGuarantee() && !Entitlement.covers(queue, demand.leastCharge())) {
+        uncoveredAt.add(queue);
+      }
+    }
   }
 
   /** Returns whether work that it could not take, or room that it could not borrow, now may be. */
