@@ -135,4 +135,32 @@ class HardGangTest {
     assertThat(Host.of(firstFit(), node).submit(Workload.builder("pairs").replicas(3, pair)))
         .containsExactly("start pairs");
   }
+
+  @Test
+  void anInitSliceReusesTheWholeGpuOfItsMainWorkThoughAnotherDeviceHasAGap() {
+    Request request =
+        Request.builder()
+            .claim(GpuClaim.builder().share(0.5).stage(GpuClaim.Stage.INIT).build())
+            .claim(GpuClaim.whole(1))
+            .build();
+    Host host =
+        Host.of(1, 2).run(job("half", GpuClaim.share(0.5)), Workload.builder("w").replica(request));
+    assertThat(host.where("w")).containsExactly("n1[1]");
+  }
+
+  @Test
+  void theSlicesOfOneReplicaAreRearrangedUntilItsChargeIsWithinTheMax() {
+    Request request =
+        Request.builder()
+            .claim(GpuClaim.builder().share(0.4).stage(GpuClaim.Stage.INIT).build())
+            .claim(GpuClaim.share(0.8))
+            .build();
+    Node node = withGpu(node("n1", 2).build(), 1, gpu -> gpu.slots(1));
+    Host host =
+        Host.of(firstFit().queues(tree(queue("a").max(Limits.of("gpu", "1")), queue("b"))), node);
+    host.run(
+        job("half", GpuClaim.share(0.5)).queue("b"),
+        Workload.builder("w").queue("a").replica(request));
+    assertThat(host.where("w")).containsExactly("n1[1]");
+  }
 }

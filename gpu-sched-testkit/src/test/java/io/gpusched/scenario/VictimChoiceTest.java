@@ -271,4 +271,17 @@ class VictimChoiceTest {
     assertThat(cluster.plan(job("asker", 1).queue("owed")).whyNot().orElseThrow().whyNoVictims())
         .contains(Reason.PROTECTED);
   }
+
+  @Test
+  void aMixedGangIsRearrangedInItsVictimsRoomUntilItsChargeIsCovered() {
+    Sketch cluster =
+        Sketch.ofNodes()
+            .with(LARGE)
+            .with(node("small", 1).build())
+            .queues(queue("owed").guaranteed(Resources.of("gpu", "1.2")), queue("rest"))
+            .running(gang("borrower", 2, 1).queue("rest").priority(9), 1, "large", "small");
+    Plan plan =
+        cluster.plan(job("asker", 1).replica(Request.of(GpuClaim.memory("8Gi"))).queue("owed"));
+    assertThat(places(plan.assignments())).containsExactly("small[0]", "large[0]");
+  }
 }

@@ -2,9 +2,11 @@ package io.gpusched.core.ledger;
 
 import io.gpusched.cluster.Gpu;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,12 @@ public final class ClaimSearch {
 
   private final NodeState node;
   private final DeviceLoads loads;
+
+  /**
+   * The claims in the order to serve them: whole devices first, which the slices may then reuse.
+   */
+  private final int[] order;
+
   private final int[][] ranked;
   private final int[][] chosen;
   private final Budget budget;
@@ -33,6 +41,12 @@ public final class ClaimSearch {
     this.budget = budget;
     this.visitor = visitor;
     loads = new DeviceLoads(node, shape);
+    order =
+        IntStream.range(0, shape.claimCount())
+            .boxed()
+            .sorted(Comparator.comparing(claim -> !shape.claim(claim).isWhole()))
+            .mapToInt(Integer::intValue)
+            .toArray();
     ranked = new int[shape.claimCount()][];
     chosen = new int[shape.claimCount()][];
     for (int claim = 0; claim < ranked.length; claim++) {
@@ -62,10 +76,11 @@ public final class ClaimSearch {
         .toArray(int[][]::new);
   }
 
-  private boolean serve(int claim) {
-    if (claim == chosen.length) {
+  private boolean serve(int step) {
+    if (step == order.length) {
       return visitor.test(result());
     }
+    int claim = order[step];
     // Each option holds the added charge above the rank, so that one sort orders by both.
     long[] options = new long[ranked[claim].length];
     int size = 0;
@@ -79,7 +94,7 @@ public final class ClaimSearch {
       loads.add(claim, device, -1);
     }
     return pick(
-        claim,
+        step,
         Arrays.stream(options, 0, size)
             .sorted()
             .mapToInt(option -> ranked[claim][(int) option])
@@ -88,16 +103,17 @@ public final class ClaimSearch {
         0);
   }
 
-  private boolean pick(int claim, int[] options, int from, int picked) {
+  private boolean pick(int step, int[] options, int from, int picked) {
+    int claim = order[step];
     int missing = chosen[claim].length - picked;
     if (missing == 0) {
-      return serve(claim + 1);
+      return serve(step + 1);
     }
     for (int i = from; i + missing <= options.length && budget.spend(1); i++) {
       if (!hasTwinAmong(options, from, i)) {
         chosen[claim][picked] = options[i];
         loads.add(claim, options[i], 1);
-        if (pick(claim, options, i + 1, picked + 1)) {
+        if (pick(step, options, i + 1, picked + 1)) {
           return true;
         }
         loads.add(claim, options[i], -1);

@@ -13,6 +13,7 @@ import io.gpusched.core.ranking.Scan;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -65,11 +66,22 @@ public final class GangPlacer {
 
   /** Returns tentative bookings by replica number, or null if no placement was found. */
   public @Nullable List<Booking> place(Demand demand, Strategy strategy, boolean withinQuota) {
-    if (withinQuota && demand.leaf().limiting(demand.leastCharge()) != null) {
+    return place(
+        demand, strategy, charge -> !withinQuota || demand.leaf().limiting(charge) == null);
+  }
+
+  /**
+   * Returns tentative bookings by replica number whose charge passes a test, or null.
+   *
+   * @param affordable must pass every charge that is lower than one that it passes
+   */
+  public @Nullable List<Booking> place(
+      Demand demand, Strategy strategy, Predicate<long[]> affordable) {
+    if (!affordable.test(demand.leastCharge())) {
       return null;
     }
     if (demand.size() == 1 || demand.workload().constraints().sameLabel().isEmpty()) {
-      return placeIn(wholeCluster, demand, strategy, withinQuota);
+      return placeIn(wholeCluster, demand, strategy, affordable);
     }
     int hardest = demand.hardestFirst()[0];
     Booking best = replicas.best(demand, hardest, strategy, wholeCluster);
@@ -77,10 +89,10 @@ public final class GangPlacer {
       return null;
     }
     Scope favorite = Scope.around(best.node(), demand, ledger);
-    List<Booking> placed = placeIn(favorite, demand, strategy, withinQuota);
+    List<Booking> placed = placeIn(favorite, demand, strategy, affordable);
     if (placed == null) {
       for (Scope scope : otherDomains(favorite, demand, hardest, strategy)) {
-        placed = placeIn(scope, demand, strategy, withinQuota);
+        placed = placeIn(scope, demand, strategy, affordable);
         if (placed != null) {
           break;
         }
@@ -109,7 +121,7 @@ public final class GangPlacer {
   }
 
   private @Nullable List<Booking> placeIn(
-      Scope scope, Demand demand, Strategy strategy, boolean withinQuota) {
+      Scope scope, Demand demand, Strategy strategy, Predicate<long[]> affordable) {
     List<Booking> placed = greedily(scope, demand, strategy);
     if (placed == null
         && demand.size() > 1
@@ -117,14 +129,15 @@ public final class GangPlacer {
         && sharesDevicesInSets(demand)) {
       placed = greedily(scope, demand, strategies.roomiest());
     }
-    if (placed != null && withinQuota && !ReplicaPlacer.isWithinQuota(placed)) {
+    boolean tooDear = placed != null && !affordable.test(Booking.charge(placed));
+    if (tooDear) {
       placed = greedily(scope, demand, strategies.cheapest());
-      placed = placed != null && ReplicaPlacer.isWithinQuota(placed) ? placed : null;
+      placed = placed != null && affordable.test(Booking.charge(placed)) ? placed : null;
     }
     if (placed == null
-        && demand.size() > 1
+        && (demand.size() > 1 || tooDear)
         && (!demand.isUniform() || demand.shape(0).claimCount() > 1 || replicas.hasHostTest())) {
-      MixedGangSearch search = new MixedGangSearch(this, scope, demand, withinQuota);
+      MixedGangSearch search = new MixedGangSearch(this, scope, demand, affordable);
       placed = search.run();
       searchesCutShort += placed == null && search.wasCutShort() ? 1 : 0;
     }

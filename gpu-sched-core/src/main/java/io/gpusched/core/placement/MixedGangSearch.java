@@ -15,9 +15,10 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Backtracks over nodes and devices for a gang whose replicas differ, within a fixed budget. */
+/** Backtracks over nodes and devices for replicas or claims that differ, within a fixed budget. */
 final class MixedGangSearch {
   private static final int MAX_REPLICAS = 256;
   private static final int STEPS = 20_000;
@@ -26,18 +27,18 @@ final class MixedGangSearch {
   private final Transaction transaction;
   private final Scope scope;
   private final Demand demand;
-  private final boolean withinQuota;
+  private final Predicate<long[]> affordable;
   private final int[] order;
   private final Budget budget = new Budget(STEPS);
   private final Map<Shape, List<NodeState>> nodesWithRoom = new HashMap<>();
   private final List<Booking> placed = new ArrayList<>();
 
-  MixedGangSearch(GangPlacer placer, Scope scope, Demand demand, boolean withinQuota) {
+  MixedGangSearch(GangPlacer placer, Scope scope, Demand demand, Predicate<long[]> affordable) {
     this.placer = placer;
     this.transaction = placer.ledger().transaction();
     this.scope = scope;
     this.demand = demand;
-    this.withinQuota = withinQuota;
+    this.affordable = affordable;
     order = demand.hardestFirst();
   }
 
@@ -85,7 +86,7 @@ final class MixedGangSearch {
 
   private boolean placeFrom(int step, int firstNode) {
     if (step == order.length) {
-      return !withinQuota || ReplicaPlacer.isWithinQuota(placed);
+      return affordable.test(Booking.charge(placed));
     }
     int replica = order[step];
     Shape shape = demand.shape(replica);

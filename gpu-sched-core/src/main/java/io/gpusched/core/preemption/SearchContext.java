@@ -29,9 +29,12 @@ record SearchContext(GangPlacer placer, Demand demand, Selection selection, Cand
     if (bookings == null || selection.isAllowedWith(Booking.charge(bookings))) {
       return bookings;
     }
-    List<Booking> cheapest =
-        demand.chargeVaries() ? placer.place(demand, placer.strategies().cheapest(), true) : null;
-    return cheapest != null && selection.isAllowedWith(Booking.charge(cheapest)) ? cheapest : null;
+    return demand.chargeVaries()
+        ? placer.place(
+            demand,
+            placer.strategies().cheapest(),
+            charge -> demand.leaf().limiting(charge) == null && selection.isAllowedWith(charge))
+        : null;
   }
 
   /**

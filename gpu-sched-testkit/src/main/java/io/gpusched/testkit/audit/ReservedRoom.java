@@ -12,9 +12,12 @@ import java.util.stream.Stream;
 
 /**
  * The room that reservations keep. A reservation can be honoured if it fits once the work that it
- * waits for has gone, and if all of them fit together once all such work has gone.
+ * waits for has gone, whichever of the others have had theirs go by then.
  */
 public record ReservedRoom(List<Promise> promises) {
+  /** With more other reservations than this, only none and all of them are tried as company. */
+  private static final int MOST_COMBINED = 3;
+
   /** Returns the room that is kept from a workload, apart from reservations that it displaces. */
   public static ReservedRoom keptFrom(Books books, Workload workload, List<Promise> displaced) {
     List<Promise> kept = new ArrayList<>(books.promises().values());
@@ -30,14 +33,30 @@ public record ReservedRoom(List<Promise> promises) {
 
   /** Returns why one of these reservations cannot be honoured in a scene, or empty if it can. */
   public Optional<String> faultOf(Promise promise, Scene scene) {
-    Set<AllocationId> gone = new HashSet<>(scene.gone());
-    gone.addAll(promise.waitsFor());
-    Optional<String> fault = faultOnceGone(promise, scene, gone);
-    if (fault.isPresent() || promises.size() == 1) {
-      return fault;
+    List<Promise> others =
+        promises.stream().filter(other -> !other.owner().equals(promise.owner())).toList();
+    List<List<Promise>> companies =
+        others.size() <= MOST_COMBINED ? subsets(others) : List.of(List.of(), others);
+    for (List<Promise> company : companies) {
+      Set<AllocationId> gone = new HashSet<>(scene.gone());
+      gone.addAll(promise.waitsFor());
+      company.forEach(other -> gone.addAll(other.waitsFor()));
+      Optional<String> fault = faultOnceGone(promise, scene, gone);
+      if (fault.isPresent()) {
+        return fault;
+      }
     }
-    promises.forEach(other -> gone.addAll(other.waitsFor()));
-    return faultOnceGone(promise, scene, gone);
+    return Optional.empty();
+  }
+
+  private static List<List<Promise>> subsets(List<Promise> all) {
+    List<List<Promise>> subsets = new ArrayList<>(List.of(List.of()));
+    for (Promise next : all) {
+      for (List<Promise> smaller : List.copyOf(subsets)) {
+        subsets.add(Stream.concat(smaller.stream(), Stream.of(next)).toList());
+      }
+    }
+    return subsets;
   }
 
   /** The other reservations that wait for nothing else have their room by then. */
