@@ -82,7 +82,12 @@ class PackageRulesTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "java.io..", "java.nio..", "java.net..", "java.util.concurrent..", "java.util.random..")
+            "java.io..",
+            "java.nio..",
+            "java.net..",
+            "java.util.concurrent",
+            "java.util.concurrent.locks",
+            "java.util.random..")
         .orShould()
         .dependOnClassesThat()
         .belongToAnyOf(Thread.class, Random.class, Clock.class)
@@ -94,6 +99,20 @@ class PackageRulesTest {
         .callMethod(System.class, "nanoTime")
         .orShould()
         .callMethod(System.class, "currentTimeMillis")
+        .check(ALL);
+  }
+
+  /** The stand-alone planner, which no scheduler uses, hands its ledger from thread to thread. */
+  @Test
+  void onlyTheStandAlonePlannerHasAnAtomic() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(array(LAYERS))
+        .and()
+        .doNotHaveSimpleName("SnapshotPlanner")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("java.util.concurrent.atomic")
         .check(ALL);
   }
 
