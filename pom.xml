@@ -26,6 +26,7 @@
     <module>gpu-sched-nvml</module>
     <module>gpu-sched-kubernetes</module>
     <module>gpu-sched-cli</module>
+    <module>integration-tests</module>
     <module>examples</module>
     <module>self-check</module>
     <module>project-checks</module>

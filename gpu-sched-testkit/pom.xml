@@ -58,30 +58,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- PIT, for the script named mutate. -->
-    <profile>
-      <id>mutation</id>
-      <dependencies>
-        <dependency>
-          <groupId>org.pitest</groupId>
-          <artifactId>pitest-command-line</artifactId>
-          <version>1.30.2</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.pitest</groupId>
-          <artifactId>pitest-junit5-plugin</artifactId>
-          <version>1.2.3</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.junit.platform</groupId>
-          <artifactId>junit-platform-launcher</artifactId>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
-    </profile>
-  </profiles>
 </project>

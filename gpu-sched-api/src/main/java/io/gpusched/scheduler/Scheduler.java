@@ -68,6 +68,14 @@ public interface Scheduler {
   boolean withdraw(String workloadId);
 
   /**
+   * Has a waiting workload take no more victims for the rest of this wait, as when its caller will
+   * give up before a victim could stop. It keeps its place in line and its reservation.
+   *
+   * @return false if it does not wait
+   */
+  boolean forbidPreemption(String workloadId);
+
+  /**
    * Decides all that can be decided now, and returns the decisions in the order to carry them out.
    * Call it after any change and at {@link #nextWakeUp()}. With nothing changed it returns at once.
    *

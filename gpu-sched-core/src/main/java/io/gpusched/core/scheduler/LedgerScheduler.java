@@ -146,6 +146,18 @@ public final class LedgerScheduler implements Scheduler {
   }
 
   @Override
+  public boolean forbidPreemption(String workloadId) {
+    checkNotSearching();
+    Waiter waiter = waiting.get(workloadId);
+    if (waiter != null) {
+      waiter.mayNotPreempt = true;
+      waiting.retry(waiter);
+      changed = true;
+    }
+    return waiter != null;
+  }
+
+  @Override
   public List<Decision> schedule() {
     checkNotSearching();
     Instant now = now();

@@ -114,7 +114,10 @@ final class Rounds {
     if (!reserved && waiting.joinStuckCrowd(waiter)) {
       return;
     }
-    Asker asker = timing.asker(waiter.demand, waiter.since, waiter.preemptedBefore, now);
+    Asker asker =
+        waiter.mayNotPreempt
+            ? new Asker(waiter.demand, now, Reason.MAY_NOT_PREEMPT, waiter.preemptedBefore)
+            : timing.asker(waiter.demand, waiter.since, waiter.preemptedBefore, now);
     boolean spent = !setbacks.isEmpty() && setbacks.count(waiter) >= MOST_SETBACKS;
     Proposal proposal =
         propose(waiter, spent ? new Asker(waiter.demand, now, Reason.SEARCH_LIMIT, true) : asker);

@@ -23,6 +23,7 @@ final class Waiter {
   private final int priority;
 
   boolean preemptedBefore;
+  boolean mayNotPreempt;
 
   /** When its back-off ends. */
   Instant notBefore = Instant.MIN;

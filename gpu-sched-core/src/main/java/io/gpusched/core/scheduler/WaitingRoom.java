@@ -222,7 +222,7 @@ final class WaitingRoom {
         workload.replicas(),
         workload.constraints(),
         workload.timeLimit(),
-        workload.mayPreempt(),
+        workload.mayPreempt() && !waiter.mayNotPreempt,
         waiter.preemptedBefore);
   }
 }

@@ -106,6 +106,14 @@ public final class CheckedScheduler implements Scheduler {
   }
 
   @Override
+  public boolean forbidPreemption(String workloadId) {
+    return agree(
+        "the result of forbidPreemption",
+        scheduler.forbidPreemption(workloadId),
+        arrivals.isWaiting(workloadId));
+  }
+
+  @Override
   public List<Decision> schedule() {
     List<Decision> round = scheduler.schedule();
     losses.check(round);

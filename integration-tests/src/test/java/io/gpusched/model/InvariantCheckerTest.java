@@ -1,11 +1,10 @@
-package io.gpusched.testkit;
+package io.gpusched.model;
 
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.core.Schedulers;
-import io.gpusched.model.Intercepted;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
@@ -14,6 +13,10 @@ import io.gpusched.resource.Limits;
 import io.gpusched.resource.Resources;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.testkit.Clusters;
+import io.gpusched.testkit.Gpus;
+import io.gpusched.testkit.InvariantChecker;
+import io.gpusched.testkit.ManualClock;
 import io.gpusched.workload.Workload;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
