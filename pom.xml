@@ -21,6 +21,7 @@
   <modules>
     <module>gpu-sched-bom</module>
     <module>gpu-sched-api</module>
+    <module>gpu-sched-gate</module>
     <module>gpu-sched-core</module>
     <module>gpu-sched-testkit</module>
     <module>gpu-sched-nvml</module>
@@ -50,6 +51,11 @@
       <dependency>
         <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-gate</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -22,6 +22,11 @@
       </dependency>
       <dependency>
         <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-gate</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-core</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -12,12 +12,17 @@
 
   <artifactId>gpu-sched-core</artifactId>
   <name>gpu-sched-core</name>
-  <description>The scheduler, policies, preemption planner and priority gate.</description>
+  <description>The scheduler, its service, policies and the preemption planner.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-api</artifactId>
+    </dependency>
+    <!-- Core does not call the gate. It brings it in, so that one dependency is enough. -->
+    <dependency>
+      <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-gate</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.guava</groupId>
@@ -30,12 +35,6 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.jetbrains.lincheck</groupId>
-      <artifactId>lincheck</artifactId>
-      <version>3.7</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -22,7 +22,7 @@
   <dependencies>
     <dependency>
       <groupId>io.gpusched</groupId>
-      <artifactId>gpu-sched-core</artifactId>
+      <artifactId>gpu-sched-gate</artifactId>
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>

@@ -58,7 +58,7 @@ class ManualTest {
             .filter(
                 entry ->
                     entry.matches(
-                        ".*(gpu-sched-(api|core)|guava|failureaccess|slf4j-api|jspecify).*"))
+                        ".*(gpu-sched-(api|gate|core)|guava|failureaccess|slf4j-api|jspecify).*"))
             .collect(Collectors.joining(File.pathSeparator));
     Path classes = compile(javaBlocks(Repository.ROOT.resolve("README.md")).get(0), core);
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -133,7 +133,7 @@ class ManualTest {
   private static String asClass(String statements) {
     String imports =
         Stream.concat(
-                Repository.exports("api", "core", "testkit", "nvml", "kubernetes").stream(),
+                Repository.exports("api", "gate", "core", "testkit", "nvml", "kubernetes").stream(),
                 Stream.of("java.util", "java.util.concurrent", "java.time", "java.nio.file"))
             .map(name -> "import " + name + ".*;")
             .collect(Collectors.joining());

@@ -26,7 +26,7 @@ class PackageRulesTest {
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.gpusched");
-  private static final List<String> API_AND_CORE = Repository.exports("api", "core");
+  private static final List<String> API_AND_CORE = Repository.exports("api", "gate", "core");
   private static final List<String> LAYERS =
       Stream.of(
               "ledger",
@@ -139,7 +139,7 @@ class PackageRulesTest {
     noClasses()
         .that()
         .resideInAnyPackage(
-            array(Repository.exports("api", "core", "testkit", "nvml", "kubernetes")))
+            array(Repository.exports("api", "gate", "core", "testkit", "nvml", "kubernetes")))
         .and()
         .arePublic()
         .should()

@@ -18,7 +18,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.slf4j.Logger;
 
 /** Things that happen in a JVM, and that must not make its clients look dead to others. */
 class LivenessTest extends SharedGateScene {
@@ -114,7 +113,7 @@ class LivenessTest extends SharedGateScene {
 
   private void holdInAnotherClassLoader() throws Exception {
     URL[] code =
-        Stream.of(GpuGate.class, GpuGates.class, Holder.class, Logger.class)
+        Stream.of(GpuGate.class, GpuGates.class, Holder.class)
             .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
             .toArray(URL[]::new);
     try (URLClassLoader loader = new URLClassLoader(code, ClassLoader.getPlatformClassLoader())) {

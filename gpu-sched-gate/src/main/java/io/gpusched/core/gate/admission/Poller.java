@@ -1,9 +1,9 @@
 package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.file.HostClock;
+import java.lang.System.Logger.Level;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** An alarm on a daemon thread, which starts when it is needed and ends when it is not. */
 final class Poller implements Alarm {
@@ -64,7 +64,8 @@ final class Poller implements Alarm {
       task.run();
     } catch (RuntimeException | Error e) {
       ringBy(now + LINGER_NANOS);
-      LoggerFactory.getLogger(Poller.class).error("Cannot look at a gate; will try again", e);
+      System.getLogger(Poller.class.getName())
+          .log(Level.ERROR, "Cannot look at a gate; will try again", e);
     }
   }
 }

@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import io.gpusched.core.gate.table.Presence;
 import io.gpusched.gate.GateException;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,7 +19,6 @@ import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.slf4j.LoggerFactory;
 
 /**
  * Tells who is alive by one locked file for each client, which the OS unlocks when the process
@@ -107,7 +107,8 @@ final class LockFiles implements Presence {
       } catch (NoSuchFileException gone) {
         return false;
       } catch (IOException e) {
-        LoggerFactory.getLogger(LockFiles.class).debug("Cannot probe client {}", token, e);
+        System.getLogger(LockFiles.class.getName())
+            .log(Level.DEBUG, "Cannot probe client " + token, e);
         return true;
       }
     }
@@ -141,7 +142,7 @@ final class LockFiles implements Presence {
       Files.deleteIfExists(file);
     } catch (IOException e) {
       // Such as another user's file in a sticky directory. Unlocked, it does no harm.
-      LoggerFactory.getLogger(LockFiles.class).debug("Cannot delete {}", file, e);
+      System.getLogger(LockFiles.class.getName()).log(Level.DEBUG, "Cannot delete " + file, e);
     }
   }
 

@@ -1,10 +1,10 @@
 package io.gpusched.core.gate.file;
 
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.util.HashMap;
 import java.util.Map;
-import org.slf4j.LoggerFactory;
 
 /**
  * Open channels to the lock files of other processes' clients, by token. A waiter asks after the
@@ -45,7 +45,7 @@ final class KeptProbes {
       try {
         channel.close();
       } catch (IOException e) {
-        LoggerFactory.getLogger(KeptProbes.class).debug("Cannot close a probe", e);
+        System.getLogger(KeptProbes.class.getName()).log(Level.DEBUG, "Cannot close a probe", e);
       }
     }
     channels.clear();

@@ -3,12 +3,12 @@ package io.gpusched.core.gate.file;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import org.slf4j.LoggerFactory;
 
 /** The lock on a client's own file. It lasts until it is released or the process ends. */
 final class HeldLock {
@@ -71,7 +71,7 @@ final class HeldLock {
       channel.close();
       Runtime.getRuntime().removeShutdownHook(anchor);
     } catch (IOException e) {
-      LoggerFactory.getLogger(HeldLock.class).warn("Cannot close {}", file, e);
+      System.getLogger(HeldLock.class.getName()).log(Level.WARNING, "Cannot close " + file, e);
     } catch (IllegalStateException shuttingDown) {
       // The hook has already run.
     }

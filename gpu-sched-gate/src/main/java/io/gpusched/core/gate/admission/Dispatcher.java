@@ -1,13 +1,13 @@
 package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.file.HostClock;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
-import org.slf4j.LoggerFactory;
 
 /**
  * Looks at the gates on behalf of every waiter and every yield callback. One serves all gates, so
@@ -184,7 +184,7 @@ public final class Dispatcher {
     try {
       callback.run();
     } catch (RuntimeException e) {
-      LoggerFactory.getLogger(Dispatcher.class).warn("A yield callback failed", e);
+      System.getLogger(Dispatcher.class.getName()).log(Level.WARNING, "A yield callback failed", e);
     }
   }
 }
