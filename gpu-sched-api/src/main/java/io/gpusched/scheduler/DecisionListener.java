@@ -16,4 +16,10 @@ public interface DecisionListener {
 
   /** Called when a workload loses a node or device. */
   default void onLost(Decision.Lost decision) {}
+
+  /**
+   * Called by a service in place of decisions that it dropped because this listener fell too far
+   * behind. Later decisions follow. A listener that tracks state should read a snapshot now.
+   */
+  default void onMissed(long count) {}
 }

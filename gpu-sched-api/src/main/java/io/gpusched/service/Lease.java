@@ -58,11 +58,14 @@ public interface Lease extends AutoCloseable {
   /**
    * Reports that the work could not be launched, which closes this lease, and waits for the next
    * start. The workload first backs off, twice as long after each failure, while others use the
-   * room.
+   * room. It preempts as {@link SchedulerService#tryAcquire(io.gpusched.workload.Workload,
+   * Duration)} does. If other attempts of the workload were restored, it starts once their leases
+   * are closed.
    *
    * @return the new lease, or empty if the time ran out and the workload was withdrawn
    * @throws InterruptedException if interrupted; the workload is then withdrawn
-   * @throws CancellationException if the workload is withdrawn or the service shuts down
+   * @throws CancellationException if the workload is withdrawn, the service shuts down, or the
+   *     retry of another attempt already waits for the next start
    * @throws IllegalStateException if this lease is closed, or belongs to {@linkplain
    *     SchedulerService#submit submitted} work, which throws {@link LaunchFailedException} instead
    */
@@ -70,7 +73,7 @@ public interface Lease extends AutoCloseable {
 
   /**
    * Frees the room. It never blocks or throws, and closing again changes nothing. Every later call
-   * to the service sees the room free.
+   * to the service sees the room free, so close it only once nothing uses the devices.
    */
   @Override
   void close();

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>{@code
  * try (Lease lease = service.acquire(workload)) {
- *   run(lease.assignment().environment());
+ *   run(lease.assignment().environment()); // Must not return or throw while the GPUs are in use.
  * }
  * }</pre>
  *
@@ -60,6 +60,9 @@ public interface SchedulerService extends AutoCloseable {
   /**
    * Waits as {@link #acquire} does, for at most {@code timeout} of real time. With a timeout of
    * zero or less it is {@link #tryAcquire(Workload)}.
+   *
+   * <p>It preempts only while more time is left than a victim needs to stop, which is 250 ms unless
+   * the service was built with another {@code victimStopTime}. It takes free room until the end.
    *
    * @return empty if the time ran out. The workload is then withdrawn, but victims that were
    *     already told to stop are not called back
@@ -139,8 +142,12 @@ public interface SchedulerService extends AutoCloseable {
 
   /**
    * Gives a listener every later decision, one at a time and in order, on {@code executor}. A slow
-   * listener delays only itself, even on a direct executor, and its backlog is not bounded. It may
-   * call the service. An exception from it or from the executor is logged.
+   * listener delays only itself, even on a direct executor. It may call the service. An exception
+   * from it or from the executor is logged.
+   *
+   * <p>A listener that falls 200,000 decisions behind, or the service's {@code maxListenerBacklog},
+   * loses those decisions and gets {@link DecisionListener#onMissed} in their place. One whose
+   * executor has terminated is removed. Both are logged as warnings.
    */
   Subscription addListener(DecisionListener listener, Executor executor);
 

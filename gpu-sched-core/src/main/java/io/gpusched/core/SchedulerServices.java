@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.gpusched.check.Checks;
+import io.gpusched.core.service.ServiceSettings;
 import io.gpusched.core.service.ThreadedService;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
@@ -28,6 +29,8 @@ public final class SchedulerServices {
   /** Configures services, and may start several. Not thread-safe. */
   public static final class Builder {
     private Duration devicePollInterval = Duration.ofSeconds(2);
+    private Duration victimStopTime = Duration.ofMillis(250);
+    private int maxListenerBacklog = 200_000;
     private ThreadFactory threads =
         new ThreadFactoryBuilder().setDaemon(true).setNameFormat("gpu-sched-%d").build();
 
@@ -36,6 +39,26 @@ public final class SchedulerServices {
     /** Sets how often a followed device source is read. The default is 2 seconds. */
     public Builder devicePollInterval(Duration interval) {
       devicePollInterval = Checks.positiveDuration("devicePollInterval", interval);
+      return this;
+    }
+
+    /**
+     * Sets how long a victim is assumed to need, from the request to stop until its lease is
+     * closed. A call with no more than this left of its timeout preempts no one. The default is 250
+     * ms, which suits work that stops at once. Raise it if victims first save their state.
+     */
+    public Builder victimStopTime(Duration time) {
+      victimStopTime = Checks.duration("victimStopTime", time);
+      return this;
+    }
+
+    /**
+     * Sets how many decisions a listener may fall behind before it {@linkplain
+     * io.gpusched.scheduler.DecisionListener#onMissed misses} them. The default is 200,000.
+     */
+    public Builder maxListenerBacklog(int decisions) {
+      Checks.range("maxListenerBacklog", decisions, 1, Integer.MAX_VALUE);
+      maxListenerBacklog = decisions;
       return this;
     }
 
@@ -64,7 +87,9 @@ public final class SchedulerServices {
                 + workloads
                 + ": restore and submit them through the service");
       }
-      return new ThreadedService(scheduler, threads, devicePollInterval);
+      return new ThreadedService(
+          scheduler,
+          new ServiceSettings(threads, devicePollInterval, victimStopTime, maxListenerBacklog));
     }
   }
 }

@@ -55,7 +55,7 @@ class AcquireTest extends ServiceScenario {
   @Test
   void aTimeoutWithdrawsTheWorkloadAndItsReservation() throws Exception {
     Lease low = service.acquire(job("low", 2));
-    assertThat(service.tryAcquire(urgent("high", 2), Duration.ofMillis(50))).isEmpty();
+    assertThat(service.tryAcquire(urgent("high", 2), Duration.ofMillis(400))).isEmpty();
     low.close();
     assertIdle(service);
   }

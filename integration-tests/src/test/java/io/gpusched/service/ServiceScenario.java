@@ -10,13 +10,16 @@ import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.request.Request;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.ManualClock;
+import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 
@@ -50,6 +53,12 @@ abstract class ServiceScenario {
     return job(id, gpus).toBuilder().priority(10).build();
   }
 
+  static Workload filtered(String id, Predicate<Node> filter) {
+    return job(id, 1).toBuilder()
+        .constraints(Constraints.builder().nodeFilter(filter).build())
+        .build();
+  }
+
   /** Starts a blocking acquire on another thread, and returns once the workload waits. */
   final Future<Lease> waitInLine(Workload workload) {
     int waiting = service.stats().waiting();
@@ -70,6 +79,14 @@ abstract class ServiceScenario {
       assertThat(deadline - System.nanoTime()).as("time left for the condition").isPositive();
       Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(2));
     }
+  }
+
+  static void assertFreed(WeakReference<Workload> workload) {
+    eventually(
+        () -> {
+          System.gc();
+          return workload.refersTo(null);
+        });
   }
 
   static void assertIdle(SchedulerService service) {

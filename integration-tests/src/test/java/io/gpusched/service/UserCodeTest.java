@@ -9,9 +9,10 @@ import io.gpusched.core.Schedulers;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.scheduler.Scheduler;
-import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -19,8 +20,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
 /** Listeners, policies and hooks can neither block the service's callers nor deadlock it. */
@@ -34,12 +35,6 @@ class UserCodeTest extends ServiceScenario {
         action.accept(decision.workload().id());
       }
     };
-  }
-
-  private static Workload filtered(String id, Predicate<Node> filter) {
-    return job(id, 1).toBuilder()
-        .constraints(Constraints.builder().nodeFilter(filter).build())
-        .build();
   }
 
   @Test
@@ -123,6 +118,55 @@ class UserCodeTest extends ServiceScenario {
     answer.complete(true);
     waiting.get().close();
     assertIdle(service);
+  }
+
+  @Test
+  void callsThatTimeOutBehindAStuckHookAreNotKept() throws Exception {
+    CompletableFuture<Boolean> answer = new CompletableFuture<>();
+    Workload stuck = filtered("stuck", node -> heard.add("asked") && answer.join());
+    Future<Lease> waiting = threads.submit(() -> service.acquire(stuck));
+    heard.take();
+
+    WeakReference<Workload> refused = timeOut(job("b", 1));
+
+    assertFreed(refused);
+    answer.complete(true);
+    assertThat(waiting.get().isOpen()).isTrue();
+  }
+
+  private WeakReference<Workload> timeOut(Workload workload) throws InterruptedException {
+    assertThat(service.tryAcquire(workload, Duration.ofMillis(1))).isEmpty();
+    return new WeakReference<>(workload);
+  }
+
+  @Test
+  void reportsThatAreRepeatedBehindAStuckHookAreMerged() throws Exception {
+    AtomicInteger readings = new AtomicInteger();
+    InstantSource counted =
+        () -> {
+          readings.incrementAndGet();
+          return clock.instant();
+        };
+    try (SchedulerService slow = start(Schedulers.builder().clock(counted).build())) {
+      Lease lease = slow.acquire(job("running", 1));
+      CompletableFuture<Boolean> answer = new CompletableFuture<>();
+      Workload stuck = filtered("stuck", node -> heard.add("asked") && answer.join());
+      Future<Lease> waiting = threads.submit(() -> slow.acquire(stuck));
+      heard.take();
+      for (int i = 0; i < 10_000; i++) {
+        lease.checkpoint();
+      }
+      answer.complete(true);
+      waiting.get().close();
+
+      clock.advance(Duration.ofMinutes(1));
+      assertThat(slow.stats().running()).isEqualTo(1);
+      assertThat(readings)
+          .as("each checkpoint that arrives reads the clock")
+          .hasValueLessThan(1000);
+      lease.checkpoint();
+      assertThat(slow.snapshot().allocations().get(0).checkpointedAt()).hasValue(clock.instant());
+    }
   }
 
   @Test

@@ -25,6 +25,9 @@ final class HeldLease implements Lease {
   private final LeaseDesk desk;
   private final AtomicBoolean open = new AtomicBoolean(true);
   private volatile @Nullable StopRequest stopRequest;
+  private final Report checkpoint = new Report();
+  private final Report stopping = new Report();
+  private final Report release = new Report();
 
   // These two are touched only on the owner thread.
   private final List<Consumer<? super StopRequest>> callbacks = new ArrayList<>(1);
@@ -58,19 +61,21 @@ final class HeldLease implements Lease {
     desk.owner()
         .post(
             () -> {
-              callbacks.add(callback);
-              stopRequest().ifPresent(request -> tell(callback, request));
+              if (isOpen()) {
+                callbacks.add(callback);
+                stopRequest().ifPresent(request -> tell(callback, request));
+              }
             });
   }
 
   @Override
   public void checkpoint() {
-    desk.change(() -> desk.scheduler().checkpoint(allocation.id()));
+    checkpoint.send(desk, () -> desk.scheduler().checkpoint(allocation.id()));
   }
 
   @Override
   public void markStopping() {
-    desk.change(() -> desk.scheduler().markStopping(allocation.id()));
+    stopping.send(desk, () -> desk.scheduler().markStopping(allocation.id()));
   }
 
   @Override
@@ -102,26 +107,26 @@ final class HeldLease implements Lease {
       throw new IllegalStateException(
           "submitted work reports a failed launch by throwing LaunchFailedException");
     }
-    return requeue()
+    return requeue(Deadline.after(timeout))
         .orElseThrow(() -> new IllegalStateException("the lease " + allocation.id() + " is closed"))
-        .await(timeout);
+        .await();
   }
 
   /** Closes the lease as a failed launch, and returns the next wait. Empty if it was closed. */
-  Optional<Ticket> requeue() {
+  Optional<Ticket> requeue(Deadline deadline) {
     if (!open.compareAndSet(true, false)) {
       return Optional.empty();
     }
-    Ticket next = new Ticket(allocation.workload(), submitted, desk);
-    next.send(ticket -> desk.launchFailed(this, ticket));
+    Ticket next = new Ticket(allocation.workload(), submitted, deadline, desk);
+    next.sendRetry(this);
     return Optional.of(next);
   }
 
   @Override
   public void close() {
-    // Sent every time: of two threads that close at once, each must find the room free afterwards.
+    // Sent even if closed: of two threads that close at once, each must find the room free.
     open.set(false);
-    desk.change(() -> desk.release(this));
+    release.send(desk, () -> desk.release(this));
   }
 
   /** Asks the holder to stop. Call it on the owner thread. */

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -28,7 +27,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Who waits and who holds, and the rounds of scheduling that turn the one into the other. Apart
- * from the accessors and the {@code change} methods, everything here runs on the owner thread.
+ * from the accessors, {@link #abandon} and the {@code change} methods, everything here runs on the
+ * owner thread.
  */
 final class LeaseDesk implements DecisionListener {
   private static final Logger LOG = LoggerFactory.getLogger(LeaseDesk.class);
@@ -43,8 +43,8 @@ final class LeaseDesk implements DecisionListener {
   private final InstantSource clock;
   private final OwnerThread owner;
   private final Executor callbacks;
-  private final Consumer<Decision> listeners;
-  private final Map<String, Ticket> waiting = new LinkedHashMap<>();
+  private final Listeners listeners;
+  private final PendingTickets pending;
   private final Map<AllocationId, HeldLease> leases = new LinkedHashMap<>();
   private final TimeLimits timeLimits = new TimeLimits();
   private boolean roundQueued;
@@ -52,12 +52,17 @@ final class LeaseDesk implements DecisionListener {
   private boolean closed;
 
   LeaseDesk(
-      Scheduler scheduler, OwnerThread owner, Executor callbacks, Consumer<Decision> listeners) {
+      Scheduler scheduler,
+      OwnerThread owner,
+      Executor callbacks,
+      Listeners listeners,
+      Duration victimStopTime) {
     this.scheduler = scheduler;
     clock = scheduler.clock();
     this.owner = owner;
     this.callbacks = callbacks;
     this.listeners = listeners;
+    pending = new PendingTickets(scheduler, victimStopTime);
   }
 
   OwnerThread owner() {
@@ -99,6 +104,12 @@ final class LeaseDesk implements DecisionListener {
         });
   }
 
+  /** Withdraws a ticket whose caller has left, before any round that has yet to begin. */
+  void abandon(Ticket ticket) {
+    pending.markAbandoned(ticket);
+    change(pending::withdrawAbandoned);
+  }
+
   void admit(Ticket ticket) {
     requireRunning();
     String id = ticket.workload().id();
@@ -108,7 +119,7 @@ final class LeaseDesk implements DecisionListener {
     if (!scheduler.submit(ticket.workload())) {
       throw new IllegalArgumentException("workload " + id + " already waits or holds a lease");
     }
-    waiting.put(id, ticket);
+    pending.add(ticket);
     queueRound();
   }
 
@@ -121,23 +132,17 @@ final class LeaseDesk implements DecisionListener {
         runRound();
       }
     } finally {
-      withdraw(ticket);
+      pending.withdraw(ticket);
     }
     return ticket.granted().map(Lease.class::cast);
   }
 
-  void withdraw(Ticket ticket) {
-    if (waiting.remove(ticket.workload().id(), ticket)) {
-      scheduler.withdraw(ticket.workload().id());
-    }
-  }
-
   boolean cancel(String workloadId, String why) {
-    Ticket ticket = waiting.get(workloadId);
+    Ticket ticket = pending.get(workloadId);
     if (ticket == null) {
       return false;
     }
-    withdraw(ticket);
+    pending.withdraw(ticket);
     return ticket.cancel(why);
   }
 
@@ -160,16 +165,23 @@ final class LeaseDesk implements DecisionListener {
     }
   }
 
+  /** A workload waits only once, even if several of its attempts were restored and all fail. */
   void launchFailed(HeldLease lease, Ticket next) {
     queueRound();
+    pending.withdrawAbandoned();
     String id = next.workload().id();
     if (!forget(lease) || !scheduler.launchFailed(lease.allocation().id())) {
       next.cancel("its lease was closed");
-      return;
-    }
-    waiting.put(id, next);
-    if (shutDown) {
-      cancel(id, "the service shut down");
+    } else if (pending.get(id) != null) {
+      next.cancel("the retry of another attempt gets its next start");
+    } else {
+      pending.add(next);
+      if (shutDown) {
+        next.cancel("the service shut down");
+      }
+      if (next.grant().isDone()) {
+        pending.withdraw(next);
+      }
     }
   }
 
@@ -181,7 +193,7 @@ final class LeaseDesk implements DecisionListener {
 
   void shutDown() {
     shutDown = true;
-    List.copyOf(waiting.keySet()).forEach(id -> cancel(id, "the service shut down"));
+    pending.all().forEach(ticket -> cancel(ticket.workload().id(), "the service shut down"));
   }
 
   void close() {
@@ -199,11 +211,13 @@ final class LeaseDesk implements DecisionListener {
       for (HeldLease lease : timeLimits.takeEnded(clock.instant())) {
         stop(lease, Stop.of(StopRequest.Cause.TIME_LIMIT, "its time limit has passed"));
       }
-      for (Decision decision : scheduler.schedule()) {
+      pending.prepareRound();
+      List<Decision> round = scheduler.schedule();
+      for (Decision decision : round) {
         LOG.debug("{}", decision);
         decision.accept(this);
-        listeners.accept(decision);
       }
+      listeners.publish(round);
       owner.takeReentry().ifPresent(this::failWhereHooksFailed);
       Stream.concat(scheduler.nextWakeUp().stream(), timeLimits.nextEnd().stream())
           .min(Comparator.naturalOrder())
@@ -218,7 +232,8 @@ final class LeaseDesk implements DecisionListener {
 
   @Override
   public void onAllocated(Decision.Allocated decision) {
-    Ticket ticket = requireNonNull(waiting.remove(decision.workload().id()));
+    Ticket ticket = requireNonNull(pending.get(decision.workload().id()));
+    pending.remove(ticket);
     HeldLease lease = open(decision.allocation(), ticket.isSubmitted());
     if (!ticket.grant().complete(lease)) {
       // Its caller has just given up, and may already have asked again with the same id.
@@ -283,9 +298,9 @@ final class LeaseDesk implements DecisionListener {
 
   /** The scheduler keeps such workloads waiting, which their callers could not tell from a hang. */
   private void failWhereHooksFailed(IllegalStateException reentry) {
-    for (Ticket ticket : List.copyOf(waiting.values())) {
+    for (Ticket ticket : pending.all()) {
       if (scheduler.explain(ticket.workload().id()).reason().equals(Reason.HOOK_FAILED)) {
-        withdraw(ticket);
+        pending.withdraw(ticket);
         ticket.grant().completeExceptionally(reentry);
         queueRound();
       }
@@ -299,17 +314,17 @@ final class LeaseDesk implements DecisionListener {
       LOG.error("The scheduler failed, and the service shuts down", cause);
     }
     shutDown = true;
-    for (Ticket ticket : waiting.values()) {
+    List<Ticket> tickets = pending.all();
+    for (Ticket ticket : tickets) {
+      pending.remove(ticket);
       ticket
           .grant()
           .completeExceptionally(new IllegalStateException("the scheduler failed", cause));
     }
-    List<String> ids = List.copyOf(waiting.keySet());
-    waiting.clear();
     if (isFinished()) {
       owner.end();
     }
-    ids.forEach(scheduler::withdraw);
+    tickets.forEach(ticket -> scheduler.withdraw(ticket.workload().id()));
   }
 
   private boolean isFinished() {

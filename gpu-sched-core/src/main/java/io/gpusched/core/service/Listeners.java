@@ -1,63 +1,35 @@
 package io.gpusched.core.service;
 
-import com.google.common.util.concurrent.MoreExecutors;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.service.SchedulerService;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.concurrent.ExecutorService;
 
-/** Passes decisions to listeners, each in order on its own executor. Thread-safe. */
+/** The listeners of a service. Call it on the owner thread. */
 final class Listeners {
-  private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+  private final ExecutorService callbacks;
+  private final int maxBacklog;
+  private final List<ListenerQueue> queues = new ArrayList<>();
 
-  private final Executor callbacks;
-  private final List<Consumer<Decision>> all = new CopyOnWriteArrayList<>();
-
-  Listeners(Executor callbacks) {
+  Listeners(ExecutorService callbacks, int maxBacklog) {
     this.callbacks = callbacks;
+    this.maxBacklog = maxBacklog;
   }
 
   SchedulerService.Subscription add(DecisionListener listener, Executor executor) {
-    AtomicBoolean open = new AtomicBoolean(true);
-    Consumer<Decision> tell =
-        decision -> {
-          if (open.get()) {
-            logFailure("A listener failed on {}", decision, () -> decision.accept(listener));
-          }
-        };
-    // The user's executor may block, or run the task in place: the owner thread never calls it.
-    Executor handOver = MoreExecutors.newSequentialExecutor(callbacks);
-    Executor inOrder = MoreExecutors.newSequentialExecutor(executor);
-    Consumer<Decision> send =
-        decision ->
-            handOver.execute(
-                () ->
-                    logFailure(
-                        "A listener's executor refused {}",
-                        decision,
-                        () -> inOrder.execute(() -> tell.accept(decision))));
-    all.add(send);
-    return () -> {
-      open.set(false);
-      all.remove(send);
-    };
+    queues.removeIf(ListenerQueue::isClosed);
+    ListenerQueue queue = new ListenerQueue(listener, executor, callbacks, maxBacklog);
+    queues.add(queue);
+    return queue;
   }
 
-  void publish(Decision decision) {
-    all.forEach(send -> send.accept(decision));
-  }
-
-  private static void logFailure(String message, Decision decision, Runnable step) {
-    try {
-      step.run();
-    } catch (RuntimeException | Error e) {
-      LOG.warn(message, decision, e);
+  void publish(List<Decision> round) {
+    queues.removeIf(ListenerQueue::isClosed);
+    if (!round.isEmpty()) {
+      queues.forEach(queue -> queue.add(round));
     }
   }
 }

@@ -12,8 +12,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,8 +30,11 @@ final class NodeFollower implements SchedulerService.Subscription {
   private final OwnProcesses own;
   private final LeaseDesk desk;
 
-  /** Changes of health, and an empty entry to end the wait. */
-  private final BlockingQueue<Optional<Device>> events = new LinkedBlockingQueue<>();
+  /** The devices that failed since the last reading, each once however often its health flaps. */
+  private final Set<String> failed = ConcurrentHashMap.newKeySet();
+
+  /** Holds an entry when the next reading should not wait for the poll interval. */
+  private final BlockingQueue<Boolean> wakeUp = new ArrayBlockingQueue<>(1);
 
   private final DeviceSource.Subscription subscription;
   private volatile boolean open = true;
@@ -38,7 +44,14 @@ final class NodeFollower implements SchedulerService.Subscription {
     this.source = source;
     this.own = own;
     this.desk = desk;
-    subscription = source.onHealthChange(device -> events.add(Optional.of(device)));
+    subscription = source.onHealthChange(this::onHealthChange);
+  }
+
+  private void onHealthChange(Device device) {
+    if (!device.gpu().isHealthy()) {
+      failed.add(device.id());
+    }
+    wakeUp.offer(true);
   }
 
   /** Takes the first reading, and adds the node if it is missing. */
@@ -58,10 +71,11 @@ final class NodeFollower implements SchedulerService.Subscription {
     try (subscription) {
       boolean readable = true;
       while (open) {
-        Optional<Device> event = events.poll(interval.toNanos(), NANOSECONDS);
+        wakeUp.poll(interval.toNanos(), NANOSECONDS);
         // A device that has already recovered still broke the work that was on it.
-        if (event != null && event.isPresent() && !event.get().gpu().isHealthy()) {
-          update(old -> withFault(old, event.get().id()));
+        for (String gpuId : new TreeSet<>(failed)) {
+          failed.remove(gpuId);
+          update(old -> withFault(old, gpuId));
         }
         readable = refresh(readable);
       }
@@ -75,7 +89,7 @@ final class NodeFollower implements SchedulerService.Subscription {
   @Override
   public void close() {
     open = false;
-    events.add(Optional.empty());
+    wakeUp.offer(true);
   }
 
   /** Returns whether the source could be read. Only the first failure of a run is a warning. */

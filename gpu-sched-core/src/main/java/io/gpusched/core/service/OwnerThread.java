@@ -66,7 +66,12 @@ final class OwnerThread {
   /** Queues a task without waiting for it. Returns false if it will never run. */
   boolean post(Runnable task) {
     mailbox.add(task);
-    return !(ended && mailbox.remove(task));
+    return !(ended && recall(task));
+  }
+
+  /** Takes back a task that was posted. Returns false if the thread has already taken it. */
+  boolean recall(Runnable task) {
+    return mailbox.remove(task);
   }
 
   /** Runs a task after a delay, in place of the last one set. Call it on the thread itself. */

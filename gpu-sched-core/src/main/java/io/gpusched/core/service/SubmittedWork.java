@@ -88,7 +88,9 @@ final class SubmittedWork<T extends @Nullable Object> {
             ? failure.getCause()
             : failure;
     Optional<Ticket> next =
-        cause instanceof LaunchFailedException ? lease.requeue() : Optional.empty();
+        cause instanceof LaunchFailedException && !result.isDone()
+            ? lease.requeue(Deadline.NEVER)
+            : Optional.empty();
     if (next.isEmpty()) {
       lease.close();
       result.completeExceptionally(cause);

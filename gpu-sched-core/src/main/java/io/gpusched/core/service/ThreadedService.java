@@ -28,7 +28,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -49,10 +48,9 @@ public final class ThreadedService implements SchedulerService {
   private final LeaseDesk desk;
 
   /** Takes over a scheduler that has no workloads. */
-  public ThreadedService(Scheduler scheduler, ThreadFactory threads, Duration devicePollInterval) {
-
+  public ThreadedService(Scheduler scheduler, ServiceSettings settings) {
     this.scheduler = scheduler;
-    this.devicePollInterval = devicePollInterval;
+    devicePollInterval = settings.devicePollInterval();
     // Unbounded, so that a request to stop never queues behind the work that it should stop.
     // It rejects only after the owner thread's last task, when the caller is the user's thread.
     callbacks =
@@ -62,11 +60,11 @@ public final class ThreadedService implements SchedulerService {
             10,
             SECONDS,
             new SynchronousQueue<>(),
-            threads,
+            settings.threads(),
             (task, pool) -> task.run());
-    listeners = new Listeners(callbacks);
-    owner = new OwnerThread(threads, this::endCallbacks);
-    desk = new LeaseDesk(scheduler, owner, callbacks, listeners::publish);
+    listeners = new Listeners(callbacks, settings.maxListenerBacklog());
+    owner = new OwnerThread(settings.threads(), this::endCallbacks);
+    desk = new LeaseDesk(scheduler, owner, callbacks, listeners, settings.victimStopTime());
     owner.start();
   }
 
@@ -77,7 +75,7 @@ public final class ThreadedService implements SchedulerService {
 
   @Override
   public Optional<Lease> tryAcquire(Workload workload) {
-    Ticket ticket = new Ticket(workload, false, desk);
+    Ticket ticket = new Ticket(workload, false, Deadline.after(Duration.ZERO), desk);
     return owner.call(() -> desk.admitNow(ticket));
   }
 
@@ -92,16 +90,16 @@ public final class ThreadedService implements SchedulerService {
     if (timeout.isNegative() || timeout.isZero()) {
       return tryAcquire(workload);
     }
-    Ticket ticket = new Ticket(workload, false, desk);
-    ticket.send(desk::admit);
-    return ticket.await(timeout);
+    Ticket ticket = new Ticket(workload, false, Deadline.after(timeout), desk);
+    ticket.sendAdmission();
+    return ticket.await();
   }
 
   @Override
   public <T extends @Nullable Object> CompletableFuture<T> submit(
       Workload workload, Function<? super Lease, ? extends CompletionStage<T>> work) {
     requireNonNull(work, "work");
-    Ticket ticket = new Ticket(workload, true, desk);
+    Ticket ticket = new Ticket(workload, true, Deadline.NEVER, desk);
     return owner.call(
         () -> {
           desk.admit(ticket);

@@ -5,13 +5,12 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.gpusched.service.Lease;
 import io.gpusched.workload.Workload;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One wait for room. The grant and the giving up race on one future, so that exactly one of them
@@ -20,12 +19,15 @@ import java.util.function.Consumer;
 final class Ticket {
   private final Workload workload;
   private final boolean submitted;
+  private final Deadline deadline;
   private final LeaseDesk desk;
   private final CompletableFuture<HeldLease> grant = new CompletableFuture<>();
+  private volatile @Nullable Runnable admission;
 
-  Ticket(Workload workload, boolean submitted, LeaseDesk desk) {
+  Ticket(Workload workload, boolean submitted, Deadline deadline, LeaseDesk desk) {
     this.workload = requireNonNull(workload, "workload");
     this.submitted = submitted;
+    this.deadline = deadline;
     this.desk = desk;
   }
 
@@ -38,16 +40,30 @@ final class Ticket {
     return submitted;
   }
 
+  Deadline deadline() {
+    return deadline;
+  }
+
   CompletableFuture<HeldLease> grant() {
     return grant;
   }
 
-  /** Sends the step that puts this ticket in line. Its failure becomes the ticket's. */
-  void send(Consumer<Ticket> step) {
+  /** Puts this ticket in line for a first start. */
+  void sendAdmission() {
+    admission = send(() -> desk.admit(this));
+  }
+
+  /** Puts this ticket in line for the start after one that failed. */
+  void sendRetry(HeldLease failed) {
+    send(() -> desk.launchFailed(failed, this));
+  }
+
+  /** Sends a step whose failure becomes the ticket's, and returns the task that was posted. */
+  private Runnable send(Runnable step) {
     Runnable guarded =
         () -> {
           try {
-            step.accept(this);
+            step.run();
           } catch (RuntimeException | Error e) {
             grant.completeExceptionally(e);
           }
@@ -55,13 +71,14 @@ final class Ticket {
     if (!desk.owner().post(guarded)) {
       grant.completeExceptionally(OwnerThread.refusal());
     }
+    return guarded;
   }
 
   /** Waits for the lease. On any other outcome, the workload neither waits nor holds room. */
-  Optional<Lease> await(Duration timeout) throws InterruptedException {
+  Optional<Lease> await() throws InterruptedException {
     try {
       try {
-        return Optional.of(grant.get(NANOSECONDS.convert(timeout), NANOSECONDS));
+        return Optional.of(grant.get(deadline.nanosLeft(), NANOSECONDS));
       } catch (TimeoutException e) {
         return giveUp() ? Optional.empty() : Optional.of(grant.get());
       }
@@ -78,8 +95,10 @@ final class Ticket {
   /** Withdraws the workload. Returns false if the wait had already ended. */
   boolean giveUp() {
     boolean inTime = cancel("its caller gave up");
-    if (inTime) {
-      desk.change(() -> desk.withdraw(this));
+    // Calls that time out behind a stuck hook must not pile up in the owner's mailbox.
+    Runnable sent = admission;
+    if (inTime && (sent == null || !desk.owner().recall(sent))) {
+      desk.abandon(this);
     }
     return inTime;
   }
