@@ -70,35 +70,45 @@ final class JobQueue implements AutoCloseable {
     try {
       log(workload, "starts on " + lease.assignment().gpuIds());
       Process process = builder.start();
-      process.getOutputStream().close();
-      Thread output =
-          new Thread(
-              () -> process.inputReader().lines().forEach(line -> log(workload, "| " + line)));
-      output.setDaemon(true);
-      output.start();
-
-      CompletableFuture<StopRequest> stop = new CompletableFuture<>();
-      lease.onStopRequest(stop::complete);
-      CompletableFuture.anyOf(process.onExit(), stop).join();
-      boolean stopped = process.isAlive();
-      if (stopped) {
-        log(workload, "stopping: " + stop.join().message());
+      try {
+        return supervise(lease, process);
+      } finally {
+        // The lease is closed next, so no exception may leave the job running.
         ProcessTree.stop(process.toHandle(), grace);
       }
-      int status = process.waitFor();
-      output.join(grace.toMillis());
-      if (stopped) {
-        boolean forGood = stop.join().cause().equals(StopRequest.Cause.SERVICE_CLOSED);
-        return forGood ? OptionalInt.of(STOPPED) : OptionalInt.empty();
-      }
-      log(workload, "exited with " + status);
-      return OptionalInt.of(status);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("interrupted while running " + workload.id(), e);
     }
+  }
+
+  private OptionalInt supervise(Lease lease, Process process)
+      throws IOException, InterruptedException {
+    Workload workload = lease.allocation().workload();
+    process.getOutputStream().close();
+    Thread output =
+        new Thread(() -> process.inputReader().lines().forEach(line -> log(workload, "| " + line)));
+    output.setDaemon(true);
+    output.start();
+
+    CompletableFuture<StopRequest> stop = new CompletableFuture<>();
+    lease.onStopRequest(stop::complete);
+    CompletableFuture.anyOf(process.onExit(), stop).join();
+    boolean stopped = process.isAlive();
+    if (stopped) {
+      log(workload, "stopping: " + stop.join().message());
+      ProcessTree.stop(process.toHandle(), grace);
+    }
+    int status = process.waitFor();
+    output.join(grace.toMillis());
+    if (stopped) {
+      boolean forGood = stop.join().cause().equals(StopRequest.Cause.SERVICE_CLOSED);
+      return forGood ? OptionalInt.of(STOPPED) : OptionalInt.empty();
+    }
+    log(workload, "exited with " + status);
+    return OptionalInt.of(status);
   }
 
   private void log(Workload workload, String text) {

@@ -11,8 +11,12 @@ final class ProcessTree {
 
   private ProcessTree() {}
 
-  /** Sends SIGTERM, and SIGKILL after {@code grace}. Returns once every process is gone. */
-  static void stop(ProcessHandle root, Duration grace) throws InterruptedException {
+  /**
+   * Sends SIGTERM, and SIGKILL after {@code grace}. Returns once every process is gone, even if it
+   * is interrupted, since its caller gives the GPUs back next.
+   */
+  static void stop(ProcessHandle root, Duration grace) {
+    boolean interrupted = false;
     Set<ProcessHandle> tree = new LinkedHashSet<>(List.of(root));
     root.descendants().forEach(tree::add);
     tree.forEach(ProcessHandle::destroy);
@@ -23,7 +27,14 @@ final class ProcessTree {
       if (System.nanoTime() - deadline >= 0) {
         tree.forEach(ProcessHandle::destroyForcibly);
       }
-      Thread.sleep(POLL.toMillis());
+      try {
+        Thread.sleep(POLL.toMillis());
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

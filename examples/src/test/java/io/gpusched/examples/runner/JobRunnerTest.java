@@ -1,11 +1,13 @@
 package io.gpusched.examples.runner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.examples.Transcript;
 import io.gpusched.testkit.FakeDeviceSource;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.io.StringReader;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -81,6 +83,29 @@ class JobRunnerTest {
     queue.close();
     assertThat(ProcessTree.isRunning(child)).isFalse();
     assertThat(job.get()).isEqualTo(JobQueue.STOPPED);
+  }
+
+  @Test
+  void aJobWhoseThreadIsInterruptedIsGoneBeforeItsGpusAreGivenAway() throws Exception {
+    PrintStream interrupting =
+        new PrintStream(transcript.out(), true, UTF_8) {
+          @Override
+          public void println(String line) {
+            super.println(line);
+            if (line.startsWith("job-1 stopping")) {
+              Thread.currentThread().interrupt();
+            }
+          }
+        };
+    try (JobQueue interrupted = new JobQueue(gpus, Duration.ofMillis(300), interrupting)) {
+      CompletableFuture<Integer> low = interrupted.add(ShellJob.parse("1 2 " + STUBBORN));
+      ProcessHandle child = awaitChild();
+      assertThat(low).isNotDone();
+
+      assertThat(interrupted.add(ShellJob.parse("9 2 true")).get()).isZero();
+
+      assertThat(ProcessTree.isRunning(child)).isFalse();
+    }
   }
 
   @Test
