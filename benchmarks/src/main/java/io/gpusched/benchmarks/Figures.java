@@ -6,6 +6,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.OptionalDouble;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -16,6 +17,7 @@ import picocli.CommandLine;
  */
 public final class Figures {
   private static final MathContext DIGITS = new MathContext(4);
+  private static final String BESIDE_RELEASE = "  %-58s %12s %12s%n";
 
   private final boolean json;
   private final PrintStream lines;
@@ -74,12 +76,33 @@ public final class Figures {
     object.add("\"" + key + "\": \"" + text + "\"");
   }
 
-  /** Records a figure, to four digits. */
+  /** Records a figure. A count stays exact, and anything else is rounded to four digits. */
   public void add(String key, String label, double value) {
-    BigDecimal rounded = BigDecimal.valueOf(value).round(DIGITS).stripTrailingZeros();
+    lines.printf(Locale.ROOT, "  %-58s %12s%n", label, record(key, OptionalDouble.of(value)));
+  }
+
+  /** Names the two columns of {@link #addBesideRelease}. */
+  public void headingsBesideRelease() {
+    lines.printf(Locale.ROOT, BESIDE_RELEASE, "", "today", "released");
+  }
+
+  /** Records a figure of today's code and of the release. Either may be missing. */
+  public void addBesideRelease(
+      String key, String label, OptionalDouble today, OptionalDouble released) {
     lines.printf(
-        Locale.ROOT, "  %-58s %,12." + Math.max(0, rounded.scale()) + "f%n", label, rounded);
+        Locale.ROOT, BESIDE_RELEASE, label, record(key, today), record(key + "Released", released));
+  }
+
+  /** Adds a figure to the JSON object, and returns it as a line shows it. */
+  private String record(String key, OptionalDouble figure) {
+    if (figure.isEmpty()) {
+      object.add("\"" + key + "\": null");
+      return "-";
+    }
+    BigDecimal exact = BigDecimal.valueOf(figure.getAsDouble()).stripTrailingZeros();
+    BigDecimal rounded = exact.scale() <= 0 ? exact : exact.round(DIGITS).stripTrailingZeros();
     object.add("\"" + key + "\": " + rounded.toPlainString());
+    return String.format(Locale.ROOT, "%,." + Math.max(0, rounded.scale()) + "f", rounded);
   }
 
   /** Ends the results. */

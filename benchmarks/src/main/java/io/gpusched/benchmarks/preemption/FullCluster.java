@@ -22,17 +22,13 @@ import java.util.Random;
 final class FullCluster {
   /** Why the asker may preempt. */
   enum Cause {
-    PRIORITY("priority", "by priority", "batch", 100),
-    RECLAIM("reclaim", "reclaiming a guarantee", "owed", 0);
+    PRIORITY("batch", 100),
+    RECLAIM("owed", 0);
 
-    final String key;
-    final String words;
     private final String queue;
     private final int priority;
 
-    Cause(String key, String words, String queue, int priority) {
-      this.key = key;
-      this.words = words;
+    Cause(String queue, int priority) {
       this.queue = queue;
       this.priority = priority;
     }
@@ -49,6 +45,7 @@ final class FullCluster {
   private int submitted;
   private PreemptionPlanner planner = PreemptionPlanners.builder().build();
   private ClusterSnapshot snapshot = ClusterSnapshot.builder(now).build();
+  private List<Allocation> lastVictims = List.of();
 
   FullCluster(int nodes, Cause cause) {
     this.cause = cause;
@@ -93,6 +90,12 @@ final class FullCluster {
     return (double) nanos / 1000;
   }
 
+  /** Starts a new stand-alone planner, which has read the cluster and served one asker. */
+  FullCluster withPlanner() {
+    timeFirstPlanMicros();
+    return this;
+  }
+
   /** Times the stand-alone planner on a snapshot that it has not seen. */
   double timeFirstPlanMicros() {
     planner = PreemptionPlanners.builder().build();
@@ -102,12 +105,25 @@ final class FullCluster {
 
   /** Times a plan on the state that the last one left, and the making of the next state. */
   double timeNextPlanMicros() {
+    return timePlanMicros(List.of());
+  }
+
+  /** Does the same after the last plan's victims have left, and times their removal too. */
+  double timeEditedPlanMicros() {
+    return timePlanMicros(lastVictims);
+  }
+
+  private double timePlanMicros(List<Allocation> released) {
     Workload asker = job(GPUS).queue(cause.queue).priority(cause.priority).build();
     long start = System.nanoTime();
+    for (Allocation allocation : released) {
+      snapshot = snapshot.without(allocation.id());
+    }
     Plan plan = planner.plan(snapshot, asker);
     snapshot = snapshot.with(plan);
     long nanos = System.nanoTime() - start;
-    if (plan.victims().isEmpty()) {
+    lastVictims = plan.victims();
+    if (lastVictims.isEmpty()) {
       throw new IllegalStateException("expected victims, got " + plan);
     }
     return (double) nanos / 1000;
