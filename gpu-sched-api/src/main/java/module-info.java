@@ -15,6 +15,8 @@ module io.gpusched.api {
   exports io.gpusched.scheduler;
   exports io.gpusched.service;
   exports io.gpusched.workload;
+  exports io.gpusched.collection to
+      io.gpusched.core;
   exports io.gpusched.check to
       io.gpusched.core;
 }

@@ -93,4 +93,9 @@ public final class Checks {
   public static Map<String, String> sortedCopy(Map<String, String> labels) {
     return labels.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(labels));
   }
+
+  /** Returns the error for something that may be listed only once. */
+  public static IllegalArgumentException listedTwice(String kind, Object key) {
+    return new IllegalArgumentException(kind + " " + key + " is listed twice");
+  }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
+import io.gpusched.collection.KeyedList;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
@@ -11,11 +12,10 @@ import io.gpusched.workload.Reservation;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,44 +23,29 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Queues are optional, and so are the device ids in assignments. Usage above capacity is legal,
  * and so is an allocation on a node that is not listed.
+ *
+ * <p>To follow a changing cluster, derive each snapshot from an earlier one with {@code with},
+ * {@code without} and {@link #at}. These take microseconds on any cluster, and a planner that has
+ * seen the earlier snapshot reads only what differs.
  */
 public final class ClusterSnapshot {
   private final Instant time;
-  private final List<Node> nodes;
+  private final KeyedList<Node> nodes;
   private final QueueTree queues;
-  private final List<Allocation> allocations;
+  private final KeyedList<Allocation> allocations;
   private final List<Reservation> reservations;
 
-  private ClusterSnapshot(Builder builder) {
-    time = builder.time;
-    nodes = distinct("node", builder.nodes, Node::name);
-    queues = builder.queues;
-    allocations = distinct("allocation", builder.allocations, Allocation::id);
-    reservations = distinct("reservation for", builder.reservations, r -> r.workload().id());
-  }
-
-  /** Creates the successor of a snapshot, from lists that are known to have no duplicates. */
   private ClusterSnapshot(
-      ClusterSnapshot before, List<Allocation> allocations, List<Reservation> reservations) {
-    time = before.time;
-    nodes = before.nodes;
-    queues = before.queues;
-    this.allocations = Collections.unmodifiableList(allocations);
-    this.reservations = Collections.unmodifiableList(reservations);
-  }
-
-  private static IllegalArgumentException listedTwice(String kind, Object key) {
-    return new IllegalArgumentException(kind + " " + key + " is listed twice");
-  }
-
-  private static <T> List<T> distinct(String kind, List<T> items, Function<T, Object> key) {
-    Set<Object> seen = new HashSet<>();
-    for (T item : items) {
-      if (!seen.add(key.apply(item))) {
-        throw listedTwice(kind, key.apply(item));
-      }
-    }
-    return List.copyOf(items);
+      Instant time,
+      KeyedList<Node> nodes,
+      QueueTree queues,
+      KeyedList<Allocation> allocations,
+      List<Reservation> reservations) {
+    this.time = time;
+    this.nodes = nodes;
+    this.queues = queues;
+    this.allocations = allocations;
+    this.reservations = reservations;
   }
 
   /** Returns a builder of an empty cluster at {@code time}, from which lost work is measured. */
@@ -103,9 +88,9 @@ public final class ClusterSnapshot {
   }
 
   /**
-   * Returns the state for the next asker, so that two never claim the same room: the plan's victims
-   * are stopping, the reservations that it displaces or replaces are gone, and its allocation or
-   * reservation is added.
+   * Returns the state for the next workload, so that two never claim the same room: the plan's
+   * victims are stopping, the reservations that it displaces or replaces are gone, and its
+   * allocation or reservation is added.
    *
    * @param plan a plan that was made on this snapshot
    */
@@ -113,39 +98,77 @@ public final class ClusterSnapshot {
     if (!plan.isFeasible()) {
       return this;
     }
-    Set<AllocationId> victims = new HashSet<>();
-    plan.victims().forEach(victim -> victims.add(victim.id()));
-    Set<String> unreserved = new HashSet<>(Set.of(plan.workload().id()));
-    plan.displaced().forEach(reservation -> unreserved.add(reservation.workload().id()));
-
-    List<Allocation> nextAllocations = new ArrayList<>(allocations);
-    if (!victims.isEmpty()) {
-      nextAllocations.replaceAll(
-          old -> victims.contains(old.id()) ? old.toBuilder().stoppingSince(time).build() : old);
+    KeyedList<Allocation> next = allocations;
+    for (Allocation victim : plan.victims()) {
+      Allocation listed = next.find(victim.id()).orElse(null);
+      next = listed == null ? next : next.with(listed.toBuilder().stoppingSince(time).build());
     }
     Allocation start = plan.allocation().orElse(null);
     if (start != null) {
-      if (allocations.stream().anyMatch(old -> old.id().equals(start.id()))) {
-        throw listedTwice("allocation", start.id());
+      if (next.find(start.id()).isPresent()) {
+        throw Checks.listedTwice("allocation", start.id());
       }
-      nextAllocations.add(start);
+      next = next.with(start);
     }
-    List<Reservation> nextReservations = new ArrayList<>(reservations);
-    nextReservations.removeIf(old -> unreserved.contains(old.workload().id()));
-    plan.reservation().ifPresent(nextReservations::add);
-    return new ClusterSnapshot(this, nextAllocations, nextReservations);
+    Set<String> ended = new HashSet<>(Set.of(plan.workload().id()));
+    plan.displaced().forEach(reservation -> ended.add(reservation.workload().id()));
+    Stream<Reservation> kept =
+        reservations.stream().filter(old -> !ended.contains(old.workload().id()));
+    return new ClusterSnapshot(
+        time, nodes, queues, next, Stream.concat(kept, plan.reservation().stream()).toList());
+  }
+
+  /** Returns the state with a node added, or put in place of the one of its name. */
+  public ClusterSnapshot with(Node node) {
+    return new ClusterSnapshot(time, nodes.with(node), queues, allocations, reservations);
+  }
+
+  /**
+   * Returns the state with an allocation added, or put in place of the one with its id. A
+   * reservation of its workload is gone, since the workload no longer waits.
+   */
+  public ClusterSnapshot with(Allocation allocation) {
+    ClusterSnapshot rest = withoutReservation(allocation.workload().id());
+    return new ClusterSnapshot(
+        time, nodes, queues, allocations.with(allocation), rest.reservations);
   }
 
   /** Returns the state once an allocation has been released. An unknown id changes nothing. */
   public ClusterSnapshot without(AllocationId released) {
-    Builder next = toBuilder();
-    next.allocations.removeIf(allocation -> allocation.id().equals(released));
-    next.reservations.replaceAll(
-        old ->
-            old.toBuilder()
-                .waitsFor(old.waitsFor().stream().filter(id -> !id.equals(released)).toList())
-                .build());
-    return next.build();
+    return new ClusterSnapshot(
+        time,
+        nodes,
+        queues,
+        allocations.without(released),
+        reservations.stream().map(old -> noLongerWaitingFor(released, old)).toList());
+  }
+
+  /** Returns the state without a node. What is booked on it stays listed. */
+  public ClusterSnapshot withoutNode(String name) {
+    return new ClusterSnapshot(time, nodes.without(name), queues, allocations, reservations);
+  }
+
+  /** Returns the state without a workload's reservation, as when it is withdrawn. */
+  public ClusterSnapshot withoutReservation(String workloadId) {
+    return new ClusterSnapshot(
+        time,
+        nodes,
+        queues,
+        allocations,
+        reservations.stream().filter(old -> !old.workload().id().equals(workloadId)).toList());
+  }
+
+  /** Returns the same cluster at another time. */
+  public ClusterSnapshot at(Instant time) {
+    return new ClusterSnapshot(
+        Checks.instant("time", time), nodes, queues, allocations, reservations);
+  }
+
+  private static Reservation noLongerWaitingFor(AllocationId released, Reservation reservation) {
+    List<AllocationId> rest = new ArrayList<>(reservation.waitsFor());
+    return rest.removeIf(released::equals)
+        ? reservation.toBuilder().waitsFor(rest).build()
+        : reservation;
   }
 
   private List<Object> fields() {
@@ -232,7 +255,12 @@ public final class ClusterSnapshot {
      * @throws IllegalArgumentException if a node, an allocation or a reservation is listed twice
      */
     public ClusterSnapshot build() {
-      return new ClusterSnapshot(this);
+      return new ClusterSnapshot(
+          time,
+          KeyedList.of("node", nodes, Node::name),
+          queues,
+          KeyedList.of("allocation", allocations, Allocation::id),
+          KeyedList.of("reservation for", reservations, held -> held.workload().id()));
     }
   }
 }

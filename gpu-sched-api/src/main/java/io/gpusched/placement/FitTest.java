@@ -18,6 +18,14 @@ public interface FitTest {
   boolean fits(Context context);
 
   /**
+   * Returns a value that is equal for waiting workloads that this test treats alike. Of those that
+   * also ask for the same, the scheduler tries only the first. By default no two are alike.
+   */
+  default Object equivalenceKey(Workload workload) {
+    return workload.id();
+  }
+
+  /**
    * What a fit test sees. Valid only during the call. Only the library implements this interface.
    */
   interface Context {

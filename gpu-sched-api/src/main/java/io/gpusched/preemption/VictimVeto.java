@@ -14,6 +14,14 @@ public interface VictimVeto {
   /** Returns true if these victims may not be stopped together. */
   boolean vetoes(Context context);
 
+  /**
+   * Returns a value that is equal for preemptors that this veto treats alike. Of those that also
+   * ask for the same, the scheduler tries only the first. By default no two are alike.
+   */
+  default Object equivalenceKey(Workload preemptor) {
+    return preemptor.id();
+  }
+
   /** What a veto sees. Valid only during the call. Only the library implements this interface. */
   interface Context {
     /** Returns the workload that would preempt. */

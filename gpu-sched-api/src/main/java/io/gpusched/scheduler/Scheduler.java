@@ -96,6 +96,12 @@ public interface Scheduler {
    */
   void reconsider();
 
+  /**
+   * Does the same where the answers changed for one workload only: one that waits, or one that runs
+   * and that the hooks see as a neighbour or a victim. An unknown id changes nothing.
+   */
+  void reconsider(String workloadId);
+
   /** Frees the room of an allocation that has ended, and forgets its workload. */
   boolean release(AllocationId id);
 
@@ -104,7 +110,8 @@ public interface Scheduler {
 
   /**
    * Frees the room of an allocation that could not be launched. Its workload waits again, after a
-   * back-off that doubles with each failure.
+   * back-off that doubles with each failure. If other attempts of it were restored, it starts only
+   * once they too are released.
    */
   boolean launchFailed(AllocationId id);
 

@@ -11,7 +11,6 @@ import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +33,7 @@ public final class Workload {
   private final boolean mayPreempt;
   private final boolean preemptedBefore;
   private final Optional<Duration> timeLimit;
-  private final List<Request> replicas;
+  private final List<ReplicaGroup> groups;
   private final Constraints constraints;
   private final Optional<NodePolicy> nodePolicy;
   private final Optional<DevicePolicy> devicePolicy;
@@ -48,15 +47,15 @@ public final class Workload {
     mayPreempt = builder.mayPreempt;
     preemptedBefore = builder.preemptedBefore;
     timeLimit = builder.timeLimit;
-    replicas = List.copyOf(builder.replicas);
+    groups = List.copyOf(builder.groups);
     constraints = builder.constraints;
     nodePolicy = builder.nodePolicy;
     devicePolicy = builder.devicePolicy;
     labels = Checks.sortedCopy(builder.labels);
-    if (replicas.isEmpty()) {
+    if (groups.isEmpty()) {
       throw new IllegalArgumentException("workload " + id + " has no replicas");
     }
-    if (replicas.size() > 1) {
+    if (replicas().size() > 1) {
       Checks.about("the replicas of workload " + id, this::resources);
     }
   }
@@ -79,7 +78,7 @@ public final class Workload {
     builder.mayPreempt = mayPreempt;
     builder.preemptedBefore = preemptedBefore;
     builder.timeLimit = timeLimit;
-    builder.replicas.addAll(replicas);
+    builder.groups.addAll(groups);
     builder.nodePolicy = nodePolicy;
     builder.devicePolicy = devicePolicy;
     builder.labels.putAll(labels);
@@ -126,21 +125,26 @@ public final class Workload {
 
   /** Returns each replica's request, by replica number from 0. */
   public List<Request> replicas() {
-    return replicas;
+    return new Replicas(groups);
+  }
+
+  /** Returns the replicas as groups of equal ones, in order. 512 equal workers are one group. */
+  public List<ReplicaGroup> replicaGroups() {
+    return groups;
   }
 
   /** Returns what all replicas need together, besides GPUs. */
   public Resources resources() {
-    Resources total = replicas.get(0).resources();
-    for (int i = 1; i < replicas.size(); i++) {
-      total = total.plus(replicas.get(i).resources());
+    Resources total = Resources.none();
+    for (ReplicaGroup group : groups) {
+      total = total.plus(group.request().resources().times(group.count()));
     }
     return total;
   }
 
   /** Returns the sum of {@link Request#gpuMillis()} over the replicas. */
   public long gpuMillis() {
-    return replicas.stream().mapToLong(Request::gpuMillis).sum();
+    return groups.stream().mapToLong(group -> group.count() * group.request().gpuMillis()).sum();
   }
 
   /** Returns where the replicas may go. */
@@ -172,7 +176,7 @@ public final class Workload {
         mayPreempt,
         preemptedBefore,
         timeLimit,
-        replicas,
+        groups,
         constraints,
         nodePolicy,
         devicePolicy,
@@ -192,7 +196,12 @@ public final class Workload {
   @Override
   public String toString() {
     return "Workload[%s, queue %s, priority %d, %d of %s]"
-        .formatted(id, queue, priority, replicas.size(), replicas.stream().distinct().toList());
+        .formatted(
+            id,
+            queue,
+            priority,
+            replicas().size(),
+            groups.stream().map(ReplicaGroup::request).distinct().toList());
   }
 
   /** Builds a {@link Workload}. Not thread-safe. */
@@ -204,7 +213,7 @@ public final class Workload {
     private boolean mayPreempt = true;
     private boolean preemptedBefore;
     private Optional<Duration> timeLimit = Optional.empty();
-    private final List<Request> replicas = new ArrayList<>(1);
+    private final List<ReplicaGroup> groups = new ArrayList<>(1);
     private Constraints constraints = Constraints.none();
     private Optional<NodePolicy> nodePolicy = Optional.empty();
     private Optional<DevicePolicy> devicePolicy = Optional.empty();
@@ -263,14 +272,18 @@ public final class Workload {
     public Builder replicas(int count, Request request) {
       requireNonNull(request, "request");
       Checks.range("replicas", count, 1, MAX_REPLICAS);
-      Checks.range("replicas", replicas.size() + count, 1, MAX_REPLICAS);
-      replicas.addAll(Collections.nCopies(count, request));
+      int first = Replicas.count(groups);
+      int end = Checks.range("replicas", first + count, 1, MAX_REPLICAS);
+      if (first > 0 && groups.get(groups.size() - 1).request().equals(request)) {
+        first = groups.remove(groups.size() - 1).first();
+      }
+      groups.add(new ReplicaGroup(request, first, end - first));
       return this;
     }
 
     /** Replaces the replicas. */
     public Builder replicas(List<Request> requests) {
-      replicas.clear();
+      groups.clear();
       requests.forEach(this::replica);
       return this;
     }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.check.Checks;
 import io.gpusched.core.planning.Settings;
 import io.gpusched.core.scheduler.LedgerScheduler;
-import io.gpusched.core.scheduler.Timing;
+import io.gpusched.core.scheduler.SchedulerSettings;
 import io.gpusched.placement.FitTest;
 import io.gpusched.policy.DevicePolicy;
 import io.gpusched.policy.NodePolicy;
@@ -133,7 +133,7 @@ public final class Schedulers {
     public Scheduler build() {
       return new LedgerScheduler(
           settings,
-          new Timing(
+          new SchedulerSettings(
               clock,
               preemption,
               reserveByWaiting ? reserveAfter : null,

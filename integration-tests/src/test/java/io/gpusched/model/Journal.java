@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** What a host did and what was decided, for comparing two runs and for reading a failure. */
-final class Journal {
+public final class Journal {
   private static final Set<String> QUESTIONS =
       Set.of(
           "clock",
@@ -30,12 +30,12 @@ final class Journal {
   private final List<Supplier<String>> lines = new ArrayList<>();
   private final List<List<Object>> decisions = new ArrayList<>();
 
-  void note(String name, Object argument) {
+  public void note(String name, Object argument) {
     lines.add(() -> name + " " + argument);
   }
 
   /** Returns a scheduler that writes down each call that can change it, and each decision. */
-  Scheduler recording(Scheduler scheduler) {
+  public Scheduler recording(Scheduler scheduler) {
     return Intercepted.scheduler(
         scheduler,
         (method, arguments, call) -> {
@@ -57,7 +57,7 @@ final class Journal {
   }
 
   /** Runs a test, and adds this journal to its failure. */
-  void explaining(Runnable test) {
+  public void explaining(Runnable test) {
     try {
       test.run();
     } catch (AssertionError | RuntimeException e) {
@@ -90,6 +90,7 @@ final class Journal {
       return work
           + (work.replicas().stream().distinct().count() > 1 ? " as " + work.replicas() : "")
           + (work.constraints().equals(Constraints.none()) ? "" : " " + work.constraints())
+          + (work.labels().isEmpty() ? "" : " " + work.labels())
           + (work.isPreemptible() ? "" : " not preemptible")
           + (work.mayPreempt() ? "" : " may not preempt")
           + (work.wasPreemptedBefore() ? " preempted before" : "")

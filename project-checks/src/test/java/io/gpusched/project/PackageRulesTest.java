@@ -29,12 +29,15 @@ class PackageRulesTest {
   private static final List<String> API_AND_CORE = Repository.exports("api", "gate", "core");
   private static final List<String> LAYERS =
       Stream.of(
+              "tree",
               "ledger",
               "ranking",
               "fragmentation",
               "placement",
               "preemption",
+              "reservation",
               "planning",
+              "pending",
               "scheduler")
           .map(name -> "io.gpusched.core." + name)
           .toList();

@@ -3,6 +3,8 @@ package io.gpusched.core.fragmentation;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Shape;
+import io.gpusched.core.ranking.DeviceKind;
+import io.gpusched.core.ranking.NodeKind;
 import io.gpusched.request.GpuClaim;
 import java.util.HashMap;
 import java.util.Map;
@@ -32,11 +34,6 @@ final class Fleet {
 
   long gpus() {
     return gpus;
-  }
-
-  /** Returns one more than the largest id of a resource that a node has. */
-  int resourceCount() {
-    return nodes.keySet().stream().mapToInt(NodeKind::resourceCount).max().orElse(0);
   }
 
   /** Returns how many devices could serve a claim. */

@@ -1,16 +1,25 @@
 package io.gpusched.core.fragmentation;
 
-import com.google.common.collect.ImmutableMultiset;
-import com.google.common.collect.Multiset;
+import com.google.common.base.Suppliers;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
+import io.gpusched.core.ledger.Room;
 import io.gpusched.core.ledger.Shape;
+import io.gpusched.core.ranking.NodeClass;
+import io.gpusched.core.ranking.NodeIndex;
+import io.gpusched.core.ranking.NodeKind;
+import io.gpusched.core.ranking.RankedClasses;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.request.GpuClaim;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * requests that are likely to follow.
  *
  * <p>What it has learnt depends only on the requests that it was told of, and on the nodes at those
- * moments. A lesson is worked out when a score is first needed, but from facts that were fixed when
- * it fell due, so that a preview cannot change a later decision.
+ * moments. The model is worked out when a score is first needed, but from facts that were fixed
+ * when it fell due, so that a preview cannot change a later decision.
  */
 public final class LeastFragmentation implements Ranking {
   /** With this part of all GPUs loose, opening one more node costs {@link #OPENING_COST} GPUs. */
@@ -27,63 +36,91 @@ public final class LeastFragmentation implements Ranking {
 
   private static final double OPENING_COST = 0.1;
 
-  /** What has been learnt, and the rankings that rest on it. */
-  private record Lesson(Outlook outlook, Shortlists shortlists) {}
+  /** One shape under one model. */
+  private record Scored(Shape shape, DemandModel model) implements RankedClasses.Kind {
+    @Override
+    public Room room() {
+      return shape.room();
+    }
+
+    @Override
+    public long score(NodeClass nodeClass) {
+      return model.valueOf(nodeClass).nodeScore(nodeClass.anyNode(), shape);
+    }
+
+    @Override
+    public boolean isSurcharged(NodeClass nodeClass) {
+      return model.valueOf(nodeClass).isOpenedBy(shape);
+    }
+  }
 
   private final Ledger ledger;
-  private final Rooms rooms;
+  private final NodeIndex index;
   private final RecentRequests recent = new RecentRequests();
-  private Multiset<Shape> mix = ImmutableMultiset.of();
-  private Map<NodeKind, Integer> census = Map.of();
-  private double turnover;
-  private @Nullable Lesson lesson;
+  private Supplier<DemandModel> model;
+  private RankedClasses classes;
 
-  private LeastFragmentation(Ledger ledger) {
+  public LeastFragmentation(Ledger ledger, NodeIndex index) {
     this.ledger = ledger;
-    rooms = new Rooms(ledger.nodes());
+    this.index = index;
+    model = modelOf(List.of(), Map.of(), 0);
+    classes = new RankedClasses(index);
   }
 
-  public static Ranking ranking(Ledger ledger) {
-    return new LeastFragmentation(ledger);
+  /** Returns how many of the latest requests make the mix on this cluster. */
+  public int window() {
+    return RecentRequests.window(gpus());
   }
 
-  @Override
-  public void observe(Shape shape, int replicas) {
-    long gpus = ledger.nodes().capacity().get(ResourceIds.GPU) / DeviceWorth.WHOLE;
-    if (shape.claimCount() > 0 && recent.add(shape, replicas, gpus)) {
-      rooms.catchUp();
-      turnover = recent.turnover(ledger.releases());
-      mix = recent.lesson(gpus);
-      census = rooms.census();
-      lesson = null;
+  /** Tells the policy that replicas were asked for. Never called during a search. */
+  public void observe(Demand.Group request) {
+    if (request.shape().claimCount() > 0 && recent.add(request, gpus())) {
+      double turnover = recent.turnover(ledger.releases());
+      learn(recent.mix(gpus()), turnover);
     }
+  }
+
+  /**
+   * Forgets the mix, and takes these requests for GPUs as the new one.
+   *
+   * @param turnover from 0 if no work ends to 1 if it ends as fast as it comes
+   */
+  public void learn(List<Demand.Group> mix, double turnover) {
+    index.catchUp();
+    List<Demand.Group> current = new ArrayList<>(mix);
+    current.removeIf(
+        request ->
+            request.shape().claimCount() == 0 || !ledger.ids().areCurrentIn(request.shape()));
+    model = modelOf(current, index.census(), turnover);
+    classes = new RankedClasses(index);
   }
 
   @Override
   public @Nullable NodeState best(Shape shape, Predicate<NodeState> fits) {
-    rooms.catchUp();
-    return lesson().shortlists.best(shape, fits, openingCost());
+    index.catchUp();
+    return classes.best(new Scored(shape, model.get()), shape, fits, openingCost());
   }
 
   @Override
   public double nodeScore(NodeState node, Shape shape) {
-    rooms.catchUp();
-    // Read from the node itself and not from its room, since this defines what the index must find.
-    Appraisal appraisal = new Appraisal(lesson().outlook, rooms.of(node).kind, node);
-    double score = (double) appraisal.nodeScore(node, shape);
-    return (score - (double) (appraisal.isOpenedBy(shape) ? openingCost() : 0)) / Appraisal.GPU;
+    index.catchUp();
+    // Read from the node itself and not from its class, since this defines what the index must
+    // find.
+    NodeValue value = new NodeValue(model.get(), index.classOf(node).kind, node);
+    double score = (double) value.nodeScore(node, shape);
+    return (score - (double) (value.isOpenedBy(shape) ? openingCost() : 0)) / NodeValue.GPU;
   }
 
   @Override
   public double deviceScore(NodeState node, int device, Shape shape, int claimIndex) {
-    rooms.catchUp();
-    Room room = rooms.of(node);
+    index.catchUp();
+    NodeClass nodeClass = index.classOf(node);
     GpuClaim claim = shape.claim(claimIndex);
     long score =
-        claim.isWhole() && room.kind.isUniform()
+        claim.isWhole() && nodeClass.kind.isUniform()
             ? 0
-            : lesson().outlook.appraise(room, node).deviceScore(node, device, shape, claim);
-    return (double) (score - unusedInLinkGroup(node, device)) / Appraisal.GPU;
+            : model.get().valueOf(nodeClass).deviceScore(node, device, shape, claim);
+    return (double) (score - unusedInLinkGroup(node, device)) / NodeValue.GPU;
   }
 
   /** Between equal devices, those of the link group that is most used go first. */
@@ -102,15 +139,20 @@ public final class LeastFragmentation implements Ranking {
    */
   private long openingCost() {
     double loose =
-        (double) rooms.looseDevices() / (LOOSE_ALLOWANCE * (double) Math.max(1, rooms.devices()));
-    return Math.round(Math.min(1, OPENING_COST * loose * loose) * Appraisal.GPU);
+        (double) index.looseDevices() / (LOOSE_ALLOWANCE * (double) Math.max(1, index.devices()));
+    return Math.round(Math.min(1, OPENING_COST * loose * loose) * NodeValue.GPU);
   }
 
-  private Lesson lesson() {
-    if (lesson == null) {
-      Outlook outlook = new Outlook(mix, new Fleet(census), turnover);
-      lesson = new Lesson(outlook, new Shortlists(rooms, outlook));
-    }
-    return lesson;
+  private Supplier<DemandModel> modelOf(
+      List<Demand.Group> mix, Map<NodeKind, Integer> census, double turnover) {
+    int[] resources =
+        Arrays.stream(ledger.ids().hostResources())
+            .filter(id -> id < ResourceIds.GPU || ledger.nodes().capacity().get(id) > 0)
+            .toArray();
+    return Suppliers.memoize(() -> new DemandModel(mix, new Fleet(census), resources, turnover));
+  }
+
+  private long gpus() {
+    return ledger.nodes().capacity().get(ResourceIds.GPU) / DeviceWorth.WHOLE;
   }
 }

@@ -1,9 +1,7 @@
 package io.gpusched.core.fragmentation;
 
-import com.google.common.collect.LinkedHashMultiset;
-import com.google.common.collect.Multiset;
 import com.google.common.primitives.Longs;
-import io.gpusched.core.ledger.Shape;
+import io.gpusched.core.ledger.Demand;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,44 +12,40 @@ final class RecentRequests {
 
   private static final int MOST = 8192;
 
-  /** Lessons are as far apart as it takes to ask for a part of the cluster, and at least this. */
+  /** Updates are as far apart as it takes to ask for a part of the cluster, and at least this. */
   private static final int LEAST_STEADY_GAP = 64;
 
-  private static final int LESSONS_A_CLUSTER = 6;
+  private static final int UPDATES_A_CLUSTER = 6;
 
-  private record Asked(Shape shape, int replicas) {}
-
-  private final List<Asked> ring = new ArrayList<>();
+  private final List<Demand.Group> ring = new ArrayList<>();
   private long seen;
-  private long nextLesson;
-  private long gpusAtLesson;
+  private long nextUpdate;
+  private long gpusAtUpdate;
   private long seenAtTurnover;
   private long releasesAtTurnover;
 
-  /** Records a request, and returns whether it is time for a {@link #lesson}. */
-  boolean add(Shape shape, int replicas, long gpus) {
-    Asked asked = new Asked(shape, replicas);
-    if (ring.size() < MOST) {
-      ring.add(asked);
-    } else {
-      ring.set((int) (seen % MOST), asked);
-    }
-    seen++;
-    return seen >= nextLesson || gpus > 2 * gpusAtLesson || gpus < gpusAtLesson / 2;
+  static int window(long gpus) {
+    return (int) Longs.constrainToRange(gpus, FEWEST, MOST);
   }
 
-  /**
-   * Returns the replicas of each shape in the present mix, and sets the time of the next lesson.
-   */
-  Multiset<Shape> lesson(long gpus) {
-    nextLesson = seen + Math.min(seen / 2, Math.max(LEAST_STEADY_GAP, gpus / LESSONS_A_CLUSTER));
-    gpusAtLesson = gpus;
-    Multiset<Shape> mix = LinkedHashMultiset.create();
-    for (long at = Math.max(0, seen - Longs.constrainToRange(gpus, FEWEST, MOST));
-        at < seen;
-        at++) {
-      Asked asked = ring.get((int) (at % MOST));
-      mix.add(asked.shape, asked.replicas);
+  /** Records a request, and returns whether it is time to take the {@link #mix} again. */
+  boolean add(Demand.Group request, long gpus) {
+    if (ring.size() < MOST) {
+      ring.add(request);
+    } else {
+      ring.set((int) (seen % MOST), request);
+    }
+    seen++;
+    return seen >= nextUpdate || gpus > 2 * gpusAtUpdate || gpus < gpusAtUpdate / 2;
+  }
+
+  /** Returns the present mix, oldest first, and sets the time of the next update. */
+  List<Demand.Group> mix(long gpus) {
+    nextUpdate = seen + Math.min(seen / 2, Math.max(LEAST_STEADY_GAP, gpus / UPDATES_A_CLUSTER));
+    gpusAtUpdate = gpus;
+    List<Demand.Group> mix = new ArrayList<>();
+    for (long at = Math.max(0, seen - window(gpus)); at < seen; at++) {
+      mix.add(ring.get((int) (at % MOST)));
     }
     return mix;
   }

@@ -2,6 +2,8 @@ package io.gpusched.core.fragmentation;
 
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Shape;
+import io.gpusched.core.ranking.DeviceKind;
+import io.gpusched.core.ranking.NodeKind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,44 +28,47 @@ final class Scarcity {
    * @param byDevice the pressure of choosy requests on each device
    * @param wide the requests for several whole devices that it could hold, the smallest first
    */
-  record Terms(Scarcity source, List<Double> byDevice, List<Pressure> wide) {}
+  record Terms(List<Double> byDevice, List<Pressure> wide) {}
 
   private final int[] resourceIds;
   private final List<Pressure> choosy = new ArrayList<>();
   private final List<Pressure> wide = new ArrayList<>();
   private final Map<DeviceKind, Double> byDevice = new HashMap<>();
+  private final Map<NodeKind, Terms> byKind = new HashMap<>();
 
-  Scarcity(List<Wish> mix, Fleet fleet, int[] resourceIds) {
+  Scarcity(List<RequestKind> mix, Fleet fleet, int[] resourceIds) {
     this.resourceIds = resourceIds;
-    List<Wish> wideWishes = new ArrayList<>();
-    for (Wish wish : mix) {
-      long suitable = fleet.gpusFor(wish.shape(), wish.shape().claim(0));
+    List<RequestKind> wideRequests = new ArrayList<>();
+    for (RequestKind request : mix) {
+      long suitable = fleet.gpusFor(request.shape(), request.shape().claim(0));
       if (suitable > 0 && suitable < fleet.gpus()) {
         choosy.add(
-            new Pressure(wish.shape(), wish.weight() * (double) fleet.gpus() / (double) suitable));
+            new Pressure(
+                request.shape(), request.weight() * (double) fleet.gpus() / (double) suitable));
       }
-      if (wish.shape().wholeDevices() > 1) {
-        wideWishes.add(wish);
+      if (request.shape().wholeDevices() > 1) {
+        wideRequests.add(request);
       }
     }
     // The heaviest kinds stand for the rest.
-    wideWishes.sort(Comparator.comparingDouble(wish -> -wish.weight()));
-    List<Wish> heaviest = wideWishes.subList(0, Math.min(MOST_WIDE, wideWishes.size()));
-    double scale = weight(wideWishes) / weight(heaviest);
-    for (Wish wish : heaviest) {
-      long suitable = fleet.gpusOnNodesFor(wish.shape(), resourceIds);
+    wideRequests.sort(Comparator.comparingDouble(request -> -request.weight()));
+    List<RequestKind> heaviest = wideRequests.subList(0, Math.min(MOST_WIDE, wideRequests.size()));
+    double scale = weight(wideRequests) / weight(heaviest);
+    for (RequestKind request : heaviest) {
+      long suitable = fleet.gpusOnNodesFor(request.shape(), resourceIds);
       if (suitable > 0) {
         wide.add(
             new Pressure(
-                wish.shape(), scale * wish.weight() * (double) fleet.gpus() / (double) suitable));
+                request.shape(),
+                scale * request.weight() * (double) fleet.gpus() / (double) suitable));
       }
     }
     wide.sort(Comparator.comparingInt(pressure -> pressure.shape.wholeDevices()));
   }
 
   Terms termsOf(NodeKind kind) {
-    Terms terms = kind.terms;
-    if (terms == null || !terms.source.equals(this)) {
+    Terms terms = byKind.get(kind);
+    if (terms == null) {
       List<Double> devices = new ArrayList<>();
       for (int device = 0; device < kind.gpus().size(); device++) {
         Gpu gpu = kind.gpus().get(device);
@@ -71,8 +76,8 @@ final class Scarcity {
       }
       List<Pressure> held = new ArrayList<>(wide);
       held.removeIf(pressure -> !kind.couldHold(pressure.shape, resourceIds));
-      terms = new Terms(this, devices, held);
-      kind.terms = terms;
+      terms = new Terms(devices, held);
+      byKind.put(kind, terms);
     }
     return terms;
   }
@@ -86,7 +91,7 @@ final class Scarcity {
     return sum;
   }
 
-  private static double weight(List<Wish> wishes) {
-    return wishes.stream().mapToDouble(Wish::weight).sum();
+  private static double weight(List<RequestKind> requests) {
+    return requests.stream().mapToDouble(RequestKind::weight).sum();
   }
 }

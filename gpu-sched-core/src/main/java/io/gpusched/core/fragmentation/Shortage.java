@@ -22,22 +22,22 @@ final class Shortage {
   private final double[] terms = new double[3 * (BINS + 1)];
 
   /** Some kind in the mix must ask for the resource. */
-  Shortage(int resourceId, List<Wish> mix) {
+  Shortage(int resourceId, List<RequestKind> mix) {
     this.resourceId = resourceId;
     double asking = 0;
     double need = 0;
-    for (Wish wish : mix) {
-      asking += wish.perGpu(resourceId) > 0 ? wish.weight() : 0;
-      need += wish.weight() * wish.perGpu(resourceId);
+    for (RequestKind request : mix) {
+      asking += request.perGpu(resourceId) > 0 ? request.weight() : 0;
+      need += request.weight() * request.perGpu(resourceId);
     }
     plenty = PLENTY * need / asking;
-    for (Wish wish : mix) {
-      double perGpu = wish.perGpu(resourceId);
+    for (RequestKind request : mix) {
+      double perGpu = request.perGpu(resourceId);
       if (perGpu > 0) {
         int at = 3 * bin(perGpu);
-        terms[at] += wish.weight();
-        terms[at + 1] -= 2 * wish.weight() / perGpu;
-        terms[at + 2] += wish.weight() / (perGpu * perGpu);
+        terms[at] += request.weight();
+        terms[at + 1] -= 2 * request.weight() / perGpu;
+        terms[at + 2] += request.weight() / (perGpu * perGpu);
       }
     }
     for (int at = terms.length - 4; at >= 0; at--) {

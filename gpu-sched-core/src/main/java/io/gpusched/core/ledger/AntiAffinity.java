@@ -14,27 +14,29 @@ import java.util.Set;
  */
 final class AntiAffinity {
   /** With more reservations than this in a group on a node, no member is counted on to leave. */
-  private static final int MOST_RESERVES = 6;
+  private static final int MOST_RESERVATIONS = 6;
 
   private AntiAffinity() {}
 
   /** Returns whether the node can take no further replica of the workload's group. */
   static boolean isFull(NodeState node, Demand demand) {
     List<Booking> members = new ArrayList<>();
-    List<Reserve> reserves = new ArrayList<>();
+    List<ReservationState> reservations = new ArrayList<>();
     for (Booking booking : node.bookings()) {
-      if (booking.counts() && booking.demand().group().equals(demand.group())) {
+      if (booking.counts()
+          && booking.demand().antiAffinityGroup().equals(demand.antiAffinityGroup())) {
         members.add(booking);
-        if (booking.owner() instanceof Reserve reserve && !reserves.contains(reserve)) {
-          reserves.add(reserve);
+        if (booking.owner() instanceof ReservationState reservation
+            && !reservations.contains(reservation)) {
+          reservations.add(reservation);
         }
       }
     }
     boolean fullWithAll = leaveNoPlace(members, demand);
-    if (!fullWithAll || reserves.isEmpty() || reserves.size() > MOST_RESERVES) {
+    if (!fullWithAll || reservations.isEmpty() || reservations.size() > MOST_RESERVATIONS) {
       return fullWithAll;
     }
-    return Sets.powerSet(ImmutableSet.copyOf(reserves)).stream()
+    return Sets.powerSet(ImmutableSet.copyOf(reservations)).stream()
         .anyMatch(
             started ->
                 leaveNoPlace(
@@ -42,9 +44,9 @@ final class AntiAffinity {
                     demand));
   }
 
-  private static boolean isThereOnce(Set<Reserve> started, Booking member) {
-    if (member.owner() instanceof Grant grant) {
-      return Collections.disjoint(started, grant.waiters());
+  private static boolean isThereOnce(Set<ReservationState> started, Booking member) {
+    if (member.owner() instanceof AllocationState allocation) {
+      return Collections.disjoint(started, allocation.awaitedBy());
     }
     return member.owner() == null || started.contains(member.owner());
   }

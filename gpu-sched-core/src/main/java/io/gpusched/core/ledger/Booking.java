@@ -19,6 +19,7 @@ public final class Booking {
   private final NodeState node;
   private final Demand demand;
   private final int replica;
+  private final Shape shape;
   private final int[][] devicesByClaim;
 
   /** Pairs of an offset in the node's vector and the amount that is taken there. */
@@ -38,7 +39,7 @@ public final class Booking {
     this.demand = demand;
     this.replica = replica;
     this.devicesByClaim = devicesByClaim;
-    Shape shape = shape();
+    shape = demand.shape(replica);
     int devices = 0;
     for (int[] claimed : devicesByClaim) {
       devices += claimed.length;
@@ -52,7 +53,7 @@ public final class Booking {
     if (devicesByClaim.length == 1) {
       loadOneClaim(shape.claim(0), devicesByClaim[0]);
     } else if (devicesByClaim.length > 1) {
-      loadClaims(shape);
+      loadClaims();
     }
     gpuCharge = Math.max(gpuCharge, shape.amount(ResourceIds.GPU));
   }
@@ -108,7 +109,7 @@ public final class Booking {
     }
   }
 
-  private void loadClaims(Shape shape) {
+  private void loadClaims() {
     DeviceLoads loads = new DeviceLoads(node, shape);
     for (int claim = 0; claim < devicesByClaim.length; claim++) {
       for (int device : devicesByClaim[claim]) {
@@ -145,7 +146,7 @@ public final class Booking {
   }
 
   public Shape shape() {
-    return demand.shape(replica);
+    return shape;
   }
 
   public long gpuCharge() {
@@ -174,9 +175,9 @@ public final class Booking {
             .toArray();
   }
 
-  /** Returns a tentative booking of the same room. */
-  public Booking copy() {
-    return new Booking(node, demand, replica, devicesByClaim);
+  /** Returns a tentative booking of the same room, for a demand of the same workload. */
+  public Booking copyFor(Demand same) {
+    return new Booking(node, same, replica, devicesByClaim);
   }
 
   /** Returns the booking as the host sees it, or as the host gave it. */

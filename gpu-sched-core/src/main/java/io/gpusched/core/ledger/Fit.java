@@ -24,31 +24,18 @@ public final class Fit {
   }
 
   /**
-   * Returns a number of replicas that the node could not pass even with some of its bookings gone.
-   * It is far cheaper than lifting them. It is too high where reservations would take what they
-   * free, and counts slices as if one left room for the next.
+   * Returns false if the node would lack room for a replica even with some of its bookings gone. It
+   * is far cheaper than lifting them, and too hopeful where reservations would take that room.
    */
-  public static long mostCopiesWithout(List<Booking> gone, NodeState node, Shape shape) {
+  public static boolean mayHaveRoomWithout(List<Booking> gone, NodeState node, Shape shape) {
     if (node.hasUnplaced()) {
-      return Long.MAX_VALUE;
+      return true;
     }
     long[] free = node.freeVector();
     gone.forEach(booking -> booking.addLoadTo(free, 1));
-    long copies = hasRoom(node, shape) ? mostCopies(node, shape) : 0;
+    boolean room = hasRoom(node, shape);
     gone.forEach(booking -> booking.addLoadTo(free, -1));
-    return copies;
-  }
-
-  private static long mostCopies(NodeState node, Shape shape) {
-    long copies = Long.MAX_VALUE;
-    for (int id : shape.resourceIds) {
-      copies = Math.min(copies, node.free(id) / shape.leastCharge[id]);
-    }
-    int unused = 0;
-    for (int device = 0; device < node.deviceCount(); device++) {
-      unused += node.isUnused(device) ? 1 : 0;
-    }
-    return shape.wholeDevices() == 0 ? copies : Math.min(copies, unused / shape.wholeDevices());
+    return room;
   }
 
   /** Returns whether the node has enough free of each host resource that the shape asks for. */
@@ -101,6 +88,7 @@ public final class Fit {
     return (shape.gpuModels().isEmpty() || shape.gpuModels().contains(gpu.model().orElse("")))
         && (claim.vendor().isEmpty() || claim.vendor().get().equals(gpu.vendor()))
         && (gpu.memoryBytes().isPresent() || !claim.namesMemory())
+        && (shape.mostChargeOnDevice() >= 1000 || charge(gpu, claim) <= shape.mostChargeOnDevice())
         && !(shape.isMultiProcess() && gpu.computeMode() == ComputeMode.EXCLUSIVE_PROCESS);
   }
 
@@ -125,7 +113,7 @@ public final class Fit {
    * Returns the name of a constraint that keeps the workload off the node, or null if none does.
    */
   public static @Nullable String obstacle(NodeState node, Demand demand) {
-    String fixed = fixedObstacle(node, demand);
+    String fixed = fixedObstacle(node, demand.workload().constraints());
     return fixed == null
             && (demand.workload().constraints().maxPerNode().isPresent() || node.hasGroupLimits())
             && AntiAffinity.isFull(node, demand)
@@ -134,11 +122,11 @@ public final class Fit {
   }
 
   /** Returns such a constraint that holds whatever else is on the node, or null. */
-  public static @Nullable String fixedObstacle(NodeState node, Demand demand) {
+  public static @Nullable String fixedObstacle(NodeState node, Constraints constraints) {
     if (!node.takesWork()) {
       return "cordon";
     }
-    Constraints constraints = demand.workload().constraints();
+
     Map<String, String> labels = node.node().labels();
     if ((!constraints.nodeLabels().isEmpty()
             && !labels.entrySet().containsAll(constraints.nodeLabels().entrySet()))

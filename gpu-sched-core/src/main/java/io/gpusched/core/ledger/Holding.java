@@ -1,23 +1,37 @@
 package io.gpusched.core.ledger;
 
 import io.gpusched.workload.Workload;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 
-/** The room that one workload has across nodes and queues: a {@link Grant} or a {@link Reserve}. */
-public abstract class Holding {
-  public static final Comparator<Holding> OLDEST_FIRST = Comparator.comparingLong(Holding::serial);
+/** The room that one workload has across nodes and queues: an allocation or a reservation. */
+public abstract sealed class Holding permits AllocationState, ReservationState {
+  /** The tier of room that can be had with no victim. */
+  public static final long NO_VICTIM = Long.MIN_VALUE;
+
+  /** The tier of room that no one can take. */
+  public static final long NEVER = Long.MAX_VALUE;
+
+  /** Allocations by their start, and then reservations in the order in which they were made. */
+  public static final Comparator<Holding> OLDEST_FIRST =
+      (one, other) -> {
+        int byTime = one.since.compareTo(other.since);
+        return byTime != 0 ? byTime : Long.compare(one.serial, other.serial);
+      };
 
   private final Demand demand;
-  private final long serial;
+  private final Instant since;
+  final long serial;
   private List<Booking> bookings;
   private long[] charge;
 
-  /** Whether a transaction has set it aside. */
+  /** Whether a trial has set it aside. */
   boolean lifted;
 
-  Holding(List<Booking> bookings, long serial) {
+  Holding(List<Booking> bookings, Instant since, long serial) {
     this.demand = bookings.get(0).demand();
+    this.since = since;
     this.serial = serial;
     this.bookings = bookings;
     charge = Booking.charge(bookings);
@@ -29,11 +43,6 @@ public abstract class Holding {
 
   public Workload workload() {
     return demand.workload();
-  }
-
-  /** Returns its place in the order in which holdings were made. */
-  public long serial() {
-    return serial;
   }
 
   /** Returns its bookings by replica number. */
@@ -50,10 +59,24 @@ public abstract class Holding {
     return lifted;
   }
 
+  /**
+   * Returns the priority that a workload must pass to take its room, unless that workload reclaims
+   * a guarantee. It is {@link #NO_VICTIM} for room that may be open to all, or else {@link #NEVER}
+   * if it is not preemptible.
+   */
+  public long tier() {
+    return workload().isPreemptible() ? workload().priority() : NEVER;
+  }
+
+  /** Returns whether it is an allocation that has been told to stop. */
+  public boolean isStopping() {
+    return false;
+  }
+
   /** Returns whether it counts as usage when guarantees and fair shares are weighed. */
   public abstract boolean isSettled();
 
-  /** Returns whether it bears on what must be held for reservations now. */
+  /** Returns whether it bears on what must be kept for reservations. */
   abstract boolean concernsReservations();
 
   void setBookings(List<Booking> newBookings) {

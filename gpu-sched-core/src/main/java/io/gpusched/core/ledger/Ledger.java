@@ -1,49 +1,29 @@
 package io.gpusched.core.ledger;
 
-import static com.google.common.base.Preconditions.checkState;
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Iterables;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
-import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
-import io.gpusched.workload.Constraints;
-import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Who holds what, on devices, nodes and queues.
  *
- * <p>Searches change it through its {@link Transaction}, and leave it as it was. The methods here
- * commit what a search has found or the host has reported. They run no user code, and check all
- * they need before they change anything.
+ * <p>The methods here record what the host reports, and {@link #actions} carries out what the
+ * scheduler decides. Neither runs user code. Every change emits {@link Event}s.
  */
 public final class Ledger {
-  private static final int MAX_CACHED_SHAPES = 8192;
-
   private final ResourceIds ids = new ResourceIds();
   private final NodeTable nodes = new NodeTable(ids);
   private final QueueTable queues = new QueueTable(ids);
+  private final Demands demands = new Demands(ids, queues);
   private final Transaction transaction = new Transaction();
-  private final RunningIndex running = new RunningIndex();
-  private final Openings openings = new Openings();
-  private final Map<Shape.Key, Shape> shapes = new HashMap<>();
-  private final Map<AllocationId, Grant> grants = new LinkedHashMap<>();
-  private final Map<String, Grant> latestGrants = new HashMap<>();
-  private final Set<Grant> stopping = new TreeSet<>(Holding.OLDEST_FIRST);
-  private final Map<String, Reserve> reserves = new LinkedHashMap<>();
-  private long serial;
+  private final Holdings holdings = new Holdings(transaction);
+  private final Actions actions = new Actions(holdings, transaction);
   private long releases;
 
   public ResourceIds ids() {
@@ -58,112 +38,91 @@ public final class Ledger {
     return queues;
   }
 
+  public Demands demands() {
+    return demands;
+  }
+
   public Transaction transaction() {
     return transaction;
   }
 
-  public RunningIndex running() {
-    return running;
+  public Actions actions() {
+    return actions;
   }
 
-  public Openings openings() {
-    return openings;
+  public AllocationIndex allocations() {
+    return holdings.allocations;
   }
 
-  /** Returns the grants, oldest first. This and the next two are views, not to be changed. */
-  public Collection<Grant> grants() {
-    return grants.values();
+  /** Returns the reservations, oldest first. Callers must not change the collection. */
+  public Collection<ReservationState> reservations() {
+    return holdings.reservations;
   }
 
-  public Collection<Grant> stopping() {
-    return stopping;
+  public @Nullable ReservationState reservationOf(String workloadId) {
+    return holdings.reservationOf(workloadId);
   }
 
-  public Collection<Reserve> reserves() {
-    return reserves.values();
+  /** Returns how many allocations the host has released so far. */
+  public long releases() {
+    return releases;
   }
 
-  public @Nullable Grant grant(AllocationId id) {
-    return grants.get(id);
-  }
-
-  public @Nullable Grant latestGrantOf(String workloadId) {
-    return latestGrants.get(workloadId);
-  }
-
-  public @Nullable Reserve reserveOf(String workloadId) {
-    return reserves.isEmpty() ? null : reserves.get(workloadId);
-  }
-
-  /** Returns the workload in the form that this ledger reads. */
-  public Demand demand(Workload workload) {
-    List<Request> replicas = workload.replicas();
-    boolean uniform = true;
-    for (int replica = 1; uniform && replica < replicas.size(); replica++) {
-      uniform = replicas.get(replica).equals(replicas.get(0));
-    }
-    if (shapes.size() > MAX_CACHED_SHAPES) {
-      shapes.clear();
-    }
-    Constraints constraints = workload.constraints();
-    Shape[] compiled = new Shape[uniform ? 1 : replicas.size()];
-    for (int replica = 0; replica < compiled.length; replica++) {
-      Shape.Key key =
-          new Shape.Key(
-              replicas.get(replica), constraints.gpuModels(), constraints.isMultiProcess());
-      compiled[replica] = shapes.computeIfAbsent(key, absent -> new Shape(absent, ids));
-    }
-    return new Demand(workload, compiled, queues);
-  }
-
-  /** Adds a node or replaces its namesake, and returns its state. */
+  /** Adds a node or replaces its namesake. If it throws, nothing has changed. */
   public NodeState putNode(Node node) {
-    nodes.checkRoomFor(node);
+    return putNode(node, nodes.nextOrder());
+  }
+
+  /** Does the same, and gives a node that is new this place in the order that breaks ties. */
+  public NodeState putNode(Node node, long order) {
+    nodes.admit(node);
     NodeState state = nodes.stateFor(node.name());
-    redefine(state, node);
+    rebook(state, () -> nodes.define(state, node, order));
     return state;
   }
 
   /** Removes a node. What is booked on it stays, on a stand-in. */
   public void removeNode(NodeState state) {
-    redefine(state, null);
-    nodes.dropIfUnneeded(state);
+    rebook(state, () -> nodes.define(state, null, 0));
+    nodes.dropIfUnneeded(state.name());
   }
 
+  /** Replaces the queues. If it throws, nothing has changed. */
   public void setQueues(QueueTree tree) {
     queues.replace(tree);
-    running.clear();
-    grants.values().forEach(running::add);
-    Iterables.concat(grants.values(), reserves.values())
+    allocations().queuesReplaced();
+    Iterables.concat(allocations().all(), reservations())
         .forEach(holding -> holding.demand().leaf().charge(holding, 1));
   }
 
-  /** Commits the tentative bookings of an allocation, which must not be booked at the time. */
-  public Grant allocate(Allocation allocation, List<Booking> bookings) {
-    Grant grant = new Grant(allocation, bookings, serial++);
-    grants.put(allocation.id(), grant);
-    grant.earlierStart = latestGrants.put(allocation.workload().id(), grant);
-    index(grant);
-    enter(grant);
-    return grant;
+  /**
+   * Books an allocation as the host describes it, whether or not it fits, with a new demand. Call
+   * {@link #guessDevices} before the next search. If it throws, nothing has changed.
+   */
+  public AllocationState restore(Allocation allocation) {
+    return restore(allocation, holdings.nextSerial());
   }
 
-  /**
-   * Books an allocation as the host describes it, whether or not it fits. Call {@link
-   * #guessDevices} before the next search.
-   */
-  public Grant restore(Allocation allocation) {
-    Demand demand = demand(allocation.workload());
+  /** Does the same, and gives it this place among the allocations of the same start time. */
+  public AllocationState restore(Allocation allocation, long serial) {
+    Demand demand = demands.open(allocation.workload());
     int overflow = queues.root().used().overflowWith(demand.leastCharge());
     if (overflow >= 0) {
+      String resource = ids.name(overflow);
+      demand.close();
       throw new IllegalArgumentException(
-          "allocation "
-              + allocation.id()
-              + ": the total "
-              + ids.name(overflow)
-              + " in use would not fit in 64 bits");
+          "allocation %s: the total %s in use would not fit in 64 bits"
+              .formatted(allocation.id(), resource));
     }
-    return allocate(allocation, described(demand, allocation.assignments()));
+    AllocationState state =
+        new AllocationState(allocation, described(demand, allocation.assignments()), serial);
+    holdings.add(state);
+    transaction.emit(new Event.Imposed(state));
+    if (state.isStopping()) {
+      holdings.announceRoomOf(state);
+      transaction.emit(new Event.AllocationChanged(state, false));
+    }
+    return state;
   }
 
   /** Returns tentative bookings for assignments, on stand-ins where the nodes are not known. */
@@ -173,153 +132,87 @@ public final class Ledger {
         .toList();
   }
 
-  /**
-   * Guesses afresh, on the nodes of some holdings, which devices are used by work that names none.
-   */
-  public void guessDevices(Collection<? extends Holding> holdings) {
-    holdings.stream()
+  /** Guesses afresh, on the nodes of some holdings, which devices work that names none is on. */
+  public void guessDevices(Collection<? extends Holding> changed) {
+    changed.stream()
         .flatMap(holding -> holding.bookings().stream())
         .map(Booking::node)
         .distinct()
         .filter(node -> node.bookings().stream().anyMatch(Booking::isGuessed))
         .toList()
-        .forEach(node -> new Rebooking(node).finish());
+        .forEach(node -> rebook(node, () -> {}));
   }
 
-  /** Replaces a grant's allocation with one that differs only in its times. */
-  public void update(Grant grant, Allocation allocation) {
-    if (allocation.isStopping() == grant.isStopping()) {
-      grant.setAllocation(allocation);
-      return;
-    }
-    unindex(grant);
-    grant.demand().leaf().charge(grant, -1);
-    grant.setAllocation(allocation);
-    grant.demand().leaf().charge(grant, 1);
-    index(grant);
-    openings.addNodesOf(grant);
+  /** Replaces an allocation's value with one that differs only in when it stopped or saved. */
+  public void update(AllocationState allocation, Allocation value) {
+    holdings.update(allocation, value);
   }
 
-  /** Returns how many grants have been released so far. */
-  public long releases() {
-    return releases;
-  }
-
-  public void release(Grant grant) {
+  /** Frees an allocation's room. Its demand stays open. */
+  public void release(AllocationState allocation, Instant now) {
     releases++;
-    grants.remove(grant.allocation().id());
-    forgetStart(grant);
-    unindex(grant);
-    for (Reserve reserve : grant.waiters()) {
-      reserve.awaited.remove(grant);
-      openings.addNodesOf(reserve); // It may have gained a due time, and so be open to backfill.
-    }
-    grant.markReleased();
-    leave(grant);
+    allocation.awaitedBy().forEach(reservation -> reservation.lastProgress = now);
+    holdings.remove(allocation);
+    allocation.bookings().forEach(booking -> tidy(booking.node()));
   }
 
-  /** Releases one booking of a grant that has others. */
-  public void release(Grant grant, Booking booking) {
-    grant.demand().leaf().charge(grant, -1);
-    grant.setBookings(grant.bookings().stream().filter(other -> !other.equals(booking)).toList());
-    grant.setAllocation(
-        grant.allocation().toBuilder().assignments(Booking.assignments(grant.bookings())).build());
-    grant.demand().leaf().charge(grant, 1);
-    booking.node().remove(booking);
+  /** Frees one booking of an allocation that has others. */
+  public void release(AllocationState allocation, Booking booking, Instant now) {
+    allocation.awaitedBy().forEach(reservation -> reservation.lastProgress = now);
+    holdings.shrink(allocation, booking);
     tidy(booking.node());
   }
 
-  /** Commits tentative bookings as a reservation. */
-  public Reserve reserve(
-      List<Booking> bookings, Collection<Grant> awaited, boolean byWaiting, Instant now) {
-    Reserve reserve = new Reserve(bookings, serial++, byWaiting, now);
-    reserve.awaited.addAll(awaited);
-    awaited.forEach(grant -> grant.addWaiter(reserve));
-    reserves.put(reserve.workload().id(), reserve);
-    enter(reserve);
-    awaited.forEach(this::waitersChanged);
-    return reserve;
-  }
-
-  /** Lets a reservation wait for one more grant: one that has borrowed its room. */
-  public void await(Reserve reserve, Grant grant) {
-    reserve.awaited.add(grant);
-    grant.addWaiter(reserve);
-    waitersChanged(grant);
-  }
-
-  public void unreserve(Reserve reserve) {
-    reserves.remove(reserve.workload().id());
-    reserve.awaited.forEach(grant -> grant.removeWaiter(reserve));
-    leave(reserve);
-    reserve.awaited.forEach(this::waitersChanged);
-  }
-
-  /** What is held beside a grant depends on how many wait for it, wherever their own room is. */
-  private void waitersChanged(Grant grant) {
-    openings.addNodesOf(grant);
-    grant.demand().leaf().forgetHeld();
-    grant.bookings().forEach(booking -> booking.node().refreshHeld());
-  }
-
-  private void redefine(NodeState state, @Nullable Node node) {
-    Rebooking rebooking = new Rebooking(state);
-    nodes.define(state, node);
-    rebooking.finish();
-  }
-
-  private void enter(Holding holding) {
-    checkState(transaction.mark() == 0, "a trial is open");
-    for (Booking booking : holding.bookings()) {
-      booking.setOwner(holding);
-      booking.node().add(booking);
+  /**
+   * Emits the events of a change to what a workload holds, as when hooks now see it differently.
+   */
+  public void reconsider(String workloadId) {
+    ReservationState reservation = reservationOf(workloadId);
+    if (reservation != null) {
+      reconsider(reservation);
     }
-    holding.demand().leaf().charge(holding, 1);
+    for (AllocationState attempt = allocations().latestOf(workloadId);
+        attempt != null;
+        attempt = attempt.earlierAttempt) {
+      reconsider(attempt);
+      transaction.emit(new Event.AllocationChanged(attempt, attempt.isStopping()));
+    }
   }
 
-  private void leave(Holding holding) {
-    checkState(transaction.mark() == 0, "a trial is open");
-    holding.demand().leaf().charge(holding, -1);
-    for (Booking booking : holding.bookings()) {
-      booking.node().remove(booking);
+  /** Makes all that was done since the last commit final, and returns its steps. */
+  public List<Step> commit() {
+    List<Step> steps = transaction.commit();
+    for (Step step : steps) {
+      if (step instanceof Step.Cancel cancel) {
+        cancel.reservation().assignments().forEach(place -> nodes.dropIfUnneeded(place.node()));
+      }
     }
-    for (Booking booking : holding.bookings()) {
-      tidy(booking.node());
-    }
+    return steps;
+  }
+
+  private void reconsider(Holding holding) {
+    holdings.announceRoomOf(holding);
+    transaction.emit(new Event.Imposed(holding));
+    holding.bookings().forEach(booking -> transaction.emit(new Event.NodeChanged(booking.node())));
   }
 
   private void tidy(NodeState node) {
-    openings.add(node);
     if (node.isPresent() && node.hasUnplaced()) {
-      new Rebooking(node).finish();
+      rebook(node, () -> {});
     }
-    nodes.dropIfUnneeded(node);
+    nodes.dropIfUnneeded(node.name());
   }
 
-  private void index(Grant grant) {
-    running.add(grant);
-    if (grant.isStopping()) {
-      stopping.add(grant);
+  /** Takes everything off a node, lets the node change, and books it all again. */
+  private void rebook(NodeState node, Runnable change) {
+    Rebooking rebooking = new Rebooking(node);
+    change.run();
+    for (Holding recharged : rebooking.finish()) {
+      holdings.announceRoomOf(recharged);
+      transaction.emit(new Event.UsageRose(recharged.demand().leaf()));
+      transaction.emit(new Event.Imposed(recharged));
     }
-  }
-
-  private void unindex(Grant grant) {
-    running.remove(grant);
-    if (grant.isStopping()) {
-      stopping.remove(grant);
-    }
-  }
-
-  private void forgetStart(Grant grant) {
-    String id = grant.workload().id();
-    Grant later = requireNonNull(latestGrants.get(id));
-    if (later.equals(grant)) {
-      latestGrants.compute(id, (key, latest) -> grant.earlierStart);
-      return;
-    }
-    while (!grant.equals(later.earlierStart)) {
-      later = requireNonNull(later.earlierStart);
-    }
-    later.earlierStart = grant.earlierStart;
+    node.holdingsChanged();
+    transaction.emit(new Event.NodeChanged(node));
   }
 }

@@ -1,5 +1,7 @@
 package io.gpusched.core.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.GpuUsage;
@@ -8,8 +10,7 @@ import io.gpusched.request.GpuClaim;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +42,15 @@ public final class NodeState {
   private long[] free = {};
 
   /** The free room that is kept for reservations, already taken out of {@link #free}. */
-  private long @Nullable [] held;
+  private long @Nullable [] kept;
 
   private int reserved;
   private int unplaced;
   private int limitedByGroup;
+  private @Nullable List<RoomLevel> levels;
+
+  /** The domains that it is in. */
+  List<Domain> domains = List.of();
 
   /** Creates the stand-in for a node that is not known, or no longer is. */
   NodeState(String name, int slot, NodeTable table) {
@@ -141,12 +146,80 @@ public final class NodeState {
 
   /** Returns whether the device works, admits a process and has a free slot. */
   public boolean isOpen(int device) {
-    return open[device] && unplaced == 0 && free(device, SLOTS) > 0;
+    return unplaced == 0 && isOpen(device, free);
+  }
+
+  boolean isOpen(int device, long[] left) {
+    return open[device] && left[offset(device, SLOTS)] > 0;
   }
 
   /** Returns whether the device can be granted whole. */
   public boolean isUnused(int device) {
-    return isOpen(device) && free(device, SLOTS) >= capacity(device, SLOTS) && !usedOutside[device];
+    return unplaced == 0 && isUnused(device, free);
+  }
+
+  boolean isUnused(int device, long[] left) {
+    return isOpen(device, left)
+        && left[offset(device, SLOTS)] >= capacity(device, SLOTS)
+        && !usedOutside[device];
+  }
+
+  /** Returns the room that is free now. */
+  public Room room() {
+    return Room.on(this, free, unplaced == 0);
+  }
+
+  /** Returns the room that it would have with some holdings gone, and no trial's changes. */
+  public Room roomWithout(Predicate<Holding> gone) {
+    long[] left = capacity.clone();
+    boolean takesGpuWork = true;
+    List<Booking> reserving = null;
+    boolean anyReservation = false;
+    for (Booking booking : bookings) {
+      Holding owner = booking.owner();
+      if (owner == null || gone.test(owner)) {
+        continue;
+      }
+      if (owner.concernsReservations()) {
+        reserving = reserving == null ? new ArrayList<>() : reserving;
+        reserving.add(booking);
+      }
+      if (owner instanceof ReservationState) {
+        anyReservation = true;
+      } else {
+        booking.addLoadTo(left, -1);
+        takesGpuWork &= !booking.isUnplaced();
+      }
+    }
+    if (anyReservation) {
+      add(left, ReservedCapacity.of(requireNonNull(reserving), left.length), -1);
+    }
+    return Room.on(this, left, takesGpuWork);
+  }
+
+  /** Returns the room that it would have with all holdings below a tier gone. */
+  public Room roomBelow(long tier) {
+    List<RoomLevel> all = levels();
+    int level = all.size() - 1;
+    while (level > 0 && all.get(level).tier() >= tier) {
+      level--;
+    }
+    return all.get(level).room();
+  }
+
+  List<RoomLevel> levels() {
+    if (levels == null) {
+      levels = RoomLevel.of(this);
+    }
+    return levels;
+  }
+
+  /** Records a change that is no mere trial, which the indexes of its domains must take in. */
+  void holdingsChanged() {
+    levels = null;
+    for (int i = 0; i < domains.size(); i++) {
+      domains.get(i).changed(this);
+    }
   }
 
   /** Returns how much of one part of a device a claim takes. */
@@ -224,39 +297,39 @@ public final class NodeState {
 
   /** Starts to count a booking against the node if {@code sign} is 1, and stops if it is -1. */
   void count(Booking booking, int sign) {
-    if (booking.owner() instanceof Reserve) {
+    if (booking.owner() instanceof ReservationState) {
       reserved += sign;
     } else {
       booking.addLoadTo(free, -sign);
       unplaced += booking.isUnplaced() ? sign : 0;
     }
     limitedByGroup += booking.demand().workload().constraints().maxPerNode().isPresent() ? sign : 0;
-    refreshHeld();
+    refreshReserved();
   }
 
   /** Works out again what is kept for reservations. */
-  void refreshHeld() {
-    if (held != null) {
-      addToFree(held, 1);
-      held = null;
+  void refreshReserved() {
+    if (kept != null) {
+      add(free, kept, 1);
+      kept = null;
     }
     if (reserved > 0) {
-      Map<Holding, long[]> loads = new TreeMap<>(Holding.OLDEST_FIRST);
+      List<Booking> reserving = new ArrayList<>();
       for (Booking booking : bookings) {
         Holding owner = booking.owner();
-        if (owner != null && owner.concernsReservations()) {
-          booking.addLoadTo(loads.computeIfAbsent(owner, key -> new long[free.length]), 1);
+        if (owner != null && !owner.isLifted() && owner.concernsReservations()) {
+          reserving.add(booking);
         }
       }
-      held = HeldRoom.of(loads, free.length);
-      addToFree(held, -1);
+      kept = ReservedCapacity.of(reserving, free.length);
+      add(free, kept, -1);
     }
     table.changed(this);
   }
 
-  private void addToFree(long[] amounts, int sign) {
+  private static void add(long[] vector, long[] amounts, int sign) {
     for (int i = 0; i < amounts.length; i++) {
-      free[i] += sign * amounts[i];
+      vector[i] += sign * amounts[i];
     }
   }
 }

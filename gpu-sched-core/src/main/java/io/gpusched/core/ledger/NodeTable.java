@@ -1,31 +1,37 @@
 package io.gpusched.core.ledger;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
 import io.gpusched.cluster.Node;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes of a ledger, and stand-ins for the unknown ones that bookings name. */
+/** The nodes of a ledger with their domains, and stand-ins for unknown nodes that bookings name. */
 public final class NodeTable {
+  /** What the nodes of a domain share: a label, or a GPU model if the key is null. */
+  private record Trait(@Nullable String key, String value) {}
+
   private final ResourceIds ids;
   private final Map<String, NodeState> byName = new HashMap<>();
-  private final Set<NodeState> present = new LinkedHashSet<>();
   private final List<@Nullable NodeState> bySlot = new ArrayList<>();
   private final Deque<Integer> freeSlots = new ArrayDeque<>();
-  private final Map<String, Map<String, List<NodeState>>> domainsByLabel = new HashMap<>();
+  private final Domain cluster = new Domain();
+  private final Map<@Nullable String, Map<String, Domain>> domains = new HashMap<>();
   private final Tally capacity = new Tally();
   private ChangeFeed[] feeds = {};
-  private long insertions;
+  private long nextOrder;
 
   NodeTable(ResourceIds ids) {
     this.ids = ids;
@@ -33,7 +39,7 @@ public final class NodeTable {
 
   /** Returns the known nodes in the order of insertion. Callers must not change the collection. */
   public Collection<NodeState> all() {
-    return present;
+    return cluster.nodes();
   }
 
   /** Returns the known node of this name. */
@@ -52,24 +58,38 @@ public final class NodeTable {
     return capacity;
   }
 
-  /** Returns the nodes that have a label, by its value, in the order of insertion. */
-  public Map<String, List<NodeState>> domains(String label) {
-    return domainsByLabel.computeIfAbsent(
-        label,
-        key ->
-            present.stream()
-                .filter(state -> state.node().labels().containsKey(key))
-                .collect(
-                    Collectors.groupingBy(
-                        state -> state.node().labels().get(key),
-                        LinkedHashMap::new,
-                        Collectors.toList())));
+  public Domain cluster() {
+    return cluster;
+  }
+
+  /** Returns the domain of each value of a label, in no fixed order. */
+  public Collection<Domain> domains(String label) {
+    return domains.getOrDefault(label, Map.of()).values();
+  }
+
+  /** Returns the nodes that have the same value of a label as this one, which must have it. */
+  public Domain around(NodeState node, String label) {
+    return domain(label, requireNonNull(node.node().labels().get(label)));
+  }
+
+  public Domain withModel(String model) {
+    return domain(null, model);
+  }
+
+  /** Returns the smallest domain that holds all the nodes with these labels. */
+  public Domain withLabels(Map<String, String> labels) {
+    Domain smallest = cluster;
+    for (Map.Entry<String, String> label : labels.entrySet()) {
+      Domain domain = domain(label.getKey(), label.getValue());
+      smallest = domain.size() < smallest.size() ? domain : smallest;
+    }
+    return smallest;
   }
 
   /** Returns a new feed of changes, which starts with every known node. */
   public ChangeFeed watch() {
     ChangeFeed feed = new ChangeFeed();
-    present.forEach(state -> feed.add(state.slot()));
+    all().forEach(state -> feed.add(state.slot()));
     feeds = Arrays.copyOf(feeds, feeds.length + 1);
     feeds[feeds.length - 1] = feed;
     return feed;
@@ -79,6 +99,10 @@ public final class NodeTable {
     for (ChangeFeed feed : feeds) {
       feed.add(state.slot());
     }
+  }
+
+  long nextOrder() {
+    return nextOrder;
   }
 
   /** Returns the node of this name, or a stand-in for it. */
@@ -96,46 +120,86 @@ public final class NodeTable {
     return state;
   }
 
-  /** Throws unless the node can be put in place of its namesake. */
-  void checkRoomFor(Node node) {
-    long[] growth = ids.vector(node.capacity());
+  /** Numbers a node's resources, or throws if it cannot be put in place of its namesake. */
+  void admit(Node node) {
     NodeState old = get(node.name());
-    for (int id = 0; old != null && id < growth.length; id++) {
-      growth[id] -= old.capacity(id);
+    for (String name : node.capacity().names()) {
+      long growth = node.capacity().get(name) - (old == null ? 0 : old.node().capacity().get(name));
+      checkArgument(
+          !ids.isKnown(name) || growth <= Long.MAX_VALUE - capacity.get(ids.id(name)),
+          "node %s: the cluster's total %s would not fit in 64 bits",
+          node.name(),
+          name);
     }
-    int overflow = capacity.overflowWith(growth);
-    if (overflow >= 0) {
-      throw new IllegalArgumentException(
-          "node "
-              + node.name()
-              + ": the cluster's total "
-              + ids.name(overflow)
-              + " would not fit in 64 bits");
-    }
+    ids.retain(node.capacity().names());
   }
 
-  /** Gives a node that holds no bookings a new definition, or none. */
-  void define(NodeState state, @Nullable Node node) {
-    if (node == null || !state.isPresent() || !node.labels().equals(state.node().labels())) {
-      domainsByLabel.clear();
-    }
-    capacity.add(ids.vector(state.node().capacity()), -1);
+  /**
+   * Gives a node that holds no bookings a definition that was {@linkplain #admit admitted}, or
+   * none.
+   *
+   * @param order its place among the nodes, if it is new
+   */
+  void define(NodeState state, @Nullable Node node, long order) {
+    Node old = state.node();
+    Set<Trait> before = traits(old);
+    Set<Trait> after = node == null ? Set.of() : traits(node);
+    Sets.difference(before, after).forEach(trait -> leave(state, trait));
+    capacity.add(ids.vector(old.capacity()), -1);
+    ids.release(old.capacity().names());
     if (node == null) {
-      present.remove(state);
+      cluster.remove(state);
+      state.domains = List.of();
       state.define(Node.builder(state.name()).build(), new long[0], false, 0);
-    } else {
-      long[] total = ids.vector(node.capacity());
-      capacity.add(total, 1);
-      total[ResourceIds.GPU] = 0;
-      state.define(node, total, true, present.add(state) ? insertions++ : state.order());
+      return;
     }
+    long[] total = ids.vector(node.capacity());
+    capacity.add(total, 1);
+    total[ResourceIds.GPU] = 0;
+    state.define(node, total, true, state.isPresent() ? state.order() : order);
+    nextOrder = Math.max(nextOrder, state.order() + 1);
+    List<Domain> joined = new ArrayList<>(List.of(cluster));
+    for (Trait trait : after) {
+      joined.add(
+          domains
+              .computeIfAbsent(trait.key, absent -> new HashMap<>())
+              .computeIfAbsent(trait.value, absent -> new Domain()));
+    }
+    joined.forEach(domain -> domain.add(state));
+    state.domains = List.copyOf(joined);
   }
 
   /** Forgets a stand-in once nothing is booked on it. */
-  void dropIfUnneeded(NodeState state) {
-    if (!state.isPresent() && state.bookings().isEmpty() && byName.remove(state.name(), state)) {
+  void dropIfUnneeded(String name) {
+    NodeState state = byName.get(name);
+    if (state != null && !state.isPresent() && state.bookings().isEmpty()) {
+      byName.remove(name);
       bySlot.set(state.slot(), null);
       freeSlots.push(state.slot());
     }
+  }
+
+  private Domain domain(@Nullable String key, String value) {
+    Domain domain = domains.getOrDefault(key, Collections.emptyMap()).get(value);
+    return domain == null ? new Domain() : domain;
+  }
+
+  private void leave(NodeState state, Trait trait) {
+    Domain domain = domain(trait.key, trait.value);
+    domain.remove(state);
+    if (domain.size() == 0) {
+      Map<String, Domain> byValue = requireNonNull(domains.get(trait.key));
+      byValue.remove(trait.value);
+      if (byValue.isEmpty()) {
+        domains.remove(trait.key);
+      }
+    }
+  }
+
+  private static Set<Trait> traits(Node node) {
+    Set<Trait> traits = new HashSet<>();
+    node.labels().forEach((key, value) -> traits.add(new Trait(key, value)));
+    node.gpus().forEach(gpu -> gpu.model().ifPresent(model -> traits.add(new Trait(null, model))));
+    return traits;
   }
 }

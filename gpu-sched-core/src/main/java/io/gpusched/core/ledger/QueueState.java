@@ -7,6 +7,7 @@ import io.gpusched.queue.QueueSpec;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -21,25 +22,28 @@ public final class QueueState {
   private final int depth;
   private final QueueSpec spec;
   private final long[] guarantee;
+  private final boolean guaranteed;
+
+  /** By resource id, and empty if the queue has no max at all. */
   private final long[] max;
-  private final boolean limited;
+
+  private final Quota quota;
   private final Duration preemptionDelay;
   private final Duration minRuntime;
 
-  /** Running and stopping work. Lifting a grant takes it out. */
+  /** Running and stopping work. Lifting an allocation takes it out. */
   private final Tally used = new Tally();
 
   /** Running work and reservations made by preemption. Lifting does not change it. */
   private final Tally settled = new Tally();
 
-  private final Set<Reserve> reserves = new LinkedHashSet<>();
-  private long @Nullable [] held;
+  /** The reservations under its max, and what they keep of it. */
+  private final Set<ReservationState> reservations = new LinkedHashSet<>();
+
+  private long @Nullable [] reserved;
 
   /** Whether new work may be submitted here. */
   final boolean open;
-
-  /** Whether it was dropped from its table, so that those who kept it must look it up again. */
-  boolean retired;
 
   int holdings;
 
@@ -51,8 +55,14 @@ public final class QueueState {
     this.open = open;
     depth = parent == null ? 0 : parent.depth + 1;
     guarantee = ids.vector(spec.guaranteed());
-    max = ids.vector(spec.max().asMap(), UNLIMITED);
-    limited = !spec.max().asMap().isEmpty();
+    guaranteed = !spec.guaranteed().isEmpty();
+    Map<String, Long> limits = spec.max().asMap();
+    max = new long[limits.keySet().stream().mapToInt(name -> ids.id(name) + 1).max().orElse(0)];
+    Arrays.fill(max, UNLIMITED);
+    limits.forEach((name, amount) -> max[ids.id(name)] = amount);
+    List<Account> own =
+        limits.keySet().stream().map(name -> new Account(this, ids.id(name))).toList();
+    quota = parent == null ? new Quota(this, own) : parent.quota.below(own);
     preemptionDelay =
         spec.preemptionDelay().orElse(parent == null ? Duration.ZERO : parent.preemptionDelay);
     minRuntime = spec.minRuntime().orElse(parent == null ? Duration.ZERO : parent.minRuntime);
@@ -70,6 +80,10 @@ public final class QueueState {
     return spec;
   }
 
+  public Quota quota() {
+    return quota;
+  }
+
   public Duration preemptionDelay() {
     return preemptionDelay;
   }
@@ -79,7 +93,12 @@ public final class QueueState {
   }
 
   public boolean hasGuarantee() {
-    return !spec.guaranteed().isEmpty();
+    return guaranteed;
+  }
+
+  /** Returns whether this queue or one above it has a guarantee. */
+  public boolean isUnderGuarantee() {
+    return guaranteed || (parent != null && parent.isUnderGuarantee());
   }
 
   /** Returns the guarantee by resource id. Callers must not change it. */
@@ -104,31 +123,15 @@ public final class QueueState {
     return equals(queue);
   }
 
-  /** Returns the lowest queue from here up whose maximum a new charge would pass, if any. */
-  public @Nullable QueueState limiting(long[] charge) {
-    for (QueueState queue = this; queue != null; queue = queue.parent) {
-      if (queue.limited || queue.parent == null) {
-        for (int id = 0; id < charge.length; id++) {
-          if (queue.excess(charge, id) > 0) {
-            return queue;
-          }
-        }
-      }
-    }
-    return null;
+  boolean hasReservations() {
+    return !reservations.isEmpty();
   }
 
-  /** Returns by how much a new charge would pass this queue's own maximum in one resource. */
-  public long excess(long[] charge, int id) {
-    if (charge[id] == 0) {
-      return 0;
-    }
-    if (id >= max.length || max[id] == UNLIMITED) {
-      // The totals themselves must stay within 64 bits.
-      return Math.max(0, charge[id] - (Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))));
-    }
-    long room = LongMath.saturatedSubtract(max[id] - used.get(id), held()[id]);
-    return Math.max(0, LongMath.saturatedSubtract(charge[id], room));
+  /** Returns how much more of a resource its own max allows. It may be below 0. */
+  long headroom(int id) {
+    return id >= max.length || max[id] == UNLIMITED
+        ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
+        : LongMath.saturatedSubtract(max[id] - used.get(id), reserved()[id]);
   }
 
   /**
@@ -140,11 +143,11 @@ public final class QueueState {
       if (holding.isSettled()) {
         queue.settled.add(holding.charge(), sign);
       }
-      if (queue.limited && holding instanceof Reserve reserve) {
+      if (queue.max.length > 0 && holding instanceof ReservationState reservation) {
         if (sign > 0) {
-          queue.reserves.add(reserve);
+          queue.reservations.add(reservation);
         } else {
-          queue.reserves.remove(reserve);
+          queue.reservations.remove(reservation);
         }
       }
     }
@@ -153,39 +156,38 @@ public final class QueueState {
 
   /** Starts to count a holding against the maxima if {@code sign} is 1, and stops if it is -1. */
   void count(Holding holding, int sign) {
-    if (holding instanceof Grant grant) {
+    if (holding instanceof AllocationState) {
       for (QueueState queue = this; queue != null; queue = queue.parent) {
         queue.used.add(holding.charge(), sign);
       }
-      if (grant.waiters().isEmpty()) {
-        return;
-      }
     }
-    forgetHeld();
+    if (holding.concernsReservations()) {
+      forgetReserved();
+    }
   }
 
   /** Has this queue and those above work out again what is kept for reservations. */
-  void forgetHeld() {
+  void forgetReserved() {
     for (QueueState queue = this; queue != null; queue = queue.parent) {
-      queue.held = null;
+      queue.reserved = null;
     }
   }
 
-  private long[] held() {
-    if (held == null) {
+  private long[] reserved() {
+    if (reserved == null) {
       Map<Holding, long[]> loads = new TreeMap<>(Holding.OLDEST_FIRST);
-      for (Reserve reserve : reserves) {
-        if (!reserve.isLifted()) {
-          loads.put(reserve, Arrays.copyOf(reserve.charge(), max.length));
-          for (Grant grant : reserve.awaited) {
-            if (!grant.isLifted() && contains(grant.demand().leaf())) {
-              loads.put(grant, Arrays.copyOf(grant.charge(), max.length));
+      for (ReservationState reservation : reservations) {
+        if (!reservation.isLifted()) {
+          loads.put(reservation, Arrays.copyOf(reservation.charge(), max.length));
+          for (AllocationState awaited : reservation.awaited) {
+            if (!awaited.isLifted() && contains(awaited.demand().leaf())) {
+              loads.put(awaited, Arrays.copyOf(awaited.charge(), max.length));
             }
           }
         }
       }
-      held = HeldRoom.of(loads, max.length);
+      reserved = ReservedCapacity.of(loads, max.length);
     }
-    return held;
+    return reserved;
   }
 }

@@ -2,24 +2,35 @@ package io.gpusched.core.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** The queues of a ledger: those of the tree, and plain leaves for the paths that it lacks. */
+/** The queues of a ledger: those of the tree, and plain leaves for other paths while in use. */
 public final class QueueTable {
   private static final QueueSpec PLAIN_LEAF = QueueSpec.of("leaf");
-  private static final int FIRST_SWEEP = 1024;
+
+  /** A path that workloads name, and the leaf that they are charged to under the present tree. */
+  static final class Path {
+    private final String name;
+    private int uses;
+    QueueState leaf;
+
+    private Path(String name, QueueState leaf) {
+      this.name = name;
+      this.leaf = leaf;
+    }
+  }
 
   private final ResourceIds ids;
-  private final Map<String, QueueState> made = new LinkedHashMap<>();
+  private final Map<String, Path> inUse = new LinkedHashMap<>();
   private QueueTree tree = QueueTree.automatic();
   private Map<String, QueueState> declared;
-  private int nextSweep = FIRST_SWEEP;
 
   QueueTable(ResourceIds ids) {
     this.ids = ids;
@@ -38,50 +49,54 @@ public final class QueueTable {
    * Returns the tree's queues, parents first, then the other leaves that have something charged.
    */
   public List<QueueState> all() {
-    return Stream.concat(
-            declared.values().stream(), made.values().stream().filter(leaf -> leaf.holdings > 0))
+    Stream<QueueState> leaves = inUse.values().stream().map(path -> path.leaf);
+    return Stream.concat(declared.values().stream(), leaves.filter(leaf -> leaf.holdings > 0))
+        .distinct()
         .toList();
   }
 
   /** Puts empty queues in place of the old ones. If it throws, nothing has changed. */
   void replace(QueueTree newTree) {
-    Map<String, QueueState> built = build(newTree, ids);
-    Iterables.concat(declared.values(), made.values()).forEach(queue -> queue.retired = true);
-    made.clear();
-    declared = built;
+    ids.retain(resourcesOf(newTree));
+    ids.release(resourcesOf(tree));
+    declared = build(newTree, ids);
     tree = newTree;
+    inUse.values().forEach(path -> path.leaf = leafFor(path.name));
+  }
+
+  Path retain(String name) {
+    Path path = inUse.computeIfAbsent(name, absent -> new Path(name, leafFor(name)));
+    path.uses++;
+    return path;
+  }
+
+  void release(Path path) {
+    if (--path.uses == 0) {
+      inUse.remove(path.name);
+    }
   }
 
   /**
    * Returns the leaf that work of this path is charged to. If the tree has no such leaf, that is
-   * the nearest leaf above the path, or else a plain leaf under the nearest queue.
+   * the nearest leaf above the path, or else a new plain leaf under the nearest queue.
    */
-  QueueState leafFor(String path) {
-    QueueState leaf = made.get(path);
-    if (leaf != null) {
-      return leaf;
-    }
+  private QueueState leafFor(String path) {
     QueueState nearest = declared.get(path);
     for (int end = path.lastIndexOf('.'); nearest == null; end = path.lastIndexOf('.', end - 1)) {
       nearest = end < 0 ? root() : declared.get(path.substring(0, end));
     }
-    if (nearest.open) {
-      return nearest;
-    }
-    sweep();
-    leaf = new QueueState(path, nearest, PLAIN_LEAF, tree.accepts(path), ids);
-    made.put(path, leaf);
-    return leaf;
+    return nearest.open
+        ? nearest
+        : new QueueState(path, nearest, PLAIN_LEAF, tree.accepts(path), ids);
   }
 
-  /** Drops unused plain leaves now and then, so that passing names do not pile up. */
-  private void sweep() {
-    if (made.size() >= nextSweep) {
-      made.values().forEach(leaf -> leaf.retired = leaf.holdings == 0);
-      made.values().removeIf(leaf -> leaf.retired);
-      nextSweep = Math.max(2 * nextSweep, 2 * made.size());
-      nextSweep = Math.min(nextSweep, Math.max(QueueTree.MAX_QUEUES, 2 * made.size()));
+  private static Set<String> resourcesOf(QueueTree tree) {
+    Set<String> names = new TreeSet<>();
+    for (QueueSpec spec : tree.asMap().values()) {
+      names.addAll(spec.guaranteed().names());
+      names.addAll(spec.max().asMap().keySet());
     }
+    return names;
   }
 
   private static Map<String, QueueState> build(QueueTree tree, ResourceIds ids) {

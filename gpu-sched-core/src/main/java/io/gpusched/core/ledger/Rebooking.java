@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -32,11 +33,15 @@ final class Rebooking {
     }
   }
 
-  /** Puts them back: known devices first, then guesses around those, and reservations on top. */
-  void finish() {
+  /**
+   * Puts them back: known devices first, then guesses around those, and reservations on top.
+   *
+   * @return the holdings whose charge has changed
+   */
+  List<Holding> finish() {
     List<Booking> reserved = new ArrayList<>();
     for (Booking booking : old) {
-      if (owner(booking) instanceof Reserve) {
+      if (owner(booking) instanceof ReservationState) {
         reserved.add(
             replace(booking, Booking.described(node, booking.demand(), booking.assignment())));
       } else if (!booking.isGuessed()) {
@@ -59,14 +64,15 @@ final class Rebooking {
       }
     }
     Iterables.concat(unplaced, reserved).forEach(node::add);
-    old.stream().map(Rebooking::owner).distinct().forEach(this::update);
+    return old.stream().map(Rebooking::owner).distinct().filter(this::recharge).toList();
   }
 
   /** Work that a reservation waits for is taken to be in its room, and other work outside it. */
   private static DeviceChoice.Scorer guess(Booking booking, List<Booking> reserved) {
     double[] scores = new double[booking.node().deviceCount()];
     for (Booking other : reserved) {
-      boolean awaited = ((Reserve) owner(other)).awaited.contains((Grant) owner(booking));
+      boolean awaited =
+          ((ReservationState) owner(other)).awaited.contains((AllocationState) owner(booking));
       for (int device : other.devices()) {
         scores[device] = awaited || scores[device] > 0 ? 1 : -1;
       }
@@ -80,13 +86,15 @@ final class Rebooking {
     return replacement;
   }
 
-  private void update(Holding holding) {
+  private boolean recharge(Holding holding) {
+    long[] before = holding.charge();
     holding.demand().leaf().charge(holding, -1);
     holding.setBookings(
         holding.bookings().stream()
             .map(booking -> replacements.getOrDefault(booking, booking))
             .toList());
     holding.demand().leaf().charge(holding, 1);
+    return !Arrays.equals(before, holding.charge());
   }
 
   private static Holding owner(Booking booking) {

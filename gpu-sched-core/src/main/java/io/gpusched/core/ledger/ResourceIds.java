@@ -1,15 +1,23 @@
 package io.gpusched.core.ledger;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import io.gpusched.resource.Resources;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Gives each resource name a small number, so that amounts can be kept in primitive arrays. */
+/**
+ * Gives each resource name a small number, so that amounts can be kept in primitive arrays. A name
+ * has its number only while a node, a queue or a workload uses it.
+ */
 public final class ResourceIds {
   public static final int CPU = 0;
   public static final int MEMORY = 1;
@@ -22,43 +30,91 @@ public final class ResourceIds {
 
   private final List<String> names = new ArrayList<>();
   private final Map<String, Integer> ids = new HashMap<>();
+  private final Multiset<String> uses = HashMultiset.create();
+  private final BitSet taken = new BitSet();
 
   ResourceIds() {
-    List.of(Resources.CPU, Resources.MEMORY, Resources.GPU).forEach(this::id);
+    retain(List.of(Resources.CPU, Resources.MEMORY, Resources.GPU));
+  }
+
+  /** Counts one more use of some distinct names. If it throws, nothing has changed. */
+  void retain(Collection<String> used) {
+    int total = ids.size();
+    for (String name : used) {
+      checkArgument(
+          isKnown(name) || total++ < MAX_NAMES,
+          "resource %s passes the limit of %s distinct names",
+          name,
+          MAX_NAMES);
+    }
+    for (String name : used) {
+      if (uses.add(name, 1) == 0) {
+        int id = taken.nextClearBit(0);
+        taken.set(id);
+        ids.put(name, id);
+        if (id == names.size()) {
+          names.add(name);
+        }
+        names.set(id, name);
+      }
+    }
+  }
+
+  void release(Collection<String> used) {
+    for (String name : used) {
+      if (uses.remove(name, 1) == 1) {
+        taken.clear(id(name));
+        ids.remove(name);
+      }
+    }
+  }
+
+  static boolean isStandard(String name) {
+    return name.equals(Resources.CPU) || name.equals(Resources.MEMORY);
+  }
+
+  boolean isKnown(String name) {
+    return ids.containsKey(name);
   }
 
   int id(String name) {
-    Integer known = ids.get(name);
-    if (known != null) {
-      return known;
-    }
-    checkArgument(
-        names.size() < MAX_NAMES,
-        "resource %s passes the limit of %s distinct names",
-        name,
-        MAX_NAMES);
-    ids.put(name, names.size());
-    names.add(name);
-    return names.size() - 1;
+    return requireNonNull(ids.get(name));
   }
 
+  /** Returns the name of an id that is in use. */
   public String name(int id) {
     return names.get(id);
   }
 
-  long[] vector(Resources resources) {
-    return vector(resources.asMap(), 0);
+  /** Returns whether a shape's ids still mean what they did when it was made. */
+  public boolean areCurrentIn(Shape shape) {
+    for (int id : shape.resourceIds) {
+      if (id >= STANDARD
+          && !(taken.get(id) && shape.request().resources().get(name(id)) == shape.amount(id))) {
+        return false;
+      }
+    }
+    return true;
   }
 
-  /** Returns the amounts by id, with {@code absent} for the ids between them. */
-  long[] vector(Map<String, Long> amounts, long absent) {
+  /** Returns the ids of the host resources in an order that no history changes: by name. */
+  public int[] hostResources() {
+    return taken.stream()
+        .filter(id -> id != GPU)
+        .boxed()
+        .sorted(Comparator.comparing((Integer id) -> id >= STANDARD).thenComparing(this::name))
+        .mapToInt(Integer::intValue)
+        .toArray();
+  }
+
+  long[] vector(Resources resources) {
+    List<String> used = resources.names();
     int length = STANDARD;
-    for (String name : amounts.keySet()) {
+    for (String name : used) {
       length = Math.max(length, id(name) + 1);
     }
     long[] vector = new long[length];
-    Arrays.fill(vector, absent);
-    amounts.forEach((name, amount) -> vector[id(name)] = amount);
+    used.forEach(name -> vector[id(name)] = resources.get(name));
     return vector;
   }
 

@@ -2,14 +2,24 @@ package io.gpusched.core.ledger;
 
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
+import io.gpusched.workload.Constraints;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One replica's request in the form that the fit test reads. Equal shapes fit the same room. */
 public final class Shape {
-  /** All that decides whether a replica fits a node's free room. */
-  record Key(Request request, Set<String> gpuModels, boolean multiProcess) {}
+  /**
+   * All that decides whether a replica fits a node's free room.
+   *
+   * @param mostCharge the most that a claim may be charged on one device, in thousandths
+   */
+  record Key(Request request, Set<String> gpuModels, boolean multiProcess, long mostCharge) {
+    Key(Request request, Constraints constraints) {
+      this(request, constraints.gpuModels(), constraints.isMultiProcess(), 1000);
+    }
+  }
 
   private final Key key;
   private final int hash;
@@ -21,33 +31,38 @@ public final class Shape {
   /** The ids of the host resources that are asked for. */
   final int[] resourceIds;
 
-  private final int wholeDevices;
-  private final int largestShare;
+  private final Room room;
   private final boolean chargeVaries;
 
   Shape(Key key, ResourceIds ids) {
+    this(key, ids.vector(key.request().resources()));
+  }
+
+  private Shape(Key key, long[] resources) {
     this.key = key;
     hash = key.hashCode();
     Request request = key.request();
     claims = request.claims().toArray(new GpuClaim[0]);
-    leastCharge = ids.vector(request.resources());
+    room = Room.neededBy(resources, request.claims());
     resourceIds =
-        IntStream.range(0, leastCharge.length).filter(id -> leastCharge[id] > 0).toArray();
+        IntStream.range(0, resources.length)
+            .filter(id -> id != ResourceIds.GPU && resources[id] > 0)
+            .toArray();
+    leastCharge = resources;
     leastCharge[ResourceIds.GPU] = request.gpuMillis();
-    int whole = 0;
-    int share = -1;
     boolean varies = false;
     for (GpuClaim claim : claims) {
       leastCharge[ResourceIds.GPU] = Math.max(leastCharge[ResourceIds.GPU], claim.count());
-      whole = Math.max(whole, claim.isWhole() ? claim.count() : 0);
-      share = Math.max(share, claim.shareMillis());
       varies |=
           !claim.isWhole()
               && (claims.length > 1 || claim.namesMemory() || claim.shareMillis() == 0);
     }
-    wholeDevices = whole;
-    largestShare = share;
     chargeVaries = varies;
+  }
+
+  Shape chargedAtMost(long millis) {
+    return new Shape(
+        new Key(key.request, key.gpuModels, key.multiProcess, millis), leastCharge.clone());
   }
 
   public Request request() {
@@ -63,6 +78,10 @@ public final class Shape {
     return key.multiProcess();
   }
 
+  long mostChargeOnDevice() {
+    return key.mostCharge();
+  }
+
   /** Returns the amount of a host resource, or a lower bound of the GPU charge. */
   public long amount(int resourceId) {
     return Tally.get(leastCharge, resourceId);
@@ -76,14 +95,14 @@ public final class Shape {
     return claims[index];
   }
 
-  /** Returns a lower bound of the unused devices that it needs. */
-  public int wholeDevices() {
-    return wholeDevices;
+  /** Returns the room that a node must have for it at the least. */
+  public Room room() {
+    return room;
   }
 
-  /** Returns the largest compute share that it needs on one device, or -1 if it needs no GPU. */
-  public int largestShare() {
-    return largestShare;
+  /** Returns a lower bound of the unused devices that it needs. */
+  public int wholeDevices() {
+    return room.wholeDevices();
   }
 
   /** Returns whether what a queue is charged for it depends on the devices that it gets. */
@@ -94,7 +113,10 @@ public final class Shape {
   @Override
   public boolean equals(@Nullable Object other) {
     return this == other
-        || (other instanceof Shape that && hash == that.hash && key.equals(that.key));
+        || (other instanceof Shape that
+            && hash == that.hash
+            && key.equals(that.key)
+            && Arrays.equals(leastCharge, that.leastCharge));
   }
 
   @Override

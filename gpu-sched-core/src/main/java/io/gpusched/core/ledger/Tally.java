@@ -15,13 +15,13 @@ public final class Tally {
     return get(amounts, id);
   }
 
-  /** Adds a vector if {@code sign} is 1, and takes it away if it is -1. */
-  public void add(long[] vector, int sign) {
+  /** Adds a vector some number of times, which is -1 to take it away. */
+  public void add(long[] vector, int times) {
     if (vector.length > amounts.length) {
       amounts = Arrays.copyOf(amounts, vector.length);
     }
     for (int id = 0; id < vector.length; id++) {
-      amounts[id] += sign * vector[id];
+      amounts[id] += times * vector[id];
     }
   }
 

@@ -2,24 +2,32 @@ package io.gpusched.core.ledger;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
- * Changes to a ledger that can be undone. Every search, and so all user code, runs inside one: it
- * books tentative replicas and lifts holdings out of the way, and the fit test sees the result.
- * Closing a {@link Trial} puts everything back, whatever was thrown.
+ * The log of all that has been done to a ledger since the last commit, and how to undo it.
+ *
+ * <p>A search runs in a {@link Trial}: it books tentative replicas and lifts holdings out of the
+ * way, the fit test sees the result, and closing the trial puts everything back, whatever was
+ * thrown. What a round decides stays on the log as {@link Step}s until {@link #commit}. A preview
+ * takes the same steps inside a trial.
  */
 public final class Transaction {
   private final List<Runnable> undo = new ArrayList<>();
+  private final List<Step> steps = new ArrayList<>();
+  private final List<Event> events = new ArrayList<>();
 
   Transaction() {}
 
   /** The changes made since it began. Trials nest. */
   public final class Trial implements AutoCloseable {
+    private final int stepsBefore = steps.size();
+    private final int eventsBefore = events.size();
     private int mark = mark();
 
     private Trial() {}
 
-    /** Hands the changes so far to the enclosing trial, which will undo them in its turn. */
+    /** Hands its bookings and lifts so far to the enclosing trial, which will undo them. */
     public void keep() {
       mark = mark();
     }
@@ -27,6 +35,10 @@ public final class Transaction {
     @Override
     public void close() {
       rollBackTo(mark);
+      if (steps.size() > stepsBefore || events.size() > eventsBefore) {
+        steps.subList(stepsBefore, steps.size()).clear();
+        events.subList(eventsBefore, events.size()).clear();
+      }
     }
   }
 
@@ -42,6 +54,35 @@ public final class Transaction {
     while (undo.size() > mark) {
       undo.remove(undo.size() - 1).run();
     }
+  }
+
+  /** Returns the steps since the last commit. Callers must not change the list. */
+  public List<Step> steps() {
+    return steps;
+  }
+
+  /** Makes all that was done final, and returns its steps. */
+  public List<Step> commit() {
+    undo.clear();
+    if (steps.isEmpty()) {
+      return List.of();
+    }
+    List<Step> committed = new ArrayList<>(steps);
+    steps.clear();
+    for (Step step : committed) {
+      if (step instanceof Step.Allocate start) {
+        start.state().tentative = false;
+      }
+    }
+    return committed;
+  }
+
+  /** Hands over the events since the last call. No trial may be open. */
+  public void drainEvents(Consumer<Event> listener) {
+    for (int i = 0; i < events.size(); i++) {
+      listener.accept(events.get(i));
+    }
+    events.clear();
   }
 
   /** Counts a tentative booking against its node. Queues are not charged. */
@@ -64,6 +105,18 @@ public final class Transaction {
   /** Makes a lifted holding count again. */
   public void putBack(Holding holding) {
     setLifted(holding, false);
+  }
+
+  void record(Step step) {
+    steps.add(step);
+  }
+
+  void onRollback(Runnable inverse) {
+    undo.add(inverse);
+  }
+
+  void emit(Event event) {
+    events.add(event);
   }
 
   private void setLifted(Holding holding, boolean lifted) {

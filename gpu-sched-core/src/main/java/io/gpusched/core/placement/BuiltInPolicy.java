@@ -1,9 +1,5 @@
 package io.gpusched.core.placement;
 
-import io.gpusched.core.fragmentation.LeastFragmentation;
-import io.gpusched.core.ledger.Ledger;
-import io.gpusched.core.ranking.FixedOrder;
-import io.gpusched.core.ranking.Ranking;
 import io.gpusched.policy.DeviceCandidate;
 import io.gpusched.policy.NodeCandidate;
 import io.gpusched.policy.Policy;
@@ -18,15 +14,6 @@ public enum BuiltInPolicy implements Policy {
   PACKED,
   BALANCED,
   FIRST_FIT;
-
-  Ranking newRanking(Ledger ledger) {
-    return switch (this) {
-      case LEAST_FRAGMENTATION -> LeastFragmentation.ranking(ledger);
-      case PACKED -> FixedOrder.packed(ledger);
-      case BALANCED -> FixedOrder.balanced(ledger);
-      case FIRST_FIT -> FixedOrder.firstFit(ledger);
-    };
-  }
 
   @Override
   public double scoreNode(NodeCandidate candidate) {

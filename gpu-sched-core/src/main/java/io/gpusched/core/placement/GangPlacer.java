@@ -1,12 +1,13 @@
 package io.gpusched.core.placement;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Lists;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.Quota;
+import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.ranking.Scan;
@@ -27,14 +28,13 @@ public final class GangPlacer {
   private final Ledger ledger;
   private final Strategies strategies;
   private final ReplicaPlacer replicas;
-  private final Scope wholeCluster;
+
   private long searchesCutShort;
 
   public GangPlacer(Ledger ledger, Strategies strategies, ReplicaPlacer replicas) {
     this.ledger = ledger;
     this.strategies = strategies;
     this.replicas = replicas;
-    wholeCluster = Scope.wholeCluster(ledger);
   }
 
   public Ledger ledger() {
@@ -56,18 +56,12 @@ public final class GangPlacer {
 
   /** Returns tentative bookings by replica number that follow the workload's policy, or null. */
   public @Nullable List<Booking> place(Demand demand) {
-    return place(demand, strategies.policyFor(demand), true);
+    return placeWithinQuota(demand, strategies.policyFor(demand));
   }
 
   /** Returns any placement within quota, without running a policy, or null. */
   public @Nullable List<Booking> probe(Demand demand) {
-    return place(demand, strategies.roomiest(), true);
-  }
-
-  /** Returns tentative bookings by replica number, or null if no placement was found. */
-  public @Nullable List<Booking> place(Demand demand, Strategy strategy, boolean withinQuota) {
-    return place(
-        demand, strategy, charge -> !withinQuota || demand.leaf().limiting(charge) == null);
+    return placeWithinQuota(demand, strategies.roomiest());
   }
 
   /**
@@ -80,19 +74,22 @@ public final class GangPlacer {
     if (!affordable.test(demand.leastCharge())) {
       return null;
     }
-    if (demand.size() == 1 || demand.workload().constraints().sameLabel().isEmpty()) {
-      return placeIn(wholeCluster, demand, strategy, affordable);
+    Domain allowed = domainOf(demand);
+    String label =
+        demand.size() == 1 ? null : demand.workload().constraints().sameLabel().orElse(null);
+    if (label == null) {
+      return placeIn(allowed, demand, strategy, affordable);
     }
     int hardest = demand.hardestFirst()[0];
-    Booking best = replicas.best(demand, hardest, strategy, wholeCluster);
+    Booking best = replicas.best(demand, hardest, strategy, allowed);
     if (best == null) {
       return null;
     }
-    Scope favorite = Scope.around(best.node(), demand, ledger);
+    Domain favorite = ledger.nodes().around(best.node(), label);
     List<Booking> placed = placeIn(favorite, demand, strategy, affordable);
     if (placed == null) {
-      for (Scope scope : otherDomains(favorite, demand, hardest, strategy)) {
-        placed = placeIn(scope, demand, strategy, affordable);
+      for (Domain domain : domainsByScore(label, demand, hardest, strategy)) {
+        placed = domain.equals(favorite) ? null : placeIn(domain, demand, strategy, affordable);
         if (placed != null) {
           break;
         }
@@ -101,43 +98,66 @@ public final class GangPlacer {
     return placed;
   }
 
-  /** Returns the other domains that have room for one replica, by the score of their best node. */
-  private List<Scope> otherDomains(Scope tried, Demand demand, int replica, Strategy strategy) {
-    record Ranked(Scope scope, double score, long order) {}
+  /** Returns a domain that holds all the nodes which a workload's labels allow. */
+  public Domain domainOf(Demand demand) {
+    return ledger.nodes().withLabels(demand.workload().constraints().nodeLabels());
+  }
+
+  /**
+   * Where the accounts cannot pay for every device that the workload might get, it first searches
+   * only the devices on which they can. A gang may still fit on a mix of large and small devices.
+   */
+  private @Nullable List<Booking> placeWithinQuota(Demand demand, Strategy strategy) {
+    Quota quota = demand.leaf().quota();
+    if (quota.admits(demand.mostCharge())) {
+      return place(demand, strategy, charge -> true);
+    }
+    if (!quota.admits(demand.leastCharge())) {
+      return null;
+    }
+    List<Booking> placed =
+        place(demand.chargedAtMost(quota.headroom(ResourceIds.GPU)), strategy, charge -> true);
+    return placed == null
+        ? place(demand, strategy, quota::admits)
+        : placed.stream().map(booking -> booking.copyFor(demand)).toList();
+  }
+
+  /** Returns the domains of a label that have room for one replica, the best scored first. */
+  private List<Domain> domainsByScore(String label, Demand demand, int replica, Strategy strategy) {
+    record Ranked(Domain domain, double score, long order) {}
     List<Ranked> domains = new ArrayList<>();
     ToDoubleFunction<NodeState> score = node -> strategy.nodes().of(node, demand, replica);
-    for (List<NodeState> nodes : ledger.nodes().domains(requireNonNull(tried.label())).values()) {
-      NodeState best = Scan.best(nodes, node -> replicas.fits(node, demand, replica), score);
-      if (best != null && !tried.contains(best)) {
-        domains.add(
-            new Ranked(
-                Scope.around(best, demand, ledger), score.applyAsDouble(best), best.order()));
+    for (Domain domain : ledger.nodes().domains(label)) {
+      NodeState best =
+          Scan.best(domain.nodes(), node -> replicas.fits(node, demand, replica), score);
+      if (best != null) {
+        domains.add(new Ranked(domain, score.applyAsDouble(best), best.order()));
       }
     }
     domains.sort(
         Comparator.comparingDouble((Ranked domain) -> -domain.score())
             .thenComparingLong(Ranked::order));
-    return Lists.transform(domains, Ranked::scope);
+    return Lists.transform(domains, Ranked::domain);
   }
 
   private @Nullable List<Booking> placeIn(
-      Scope scope, Demand demand, Strategy strategy, Predicate<long[]> affordable) {
-    List<Booking> placed = greedily(scope, demand, strategy);
+      Domain domain, Demand demand, Strategy strategy, Predicate<long[]> affordable) {
+    List<Booking> placed = greedily(domain, demand, strategy);
     if (placed == null
         && demand.size() > 1
         && !strategy.equals(strategies.roomiest())
         && sharesDevicesInSets(demand)) {
-      placed = greedily(scope, demand, strategies.roomiest());
+      placed = greedily(domain, demand, strategies.roomiest());
     }
     boolean tooDear = placed != null && !affordable.test(Booking.charge(placed));
     if (tooDear) {
-      placed = greedily(scope, demand, strategies.cheapest());
+      placed = greedily(domain, demand, strategies.cheapest());
       placed = placed != null && affordable.test(Booking.charge(placed)) ? placed : null;
     }
     if (placed == null
         && (demand.size() > 1 || tooDear)
         && (!demand.isUniform() || demand.shape(0).claimCount() > 1 || replicas.hasHostTest())) {
-      MixedGangSearch search = new MixedGangSearch(this, scope, demand, affordable);
+      MixedGangSearch search = new MixedGangSearch(this, domain, demand, affordable);
       placed = search.run();
       searchesCutShort += placed == null && search.wasCutShort() ? 1 : 0;
     }
@@ -150,14 +170,14 @@ public final class GangPlacer {
     return shape.claimCount() == 1 && !shape.claim(0).isWhole() && shape.claim(0).count() > 1;
   }
 
-  private @Nullable List<Booking> greedily(Scope scope, Demand demand, Strategy strategy) {
+  private @Nullable List<Booking> greedily(Domain domain, Demand demand, Strategy strategy) {
     if (demand.size() == 1) {
-      Booking booking = replicas.best(demand, 0, strategy, scope);
+      Booking booking = replicas.best(demand, 0, strategy, domain);
       return booking == null ? null : List.of(booking);
     }
     try (Transaction.Trial trial = ledger.transaction().begin()) {
       List<Booking> placed = new ArrayList<>();
-      return replicas.bookAll(demand, demand.hardestFirst(), strategy, scope, placed) < 0
+      return replicas.bookAll(demand, demand.hardestFirst(), strategy, domain, placed) < 0
           ? ReplicaPlacer.inReplicaOrder(placed)
           : null;
     }

@@ -6,6 +6,7 @@ import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Budget;
 import io.gpusched.core.ledger.ClaimSearch;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
@@ -25,7 +26,7 @@ final class MixedGangSearch {
 
   private final GangPlacer placer;
   private final Transaction transaction;
-  private final Scope scope;
+  private final Domain domain;
   private final Demand demand;
   private final Predicate<long[]> affordable;
   private final int[] order;
@@ -33,10 +34,10 @@ final class MixedGangSearch {
   private final Map<Shape, List<NodeState>> nodesWithRoom = new HashMap<>();
   private final List<Booking> placed = new ArrayList<>();
 
-  MixedGangSearch(GangPlacer placer, Scope scope, Demand demand, Predicate<long[]> affordable) {
+  MixedGangSearch(GangPlacer placer, Domain domain, Demand demand, Predicate<long[]> affordable) {
     this.placer = placer;
     this.transaction = placer.ledger().transaction();
-    this.scope = scope;
+    this.domain = domain;
     this.demand = demand;
     this.affordable = affordable;
     order = demand.hardestFirst();
@@ -50,7 +51,7 @@ final class MixedGangSearch {
       nodesWithRoom.computeIfAbsent(
           demand.shape(replica),
           shape ->
-              scope.nodes().stream()
+              domain.nodes().stream()
                   .filter(node -> Fit.hasRoom(node, shape) && Fit.obstacle(node, demand) == null)
                   .toList());
     }
@@ -66,16 +67,13 @@ final class MixedGangSearch {
   /** Proves most failures cheaply: equal replicas with one claim are placed if they fit at all. */
   private boolean eachShapeFitsAlone() {
     ReplicaPlacer plain = new ReplicaPlacer(placer.ledger(), null);
-    int end;
-    for (int start = 0; start < order.length; start = end) {
-      Shape shape = demand.shape(order[start]);
-      end = start + 1;
-      while (end < order.length && demand.shape(order[end]).equals(shape)) {
-        end++;
-      }
-      int[] equal = Arrays.copyOfRange(order, start, shape.claimCount() > 1 ? start + 1 : end);
+    int start = 0;
+    for (Demand.Group group : demand.groups()) {
+      int count = group.shape().claimCount() > 1 ? 1 : group.count();
+      int[] equal = Arrays.copyOfRange(order, start, start + count);
+      start += group.count();
       try (Transaction.Trial trial = transaction.begin()) {
-        if (plain.bookAll(demand, equal, placer.strategies().roomiest(), scope, new ArrayList<>())
+        if (plain.bookAll(demand, equal, placer.strategies().roomiest(), domain, new ArrayList<>())
             >= 0) {
           return false;
         }

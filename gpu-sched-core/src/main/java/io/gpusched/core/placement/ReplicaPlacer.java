@@ -2,9 +2,11 @@ package io.gpusched.core.placement;
 
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.placement.FitTest;
 import java.util.Comparator;
@@ -14,12 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Places single replicas: the ledger's fit test, the host's on top, and a strategy to choose. */
 public final class ReplicaPlacer {
+  private final NodeTable nodes;
   private final Transaction transaction;
   private final @Nullable FitTest hostTest;
   private long tests;
 
   public ReplicaPlacer(Ledger ledger, @Nullable FitTest hostTest) {
-    this.transaction = ledger.transaction();
+    nodes = ledger.nodes();
+    transaction = ledger.transaction();
     this.hostTest = hostTest;
   }
 
@@ -45,9 +49,14 @@ public final class ReplicaPlacer {
   }
 
   /** Returns the best place for a replica, not yet booked, or null if there is none. */
-  public @Nullable Booking best(Demand demand, int replica, Strategy strategy, Scope scope) {
+  public @Nullable Booking best(Demand demand, int replica, Strategy strategy, Domain domain) {
     NodeState node =
-        strategy.bestNode(demand, replica, scope, candidate -> fits(candidate, demand, replica));
+        strategy.bestNode(
+            demand,
+            replica,
+            domain,
+            nodes.all().size(),
+            candidate -> fits(candidate, demand, replica));
     return node == null ? null : strategy.booking(node, demand, replica);
   }
 
@@ -58,9 +67,9 @@ public final class ReplicaPlacer {
    * @return the first replica that found no place, or -1 if all did
    */
   public int bookAll(
-      Demand demand, int[] replicas, Strategy strategy, Scope scope, List<Booking> placed) {
+      Demand demand, int[] replicas, Strategy strategy, Domain domain, List<Booking> placed) {
     for (int replica : replicas) {
-      Booking booking = best(demand, replica, strategy, scope);
+      Booking booking = best(demand, replica, strategy, domain);
       if (booking == null) {
         return replica;
       }
@@ -98,7 +107,7 @@ public final class ReplicaPlacer {
 
   /** Returns whether a workload's queues can be charged for these bookings. */
   public static boolean isWithinQuota(List<Booking> bookings) {
-    return bookings.get(0).demand().leaf().limiting(Booking.charge(bookings)) == null;
+    return bookings.get(0).demand().leaf().quota().admits(Booking.charge(bookings));
   }
 
   /** Returns the bookings by replica number. */

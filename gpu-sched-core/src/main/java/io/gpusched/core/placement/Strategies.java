@@ -4,12 +4,15 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.cluster.Gpu;
+import io.gpusched.core.fragmentation.LeastFragmentation;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.DeviceChoice;
 import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ranking.FixedOrder;
+import io.gpusched.core.ranking.NodeIndex;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.policy.DevicePolicy;
 import io.gpusched.policy.NodePolicy;
@@ -23,6 +26,7 @@ public final class Strategies {
   private final NodePolicy nodePolicy;
   private final DevicePolicy devicePolicy;
   private final Map<BuiltInPolicy, Ranking> rankings = new EnumMap<>(BuiltInPolicy.class);
+  private final LeastFragmentation learner;
   private final Strategy configured;
   private final Strategy roomiest;
   private final Strategy cheapest;
@@ -31,10 +35,13 @@ public final class Strategies {
     this.ledger = ledger;
     this.nodePolicy = nodePolicy;
     this.devicePolicy = devicePolicy;
-    if (!(nodePolicy instanceof BuiltInPolicy && devicePolicy instanceof BuiltInPolicy)) {
-      // A user's policy may call on this one, which must then have seen every request.
-      ranking(BuiltInPolicy.LEAST_FRAGMENTATION);
-    }
+    NodeIndex index = new NodeIndex(ledger.nodes());
+    // It sees every request, whatever is configured, since any later workload may name it.
+    learner = new LeastFragmentation(ledger, index);
+    rankings.put(BuiltInPolicy.LEAST_FRAGMENTATION, learner);
+    rankings.put(BuiltInPolicy.PACKED, FixedOrder.packed(index));
+    rankings.put(BuiltInPolicy.BALANCED, FixedOrder.balanced(index));
+    rankings.put(BuiltInPolicy.FIRST_FIT, FixedOrder.firstFit(index));
     configured = of(nodePolicy, devicePolicy);
     roomiest =
         new Strategy(
@@ -67,16 +74,9 @@ public final class Strategies {
     return cheapest;
   }
 
-  /** Tells the policies that learn of a request. */
-  public void observe(Demand demand) {
-    Ranking learner = rankings.get(BuiltInPolicy.LEAST_FRAGMENTATION);
-    if (learner == null) {
-      return;
-    }
-    int shapes = demand.isUniform() ? 1 : demand.size();
-    for (int replica = 0; replica < shapes; replica++) {
-      learner.observe(demand.shape(replica), demand.size() / shapes);
-    }
+  /** Returns the policy that learns from requests. */
+  public LeastFragmentation learner() {
+    return learner;
   }
 
   Ledger ledger() {
@@ -84,7 +84,7 @@ public final class Strategies {
   }
 
   Ranking ranking(BuiltInPolicy policy) {
-    return rankings.computeIfAbsent(policy, absent -> absent.newRanking(ledger));
+    return requireNonNull(rankings.get(policy));
   }
 
   private Strategy of(NodePolicy nodes, DevicePolicy devices) {

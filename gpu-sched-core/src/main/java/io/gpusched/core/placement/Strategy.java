@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.DeviceChoice;
+import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.core.ranking.Scan;
@@ -19,10 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Strategy(
     NodeScore nodes, @Nullable Ranking index, DeviceScore devices, boolean linked) {
-  /**
-   * Scopes smaller than this are scanned, since the index would mostly offer nodes outside them.
-   */
-  private static final int SMALL_SCOPE = 512;
+  /** A smaller domain is scanned if the index would mostly offer nodes outside it. */
+  private static final int LARGE_DOMAIN = 512;
 
   /** Scores a node for a replica. */
   @FunctionalInterface
@@ -36,14 +35,15 @@ public record Strategy(
     DeviceChoice.Scorer on(NodeState node, Demand demand, int replica);
   }
 
-  @Nullable NodeState bestNode(Demand demand, int replica, Scope scope, Predicate<NodeState> fits) {
-    if (index != null && scope.isWholeCluster()) {
+  @Nullable NodeState bestNode(
+      Demand demand, int replica, Domain domain, int clusterSize, Predicate<NodeState> fits) {
+    if (index != null && domain.size() == clusterSize) {
       return index.best(demand.shape(replica), fits);
     }
-    if (index != null && scope.nodes().size() >= SMALL_SCOPE) {
-      return index.best(demand.shape(replica), node -> scope.contains(node) && fits.test(node));
+    if (index != null && domain.size() >= Math.min(LARGE_DOMAIN, clusterSize / 4)) {
+      return index.best(demand.shape(replica), node -> domain.contains(node) && fits.test(node));
     }
-    return Scan.best(scope.nodes(), fits, node -> nodes.of(node, demand, replica));
+    return Scan.best(domain.nodes(), fits, node -> nodes.of(node, demand, replica));
   }
 
   /** Returns a tentative booking on the best devices of a node that has room. */

@@ -1,10 +1,15 @@
 package io.gpusched.core.planning;
 
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Lists;
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
-import io.gpusched.core.placement.BuiltInPolicy;
+import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.workload.Workload;
-import java.util.function.Consumer;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,32 +23,49 @@ public final class EmptyCluster {
 
   public EmptyCluster(Planner planner) {
     real = planner.ledger();
-    settings =
-        planner
-            .settings()
-            .withNodePolicy(BuiltInPolicy.FIRST_FIT)
-            .withDevicePolicy(BuiltInPolicy.FIRST_FIT);
+    settings = planner.settings();
   }
 
-  /** Follows a change that the real ledger has accepted. */
-  public void follow(Consumer<Ledger> change) {
+  /** Follows a change to a node of the real ledger. */
+  public void follow(NodeState changed) {
     if (placer != null) {
-      change.accept(placer.ledger());
+      Ledger empty = placer.ledger();
+      NodeState old = empty.nodes().get(changed.name());
+      if (old != null && (!changed.isPresent() || old.order() != changed.order())) {
+        empty.removeNode(old);
+      }
+      if (changed.isPresent()) {
+        empty.putNode(changed.node(), changed.order());
+      }
+      empty.transaction().drainEvents(event -> {});
     }
   }
 
-  /** Returns whether the workload was shown not to fit even with nothing else running. */
-  public boolean neverFits(Workload workload, boolean withinQuota) {
+  /** Drops what it knows, as it must when the queues change. */
+  public void clear() {
+    placer = null;
+  }
+
+  /**
+   * Returns the names of some nodes that could hold the workload, or null if it was shown not to
+   * fit. There are none if the search ran out of budget.
+   */
+  public @Nullable Set<String> nodesFor(Workload workload, boolean withinQuota) {
     if (placer == null) {
-      Ledger empty = new Ledger();
-      empty.setQueues(real.queues().tree());
-      real.nodes().all().forEach(node -> empty.putNode(node.node()));
-      placer = settings.placerFor(empty);
+      placer = settings.placerFor(new Ledger());
+      placer.ledger().setQueues(real.queues().tree());
+      real.nodes().all().forEach(this::follow);
     }
     long cutShortBefore = placer.searchesCutShort();
-    return placer.place(
-                placer.ledger().demand(workload), placer.strategies().roomiest(), withinQuota)
-            == null
-        && placer.searchesCutShort() == cutShortBefore;
+    try (Demand demand = placer.ledger().demands().open(workload)) {
+      List<Booking> bookings =
+          withinQuota
+              ? placer.probe(demand)
+              : placer.place(demand, placer.strategies().roomiest(), charge -> true);
+      if (bookings == null) {
+        return placer.searchesCutShort() == cutShortBefore ? null : Set.of();
+      }
+      return ImmutableSet.copyOf(Lists.transform(bookings, booking -> booking.node().name()));
+    }
   }
 }

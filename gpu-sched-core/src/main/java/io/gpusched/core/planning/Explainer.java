@@ -1,26 +1,29 @@
 package io.gpusched.core.planning;
 
+import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.QueueState;
-import io.gpusched.core.ledger.Reserve;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.placement.GangPlacer;
-import io.gpusched.core.preemption.Asker;
-import io.gpusched.core.preemption.Clearing;
+import io.gpusched.core.placement.Proposal;
+import io.gpusched.core.placement.Strategies;
+import io.gpusched.core.preemption.Blocker;
+import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.core.reservation.Backfill;
 import io.gpusched.placement.Explanation;
-import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
 import io.gpusched.resource.Resources;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Turns proposals into the plans and explanations that the host sees. */
-public final class Explainer {
+/** Puts what blocks a workload into words and figures for the host. */
+final class Explainer {
   private static final int MOST_NAMES = 5;
   private static final Map<Reason, String> NO_VICTIMS =
       Map.of(
@@ -44,71 +47,53 @@ public final class Explainer {
   private final Ledger ledger;
   private final EmptyCluster emptyCluster;
 
-  public Explainer(Planner planner, EmptyCluster emptyCluster) {
+  Explainer(Planner planner, EmptyCluster emptyCluster) {
     this.planner = planner;
     this.emptyCluster = emptyCluster;
     ledger = planner.ledger();
   }
 
-  /** Returns a proposal as a plan. */
-  public Plan plan(Asker asker, Proposal proposal) {
-    if (proposal instanceof Proposal.Start start) {
-      return Outcome.of(new Clearing(start.bookings(), List.of()), asker.now(), ledger);
-    }
-    if (proposal instanceof Proposal.Clear clear) {
-      return Outcome.of(clear.clearing(), asker.now(), ledger);
-    }
-    if (proposal instanceof Proposal.Keep keep) {
-      return Outcome.keeping(keep.reserve().describe());
-    }
-    return Outcome.refusal(
-        asker.demand().workload(), refusal(asker.demand(), (Proposal.Wait) proposal));
+  static Explanation awaiting(ReservationState own) {
+    Instant due = own.dueAt();
+    return Diagnosis.of(
+        Reason.AWAITING_RELEASE,
+        "It has reserved room on "
+            + list(own.bookings().stream().map(booking -> booking.node().name()))
+            + ", and waits for the release of "
+            + list(own.awaited().stream().map(awaited -> awaited.workload().id()))
+            + (due == null ? "." : ", due by " + due + "."));
   }
 
-  /** Returns why a workload for which this is proposed has not started. */
-  public Explanation explain(Demand demand, Proposal proposal) {
-    if (proposal instanceof Proposal.Start || proposal instanceof Proposal.Clear) {
-      return Diagnosis.of(Reason.READY, "It can be served in the next round of scheduling.");
-    }
-    Reserve own = ledger.reserveOf(demand.workload().id());
-    if (own != null) {
-      Instant due = own.dueAt();
-      return Diagnosis.of(
-          Reason.AWAITING_RELEASE,
-          "It has reserved room on "
-              + list(own.bookings().stream().map(booking -> booking.node().name()))
-              + ", and waits for the release of "
-              + list(own.awaited().stream().map(grant -> grant.workload().id()))
-              + (due == null ? "." : ", due by " + due + "."));
-    }
-    return refusal(demand, (Proposal.Wait) proposal);
-  }
-
-  private Explanation refusal(Demand demand, Proposal.Wait wait) {
+  /** Explains the blocker of a failed attempt, in which victims were sought or were not. */
+  Explanation refusal(Preemptor preemptor, Blocker blocker, boolean soughtVictims) {
+    Demand demand = preemptor.demand();
     GangPlacer placer = planner.placer();
+    Strategies strategies = placer.strategies();
     List<Booking> ignoringQuota =
         placer.place(
             demand,
-            demand.chargeVaries() ? placer.strategies().cheapest() : placer.strategies().roomiest(),
-            false);
+            demand.chargeVaries() ? strategies.cheapest() : strategies.roomiest(),
+            any -> true);
     long[] charge = ignoringQuota == null ? demand.leastCharge() : Booking.charge(ignoringQuota);
-    QueueState limiting = demand.leaf().limiting(charge);
+    List<Account> exceeded = demand.leaf().quota().exceededBy(charge);
+    QueueState limiting = exceeded.isEmpty() ? null : exceeded.get(0).queue();
     long[] excess = new long[charge.length];
-    Arrays.setAll(excess, id -> limiting == null ? 0 : limiting.excess(charge, id));
+    exceeded.stream()
+        .filter(account -> account.queue().equals(limiting))
+        .forEach(account -> excess[account.resource()] = account.excess(charge));
     Resources overLimit = ledger.ids().resources(excess);
     NodeCensus census = new NodeCensus(placer, demand);
-    Clearing borrowed = planner.borrow(demand, List.copyOf(ledger.reserves()));
+    Proposal borrowed = Backfill.find(placer, demand, any -> true);
     List<String> reservedFor =
-        borrowed == null
-            ? List.of()
-            : borrowed.removed().stream()
-                .map(reserve -> reserve.workload().id())
-                .filter(id -> !id.equals(demand.workload().id()))
-                .toList();
+        Stream.ofNullable(borrowed)
+            .flatMap(proposal -> proposal.reservations().stream())
+            .map(reservation -> reservation.workload().id())
+            .filter(id -> !id.equals(demand.workload().id()))
+            .toList();
 
     Reason reason;
     String message;
-    if (ignoringQuota == null && emptyCluster.neverFits(demand.workload(), false)) {
+    if (ignoringQuota == null && emptyCluster.nodesFor(demand.workload(), false) == null) {
       reason = Reason.NEVER_FITS;
       message = "It would not fit even if nothing else ran: " + census.describe() + ".";
     } else if (!reservedFor.isEmpty()) {
@@ -124,18 +109,19 @@ public final class Explainer {
               + " by "
               + overLimit
               + ".";
-    } else if (wait.cutShort()) {
+    } else if (blocker.wasPlacementCutShort()) {
       reason = Reason.SEARCH_LIMIT;
       message = "The search for a place for all its replicas ran out of budget.";
     } else {
       reason = Reason.NO_ROOM;
       message = "There is no room: " + census.describe() + ".";
     }
-    Optional<Reason> whyNoVictims = Optional.ofNullable(wait.whyNoVictims());
+    Optional<Reason> whyNoVictims =
+        soughtVictims ? Optional.of(whyNoVictims(preemptor, blocker)) : Optional.empty();
     if (whyNoVictims.isPresent() && !reason.equals(Reason.NEVER_FITS)) {
       message += " " + NO_VICTIMS.get(whyNoVictims.get());
       if (whyNoVictims.get().equals(Reason.SEARCH_LIMIT)) {
-        message += OBSTACLES.getOrDefault(wait.findings().obstacle(), "");
+        message += OBSTACLES.getOrDefault(blocker.obstacle(), "");
       }
     }
     return new Diagnosis(
@@ -147,6 +133,12 @@ public final class Explainer {
         census.ruledOutBy(),
         reservedFor,
         whyNoVictims);
+  }
+
+  private Reason whyNoVictims(Preemptor preemptor, Blocker blocker) {
+    // An attempt looks only where victims could help, so it may not have met any.
+    planner.victimSearch(preemptor, blocker).hasCandidates();
+    return Objects.requireNonNullElse(preemptor.barred(), blocker.whyNoVictims());
   }
 
   private static String list(Stream<String> names) {

@@ -2,88 +2,146 @@ package io.gpusched.core.planning;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpusched.cluster.Node;
+import io.gpusched.collection.KeyedList;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Fit;
-import io.gpusched.core.ledger.Grant;
+import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
-import io.gpusched.core.ledger.Reserve;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.Strategy;
+import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Plan;
+import io.gpusched.placement.Reason;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Reservation;
-import java.time.Instant;
+import io.gpusched.workload.Workload;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A ledger that holds one snapshot. It can move on to a snapshot that plans have led to, without
- * reading the rest again, and then answers exactly as one loaded afresh would. Not thread-safe.
+ * A ledger that holds one snapshot. It moves on to another by taking in only what differs, and then
+ * answers exactly as one loaded afresh would. Not thread-safe.
  */
 final class LoadedSnapshot {
   private final Ledger ledger = new Ledger();
   private final Planner planner;
-  private final Explainer explainer;
+  private final EmptyCluster emptyCluster;
+  private final Preview preview;
+  private final SnapshotMix mix;
   private ClusterSnapshot snapshot;
-  private Instant latestStart = Instant.MIN;
 
-  LoadedSnapshot(ClusterSnapshot snapshot, Settings settings) {
-    this.snapshot = snapshot;
-    ledger.setQueues(snapshot.queues());
-    snapshot.nodes().forEach(ledger::putNode);
+  LoadedSnapshot(ClusterSnapshot first, Settings settings) {
+    ledger.setQueues(first.queues());
     planner = new Planner(ledger, settings, false);
-    explainer = new Explainer(planner, new EmptyCluster(planner));
-    book(snapshot.allocations());
-    reserveFrom(0);
+    emptyCluster = new EmptyCluster(planner);
+    preview = new Preview(planner, emptyCluster);
+    mix = new SnapshotMix(planner.placer().strategies().learner());
+    snapshot = ClusterSnapshot.builder(first.time()).queues(first.queues()).build();
+    advanceTo(first);
   }
 
-  Planner planner() {
-    return planner;
+  Plan plan(Workload workload, boolean freeRoomOnly) {
+    try (Demand demand = ledger.demands().open(workload)) {
+      Reason barred = workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT;
+      return preview.plan(
+          new Preemptor(demand, snapshot.time(), barred, workload.wasPreemptedBefore()),
+          freeRoomOnly);
+    }
   }
 
-  Explainer explainer() {
-    return explainer;
-  }
-
-  /**
-   * Takes in a snapshot that differs from the present one at most in its time, its reservations,
-   * work that has been told to stop, and newer work at the end of its list.
-   *
-   * @return false, changing nothing, if it differs by more
-   */
+  /** Takes in another snapshot, or returns false if it is quicker to load that afresh. */
   boolean advanceTo(ClusterSnapshot next) {
-    List<Allocation> before = snapshot.allocations();
-    List<Allocation> after = next.allocations();
-    if (after.size() < before.size()
-        || !next.queues().equals(snapshot.queues())
-        || !next.nodes().equals(snapshot.nodes())) {
+    List<KeyedList.Change<Node>> nodes = changes(snapshot.nodes(), next.nodes());
+    List<KeyedList.Change<Allocation>> allocations =
+        changes(snapshot.allocations(), next.allocations());
+    long replaced =
+        Stream.concat(nodes.stream(), allocations.stream())
+            .filter(change -> change.before() != null)
+            .count();
+    if (!next.queues().equals(snapshot.queues())
+        || 2 * replaced > next.nodes().size() + next.allocations().size()) {
       return false;
     }
-    List<Allocation> stopped = new ArrayList<>();
-    for (int i = 0; i < before.size(); i++) {
-      if (!after.get(i).equals(before.get(i))) {
-        if (!after.get(i).toBuilder().running().build().equals(before.get(i))) {
-          return false;
-        }
-        stopped.add(after.get(i));
+    allocations.removeIf(this::takeInIfOnlyStopped);
+    int kept = nodes.isEmpty() && allocations.isEmpty() ? reservationsKeptIn(next) : 0;
+    List<Holding> changed = new ArrayList<>();
+    for (ReservationState dropped : ledger.reservations().stream().skip(kept).toList()) {
+      ledger.actions().cancel(dropped, Reason.WITHDRAWN);
+      dropped.demand().close();
+      changed.add(dropped);
+    }
+    allocations.forEach(change -> remove(change.before(), changed));
+    putNodes(nodes);
+    allocations.forEach(change -> add(change.after(), changed));
+    ledger.guessDevices(changed);
+    snapshot = next;
+    ledger.guessDevices(next.reservations().stream().skip(kept).map(this::reserve).toList());
+    ledger.commit();
+    ledger.transaction().drainEvents(event -> {});
+    mix.update(!nodes.isEmpty());
+    return true;
+  }
+
+  private static <V> List<KeyedList.Change<V>> changes(List<V> before, List<V> after) {
+    return ((KeyedList<V>) after).changesSince((KeyedList<V>) before);
+  }
+
+  /** A plan's victims are told to stop, and the reservations that wait for them can stay. */
+  private boolean takeInIfOnlyStopped(KeyedList.Change<Allocation> change) {
+    KeyedList.Item<Allocation> before = change.before();
+    KeyedList.Item<Allocation> after = change.after();
+    if (before == null
+        || after == null
+        || before.position() != after.position()
+        || !after.value().toBuilder().running().build().equals(before.value())) {
+      return false;
+    }
+    ledger.update(requireNonNull(ledger.allocations().get(after.value().id())), after.value());
+    return true;
+  }
+
+  private void remove(KeyedList.@Nullable Item<Allocation> item, List<Holding> changed) {
+    if (item != null) {
+      AllocationState allocation = requireNonNull(ledger.allocations().get(item.value().id()));
+      ledger.release(allocation, snapshot.time());
+      allocation.demand().close();
+      mix.remove(allocation);
+      changed.add(allocation);
+    }
+  }
+
+  private void add(KeyedList.@Nullable Item<Allocation> item, List<Holding> changed) {
+    if (item != null) {
+      AllocationState allocation = ledger.restore(item.value(), item.position());
+      mix.add(allocation);
+      changed.add(allocation);
+    }
+  }
+
+  /** All leave before any comes, since a node may take over the position of another. */
+  private void putNodes(List<KeyedList.Change<Node>> changes) {
+    for (KeyedList.Change<Node> change : changes) {
+      if (change.before() != null) {
+        NodeState node = requireNonNull(ledger.nodes().get(change.before().value().name()));
+        ledger.removeNode(node);
+        emptyCluster.follow(node);
       }
     }
-    List<Allocation> added = after.subList(before.size(), after.size());
-    if (added.stream().anyMatch(allocation -> allocation.startedAt().isBefore(latestStart))) {
-      return false;
+    for (KeyedList.Change<Node> change : changes) {
+      if (change.after() != null) {
+        emptyCluster.follow(ledger.putNode(change.after().value(), change.after().position()));
+      }
     }
-    int kept = added.isEmpty() ? reservationsKeptIn(next) : 0;
-    List<Reserve> dropped = ledger.reserves().stream().skip(kept).toList();
-    dropped.forEach(ledger::unreserve);
-    ledger.guessDevices(dropped);
-    stopped.forEach(victim -> ledger.update(requireNonNull(ledger.grant(victim.id())), victim));
-    snapshot = next;
-    book(added);
-    reserveFrom(kept);
-    return true;
   }
 
   /**
@@ -108,41 +166,26 @@ final class LoadedSnapshot {
             place -> place.gpuIdsByClaim().size() < replicas.get(place.replica()).claims().size());
   }
 
-  private void reserveFrom(int first) {
-    ledger.guessDevices(snapshot.reservations().stream().skip(first).map(this::reserve).toList());
-  }
-
-  private void book(List<Allocation> allocations) {
-    List<Allocation> oldestFirst = new ArrayList<>(allocations);
-    oldestFirst.sort(Comparator.comparing(Allocation::startedAt));
-    List<Grant> grants = new ArrayList<>();
-    for (Allocation allocation : oldestFirst) {
-      Grant grant = ledger.restore(allocation);
-      planner.placer().strategies().observe(grant.demand());
-      grants.add(grant);
-      latestStart = allocation.startedAt();
-    }
-    ledger.guessDevices(grants);
-  }
-
-  private Reserve reserve(Reservation reservation) {
-    List<Grant> awaited =
+  private ReservationState reserve(Reservation reservation) {
+    List<AllocationState> awaited =
         reservation.waitsFor().stream()
             .distinct()
-            .map(ledger::grant)
+            .map(ledger.allocations()::get)
             .filter(Objects::nonNull)
             .toList();
-    List<Booking> bookings =
-        ledger.described(ledger.demand(reservation.workload()), reservation.assignments());
-    return ledger.reserve(
-        lacksDevices(reservation) ? withDevices(bookings, awaited) : bookings,
-        awaited,
-        reservation.isByWaiting(),
-        snapshot.time());
+    Demand demand = ledger.demands().open(reservation.workload());
+    List<Booking> bookings = ledger.described(demand, reservation.assignments());
+    return ledger
+        .actions()
+        .reserve(
+            lacksDevices(reservation) ? withDevices(bookings, awaited) : bookings,
+            awaited,
+            reservation.isByWaiting(),
+            snapshot.time());
   }
 
   /** Gives devices to the replicas of a reservation that names none, from the room it waits for. */
-  private List<Booking> withDevices(List<Booking> bookings, List<Grant> awaited) {
+  private List<Booking> withDevices(List<Booking> bookings, List<AllocationState> awaited) {
     Transaction transaction = ledger.transaction();
     Strategy roomiest = planner.placer().strategies().roomiest();
     try (Transaction.Trial trial = transaction.begin()) {

@@ -8,7 +8,6 @@ import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
-import io.gpusched.core.placement.Scope;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.resource.Resources;
 import java.util.ArrayList;
@@ -38,7 +37,7 @@ final class NodeCensus {
                   demand,
                   demand.hardestFirst(),
                   placer.strategies().roomiest(),
-                  Scope.wholeCluster(ledger),
+                  ledger.nodes().cluster(),
                   placed);
       if (stuck >= 0) {
         ledger.nodes().all().forEach(node -> count(node, stuck));

@@ -1,23 +1,21 @@
 package io.gpusched.core.planning;
 
-import io.gpusched.core.ledger.Booking;
-import io.gpusched.core.ledger.Grant;
-import io.gpusched.core.ledger.Ledger;
-import io.gpusched.core.ledger.Reserve;
-import io.gpusched.core.preemption.Clearing;
+import io.gpusched.core.ledger.AllocationIndex;
+import io.gpusched.core.ledger.Step;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
+import io.gpusched.placement.Reason;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** A plan. */
-public record Outcome(
+record Outcome(
     Workload workload,
     Optional<Allocation> allocation,
     Optional<Reservation> reservation,
@@ -27,48 +25,46 @@ public record Outcome(
     implements Plan {
 
   /** Returns the plan to do nothing. */
-  public static Plan refusal(Workload workload, Explanation why) {
+  static Plan refusal(Workload workload, Explanation why) {
     return new Outcome(
         workload, Optional.empty(), Optional.empty(), List.of(), List.of(), Optional.of(why));
   }
 
-  static Plan keeping(Reservation reservation) {
-    return new Outcome(
-        reservation.workload(),
-        Optional.empty(),
-        Optional.of(reservation),
-        List.of(),
-        List.of(),
-        Optional.empty());
-  }
-
-  static Plan of(Clearing clearing, Instant now, Ledger ledger) {
-    Workload workload = clearing.bookings().get(0).demand().workload();
-    List<Reservation> displaced = clearing.displaced().stream().map(Reserve::describe).toList();
-    if (clearing.grants().isEmpty()) {
-      AllocationId id = AllocationId.of(workload.id());
-      for (int attempt = 2; ledger.grant(id) != null; attempt++) {
-        id = AllocationId.of(workload.id() + "#" + attempt);
+  /** Returns the plan that some steps would carry out. */
+  static Plan of(Workload workload, List<Step> steps, AllocationIndex live) {
+    Allocation allocation = null;
+    Reservation reservation = null;
+    List<Allocation> victims = new ArrayList<>();
+    List<Reservation> displaced = new ArrayList<>();
+    for (Step step : steps) {
+      if (step instanceof Step.Allocate start) {
+        allocation = withProvisionalId(start.allocation(), live);
+      } else if (step instanceof Step.Reserve made) {
+        reservation = made.reservation();
+      } else if (step instanceof Step.Preempt stop) {
+        victims.add(stop.victim().toBuilder().running().build());
+      } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {
+        displaced.add(end.reservation());
       }
-      Allocation allocation =
-          Allocation.builder(id, workload, now)
-              .assignments(Booking.assignments(clearing.bookings()))
-              .build();
-      return new Outcome(
-          workload,
-          Optional.of(allocation),
-          Optional.empty(),
-          List.of(),
-          displaced,
-          Optional.empty());
     }
     return new Outcome(
         workload,
-        Optional.empty(),
-        Optional.of(Reserve.describe(clearing.bookings(), clearing.grants(), false)),
-        clearing.victims().stream().map(Grant::allocation).toList(),
-        displaced,
+        Optional.ofNullable(allocation),
+        Optional.ofNullable(reservation),
+        List.copyOf(victims),
+        List.copyOf(displaced),
         Optional.empty());
+  }
+
+  private static Allocation withProvisionalId(Allocation start, AllocationIndex live) {
+    Workload workload = start.workload();
+    AllocationId id = AllocationId.of(workload.id());
+    for (int attempt = 2; live.get(id) != null; attempt++) {
+      id = AllocationId.of(workload.id() + "#" + attempt);
+    }
+    return Allocation.builder(id, workload, start.startedAt())
+        .assignments(start.assignments())
+        .build();
   }
 
   @Override

@@ -14,7 +14,9 @@ import io.gpusched.policy.DevicePolicy;
 import io.gpusched.policy.NodePolicy;
 import io.gpusched.preemption.VictimCost;
 import io.gpusched.preemption.VictimVeto;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The policies and hooks that planning runs under. Immutable. */
@@ -66,9 +68,14 @@ public record Settings(
     return preemption.victimTimeout();
   }
 
-  /** Returns whether a hook may refuse one workload and accept another that asks for the same. */
-  public boolean tellsEqualWorkloadsApart() {
-    return fitTest != null || preemption.veto() != null;
+  /** Returns what is equal for workloads that all the hooks treat alike. */
+  public List<Object> hookKeys(Workload workload) {
+    VictimVeto veto = preemption.veto();
+    return fitTest == null && veto == null
+        ? List.of()
+        : List.of(
+            fitTest == null ? "" : fitTest.equivalenceKey(workload),
+            veto == null ? "" : veto.equivalenceKey(workload));
   }
 
   GangPlacer placerFor(Ledger ledger) {

@@ -10,11 +10,9 @@ import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.placement.GangPlacer;
-import io.gpusched.core.preemption.Asker;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Placer;
 import io.gpusched.placement.Plan;
-import io.gpusched.placement.Reason;
 import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
@@ -24,7 +22,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the stand-alone calls, on a ledger that it builds from the values it is given. */
@@ -41,12 +38,12 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
 
   @Override
   public Plan place(ClusterSnapshot snapshot, Workload workload) {
-    return answer(snapshot, workload, Planner::proposeStart);
+    return answer(snapshot, workload, true);
   }
 
   @Override
   public Plan plan(ClusterSnapshot snapshot, Workload workload) {
-    return answer(snapshot, workload, Planner::propose);
+    return answer(snapshot, workload, false);
   }
 
   @Override
@@ -57,30 +54,20 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
     gpus.forEach(node::occupy);
     GangPlacer placer = settings.placerFor(ledger);
     Demand demand =
-        ledger.demand(
-            Workload.of("request", request.toBuilder().resources(Resources.none()).build()));
+        ledger
+            .demands()
+            .open(Workload.of("request", request.toBuilder().resources(Resources.none()).build()));
     if (!Fit.hasRoom(node, demand.shape(0))) {
       return Optional.empty();
     }
-    placer.strategies().observe(demand);
+    placer.strategies().learner().learn(demand.groups(), 0);
     Booking booking = placer.strategies().policyFor(demand).booking(node, demand, 0);
     return Optional.of(Arrays.stream(booking.devices()).mapToObj(node::gpu).toList());
   }
 
-  private Plan answer(
-      ClusterSnapshot snapshot, Workload workload, BiFunction<Planner, Asker, Proposal> question) {
+  private Plan answer(ClusterSnapshot snapshot, Workload workload, boolean freeRoomOnly) {
     LoadedSnapshot loaded = load(snapshot);
-    Demand demand = loaded.planner().ledger().demand(workload);
-    Asker asker =
-        new Asker(
-            demand,
-            snapshot.time(),
-            workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT,
-            workload.wasPreemptedBefore());
-    Plan plan =
-        demand.hasQueue()
-            ? loaded.explainer().plan(asker, question.apply(loaded.planner(), asker))
-            : Outcome.refusal(workload, Diagnosis.unknownQueue(workload));
+    Plan plan = loaded.plan(workload, freeRoomOnly);
     last.set(new SoftReference<>(loaded));
     return plan;
   }

@@ -1,77 +1,88 @@
 package io.gpusched.core.preemption;
 
-import com.google.common.collect.AbstractIterator;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterators;
-import com.google.common.collect.PeekingIterator;
+import com.google.common.primitives.Ints;
+import io.gpusched.core.ledger.Account;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
-import io.gpusched.core.ledger.Grant;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
-import io.gpusched.core.placement.Scope;
+import io.gpusched.core.ledger.Quota;
+import io.gpusched.core.ledger.Tally;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.PriorityQueue;
+import java.util.NavigableSet;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
-/** Lists the holdings that one asker could take, lazily, in the order most likely to be cheap. */
+/**
+ * The holdings that one preemptor could take, listed lazily and the likeliest to be cheap first.
+ */
 final class Candidates {
-  private static final Comparator<Holding> MOST_PROMISING =
-      Comparator.comparingLong(Candidates::tier).thenComparing(Holding.OLDEST_FIRST.reversed());
-
   private final Ledger ledger;
-  private final Asker asker;
-  private final Selection selection;
+  private final Entitlement entitlement;
+  private final Instant now;
+  private final Duration victimTimeout;
+  private final Blocker blocker;
 
-  Candidates(Ledger ledger, Asker asker, Selection selection) {
+  Candidates(
+      Ledger ledger,
+      Entitlement entitlement,
+      Instant now,
+      Duration victimTimeout,
+      Blocker blocker) {
     this.ledger = ledger;
-    this.asker = asker;
-    this.selection = selection;
+    this.entitlement = entitlement;
+    this.now = now;
+    this.victimTimeout = victimTimeout;
+    this.blocker = blocker;
   }
 
   /** Returns the least top priority of a plan that includes this holding. */
-  static long tier(Holding holding) {
-    return holding instanceof Grant grant && !grant.isStopping()
-        ? grant.workload().priority()
-        : Long.MIN_VALUE;
+  static long topPriority(Holding holding) {
+    return holding instanceof AllocationState ? holding.tier() : Holding.NO_VICTIM;
+  }
+
+  long tierLimit() {
+    return entitlement.tierLimit();
+  }
+
+  /** Returns whether a holding is still in place and could be taken, as far as it alone shows. */
+  boolean contains(Holding holding) {
+    if (holding.isLifted()) {
+      return false;
+    }
+    if (holding instanceof AllocationState allocation && allocation.isStopping()) {
+      return !allocation.isOverdue(now, victimTimeout);
+    }
+    Workload workload = holding.workload();
+    if (!workload.isPreemptible()
+        || !entitlement.reaches(holding.demand().leaf(), workload.priority())) {
+      return false;
+    }
+    if (holding instanceof AllocationState allocation
+        && allocation.preemptibleFrom().isAfter(now)) {
+      blocker.until(allocation.preemptibleFrom());
+      return false;
+    }
+    boolean isProtected = entitlement.isProtected(holding);
+    blocker.sawCandidate |= !isProtected;
+    return !isProtected;
   }
 
   /** Returns all: stopping work, reservations, then running work by priority and newest first. */
-  PeekingIterator<Holding> all() {
+  Iterator<Holding> all() {
     return under(ledger.queues().root());
-  }
-
-  /** Returns those in a queue or below it, in the order of {@link #all()}. */
-  PeekingIterator<Holding> under(QueueState queue) {
-    Iterator<Holding> leaving =
-        Iterators.filter(
-            Iterators.concat(ledger.stopping().iterator(), ledger.reserves().iterator()),
-            holding -> queue.contains(holding.demand().leaf()));
-    return candidates(
-        asker.barred() == null ? Iterators.concat(leaving, new Running(queue)) : leaving);
-  }
-
-  /** Returns those that have room in a scope, in the order of {@link #all()}. */
-  PeekingIterator<Holding> within(Scope scope) {
-    if (scope.isWholeCluster()) {
-      return all();
-    }
-    List<Holding> holdings = new ArrayList<>();
-    scope.nodes().forEach(node -> holdings.addAll(on(node)));
-    holdings.sort(MOST_PROMISING);
-    return Iterators.peekingIterator(holdings.iterator());
-  }
-
-  /** Returns those that have room on a node, in no fixed order. */
-  List<Holding> on(NodeState node) {
-    return owners(bookingsOn(node));
   }
 
   /** Returns their bookings on a node, in no fixed order. */
@@ -79,7 +90,7 @@ final class Candidates {
     List<Booking> bookings = new ArrayList<>();
     for (Booking booking : node.bookings()) {
       Holding owner = booking.owner();
-      if (owner != null && selection.isCandidate(owner)) {
+      if (owner != null && contains(owner)) {
         bookings.add(booking);
       }
     }
@@ -88,60 +99,65 @@ final class Candidates {
 
   static List<Holding> owners(List<Booking> bookings) {
     Set<Holding> owners = new LinkedHashSet<>();
-    for (Booking booking : bookings) {
-      Holding owner = booking.owner();
-      if (owner != null) {
-        owners.add(owner);
-      }
-    }
+    bookings.forEach(booking -> owners.add(requireNonNull(booking.owner())));
     return List.copyOf(owners);
   }
 
-  private PeekingIterator<Holding> candidates(Iterator<Holding> holdings) {
-    return Iterators.peekingIterator(Iterators.filter(holdings, selection::isCandidate));
+  /**
+   * Lifts candidates from each account that a charge would pass, until it passes none.
+   *
+   * @param admit decides whether each may be lifted
+   * @return whether that was enough
+   */
+  boolean freeQuota(Quota quota, long[] charge, Predicate<Holding> admit) {
+    for (Account account : quota.exceededBy(charge)) {
+      Iterator<Holding> under = under(account.queue());
+      while (account.excess(charge) > 0) {
+        if (!under.hasNext()) {
+          return false;
+        }
+        Holding holding = under.next();
+        if (Tally.get(holding.charge(), account.resource()) > 0 && admit.test(holding)) {
+          ledger.transaction().lift(holding);
+        }
+      }
+    }
+    return true;
   }
 
-  /** Merges the leaves within reach at each priority, and never enters the others. */
-  private final class Running extends AbstractIterator<Holding> {
-    private final QueueState queue;
-    private final Iterator<Map.Entry<Integer, Map<QueueState, Grant>>> priorities;
-    private final PriorityQueue<Grant> fronts =
-        new PriorityQueue<>(Holding.OLDEST_FIRST.reversed());
+  private Iterator<Holding> under(QueueState queue) {
+    Iterator<Holding> leaving =
+        Iterators.filter(
+            Iterators.concat(
+                ledger.allocations().stopping().iterator(), ledger.reservations().iterator()),
+            holding -> queue.contains(holding.demand().leaf()));
+    Iterator<Holding> running =
+        Iterators.concat(
+            Iterators.transform(
+                belowTierLimit().entrySet().iterator(),
+                level -> newestFirst(level.getKey(), level.getValue(), queue)));
+    return Iterators.filter(Iterators.concat(leaving, running), this::contains);
+  }
 
-    Running(QueueState queue) {
-      this.queue = queue;
-      NavigableMap<Integer, Map<QueueState, Grant>> index = ledger.running().byPriority();
-      priorities =
-          (selection.entitlement().mayEverReclaim()
-                  ? index
-                  : index.headMap(asker.demand().workload().priority()))
-              .entrySet()
-              .iterator();
-    }
+  private Map<Integer, Map<QueueState, NavigableSet<AllocationState>>> belowTierLimit() {
+    return tierLimit() == Need.NO_VICTIMS
+        ? Map.of()
+        : ledger
+            .allocations()
+            .preemptible()
+            .headMap(Ints.saturatedCast(tierLimit()), tierLimit() == Holding.NEVER);
+  }
 
-    @Override
-    protected @Nullable Holding computeNext() {
-      while (fronts.isEmpty() && priorities.hasNext()) {
-        Map.Entry<Integer, Map<QueueState, Grant>> level = priorities.next();
-        level
-            .getValue()
-            .forEach(
-                (leaf, newest) -> {
-                  if (queue.contains(leaf)
-                      && selection.entitlement().reaches(leaf, level.getKey())) {
-                    fronts.add(newest);
-                  }
-                });
-      }
-      Grant next = fronts.poll();
-      if (next == null) {
-        return endOfData();
-      }
-      Grant older = next.older();
-      if (older != null) {
-        fronts.add(older);
-      }
-      return next;
-    }
+  /** Merges the leaves within reach at one priority, and never enters the others. */
+  private Iterator<AllocationState> newestFirst(
+      int priority, Map<QueueState, NavigableSet<AllocationState>> leaves, QueueState queue) {
+    List<Iterator<AllocationState>> reached = new ArrayList<>();
+    leaves.forEach(
+        (leaf, allocations) -> {
+          if (queue.contains(leaf) && entitlement.reaches(leaf, priority)) {
+            reached.add(allocations.iterator());
+          }
+        });
+    return Iterators.mergeSorted(reached, Holding.OLDEST_FIRST.reversed());
   }
 }

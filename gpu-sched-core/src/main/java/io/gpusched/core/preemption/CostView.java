@@ -1,7 +1,7 @@
 package io.gpusched.core.preemption;
 
 import com.google.common.collect.Comparators;
-import io.gpusched.core.ledger.Grant;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.preemption.VictimCost;
 import io.gpusched.workload.Allocation;
@@ -10,10 +10,10 @@ import java.time.Duration;
 import java.time.Instant;
 
 /** A victim as the host's cost function sees it. */
-record CostView(Workload asker, Grant grant, Instant now) implements VictimCost.Context {
+record CostView(Workload asker, AllocationState state, Instant now) implements VictimCost.Context {
   @Override
   public Allocation victim() {
-    return grant.allocation();
+    return state.value();
   }
 
   @Override
@@ -23,6 +23,6 @@ record CostView(Workload asker, Grant grant, Instant now) implements VictimCost.
         Duration.between(Comparators.max(started, victim().checkpointedAt().orElse(started)), now);
     return lost.isNegative()
         ? 0
-        : (lost.toSeconds() + lost.toNanosPart() / 1e9) * grant.charge()[ResourceIds.GPU] / 1000;
+        : (lost.toSeconds() + lost.toNanosPart() / 1e9) * state.charge()[ResourceIds.GPU] / 1000;
   }
 }

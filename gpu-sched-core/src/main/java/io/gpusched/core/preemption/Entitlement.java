@@ -2,19 +2,22 @@ package io.gpusched.core.preemption;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpusched.core.ledger.Demand;
+import com.google.common.math.LongMath;
+import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.QueueState;
-import io.gpusched.core.ledger.Reserve;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Tally;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the queues' guarantees and fences allow one asker, as victims are chosen.
+ * What the queues' guarantees and fences allow one preemptor, as victims are chosen. Whatever they
+ * forbid, it notes in a blocker, with the change of usage that would lift the ban.
  *
  * <p>A workload is <i>covered</i> at a queue if the guarantee there names a resource that it uses
  * (GPUs, if it uses any), and the queue with it is within the guarantee in each such resource. Two
@@ -23,52 +26,75 @@ import org.jspecify.annotations.Nullable;
  */
 final class Entitlement {
   /**
-   * How the asker stands to the work in one leaf.
+   * How the preemptor stands to the work in one leaf.
    *
    * @param common the lowest queue that holds both
-   * @param reclaimAt the highest queue on the asker's side that has a guarantee, if it is covered
-   *     there and no fence is in the way
+   * @param reclaimAt the highest queue on the preemptor's side that has a guarantee, if it is
+   *     covered there and no fence is in the way
    * @param byPriority whether it may take work of a lower priority
    */
-  record Standing(QueueState common, @Nullable QueueState reclaimAt, boolean byPriority) {}
+  private record Standing(QueueState common, @Nullable QueueState reclaimAt, boolean byPriority) {}
 
-  private static final Tally NONE = new Tally();
+  private static final long[] NOTHING = {};
 
-  private final Demand asker;
-  private final Map<QueueState, Standing> standings = new HashMap<>();
+  private final QueueState leaf;
+  private final long priority;
+  private final Blocker blocker;
 
-  /** What the asker's own reservation adds to its queues, which is not usage for its purposes. */
-  private final Tally own = new Tally();
+  /** The queues from its leaf up at which the preemptor is covered. */
+  private final List<QueueState> coveredAt = new ArrayList<>(0);
+
+  /** What its own reservation adds to its queues, which is not usage for its purposes. */
+  private final long[] own;
 
   private final Map<QueueState, Tally> gone = new HashMap<>();
 
-  Entitlement(Demand asker, @Nullable Reserve ownReserve) {
-    this.asker = asker;
-    if (ownReserve != null && ownReserve.isSettled()) {
-      own.add(ownReserve.charge(), 1);
-      setGone(ownReserve, 1);
+  /**
+   * Creates the entitlement of one workload, or the most that any of several has.
+   *
+   * @param merged whether the need is that of several, which may use resources that it lacks
+   */
+  Entitlement(
+      QueueState leaf,
+      Need need,
+      boolean merged,
+      @Nullable ReservationState ownReservation,
+      Blocker blocker) {
+    this.leaf = leaf;
+    this.blocker = blocker;
+    priority = need.priority();
+    own = ownReservation != null && ownReservation.isSettled() ? ownReservation.charge() : NOTHING;
+    if (ownReservation != null) {
+      setGone(ownReservation, 1);
     }
-  }
-
-  /** Returns whether new work with this charge would be covered at a queue. */
-  static boolean covers(QueueState queue, long[] charge) {
-    return isCovered(queue, NONE, charge);
-  }
-
-  /** Returns whether the asker could reclaim from some leaf. If not, only priority counts. */
-  boolean mayEverReclaim() {
-    for (QueueState queue = asker.leaf(); queue != null; queue = queue.parent()) {
-      if (isCovered(queue, own, asker.leastCharge())) {
-        return true;
+    long[] charge = need.charge();
+    for (QueueState queue = leaf;
+        queue != null && priority != Need.NO_VICTIMS;
+        queue = queue.parent()) {
+      if (queue.hasGuarantee() && (merged ? mayApply(queue, charge) : applies(queue, charge))) {
+        int passed = firstPassed(queue, own, charge, charge);
+        if (passed < 0) {
+          coveredAt.add(queue);
+        } else {
+          long level = level(queue, passed, own, charge);
+          blocker.add(new Blocker.Condition(new Account(queue, passed), false, level));
+        }
       }
     }
-    return false;
   }
 
-  /** Returns whether work of this leaf and priority is within the asker's reach. */
-  boolean reaches(QueueState leaf, int priority) {
-    Standing standing = standing(leaf);
-    return standing.reclaimAt() != null || outranks(standing, priority);
+  /** Returns the tier below which all lies that the preemptor could take as usage stands. */
+  long tierLimit() {
+    return coveredAt.isEmpty() ? priority : Holding.NEVER;
+  }
+
+  /** Returns whether work of this leaf and priority is within the preemptor's reach. */
+  boolean reaches(QueueState other, int itsPriority) {
+    if (itsPriority >= tierLimit()) {
+      return false;
+    }
+    Standing standing = standing(other);
+    return standing.reclaimAt() != null || outranks(standing, itsPriority);
   }
 
   /** Counts a victim as gone from its queues if {@code sign} is 1, and undoes that if it is -1. */
@@ -82,124 +108,155 @@ final class Entitlement {
     }
   }
 
-  /**
-   * Returns a queue at which, with {@code latest} gone too, one of the victims would be covered on
-   * its side if it alone were put back, or null if there is none.
-   */
-  @Nullable QueueState protectorOfAny(List<Holding> victims, Holding latest) {
-    QueueState leaf = latest.demand().leaf();
-    QueueState common = standing(leaf).common();
-    for (QueueState queue = leaf; !queue.equals(common); queue = requireNonNull(queue.parent())) {
-      if (hasUnusedGuarantee(queue)) {
-        for (Holding victim : victims) {
-          if (queue.contains(victim.demand().leaf()) && isCoveredAfter(queue, victim.charge())) {
-            return queue;
-          }
-        }
-      }
-    }
-    return null;
-  }
-
-  /**
-   * Returns a queue on its side that covers a holding that is not yet gone, or null if none does.
-   */
-  @Nullable QueueState protectorOf(Holding holding) {
-    QueueState leaf = holding.demand().leaf();
-    QueueState common = standing(leaf).common();
-    for (QueueState queue = leaf; !queue.equals(common); queue = requireNonNull(queue.parent())) {
-      if (queue.hasGuarantee()
-          && isCovered(
-              queue, gone.getOrDefault(queue, NONE), holding.charge(), holding.isSettled())) {
-        return queue;
-      }
-    }
-    return null;
-  }
-
-  /** Returns whether the asker may take a victim, now that its exact charge is known. */
-  boolean allowsWith(long[] charge, Holding victim, boolean preemptedBefore) {
-    Standing standing = standing(victim.demand().leaf());
-    QueueState reclaimAt = standing.reclaimAt();
-    if (!outranks(standing, victim.workload().priority())
-        && (reclaimAt == null || !isCovered(reclaimAt, own, charge))) {
-      return false;
-    }
-    // A former victim may not trade covered work for uncovered work, or it could go round for ever.
-    for (QueueState queue = standing.common();
-        preemptedBefore && queue != null;
-        queue = queue.parent()) {
-      if (isCoveredAfter(queue, victim.charge()) && !isCoveredAfter(queue, charge)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private boolean outranks(Standing standing, int priority) {
-    return standing.byPriority() && priority < asker.workload().priority();
-  }
-
-  private Standing standing(QueueState leaf) {
-    Standing known = standings.get(leaf);
-    return known != null ? known : standings.computeIfAbsent(leaf, this::findStanding);
-  }
-
-  private Standing findStanding(QueueState leaf) {
-    QueueState common = asker.leaf();
-    QueueState highestGuarantee = null;
-    boolean fenced = false;
-    for (; !common.contains(leaf); common = requireNonNull(common.parent())) {
-      highestGuarantee = common.hasGuarantee() ? common : highestGuarantee;
-      fenced |= common.spec().isFence();
-    }
-    boolean victimSideGuaranteed = false;
-    for (QueueState queue = leaf; !queue.equals(common); queue = requireNonNull(queue.parent())) {
-      victimSideGuaranteed |= queue.hasGuarantee();
-    }
-    boolean reclaims =
-        !fenced
-            && highestGuarantee != null
-            && isCovered(highestGuarantee, own, asker.leastCharge());
-    return new Standing(
-        common, reclaims ? highestGuarantee : null, !fenced && !victimSideGuaranteed);
-  }
-
-  private boolean hasUnusedGuarantee(QueueState queue) {
-    Tally less = gone.getOrDefault(queue, NONE);
-    long[] guarantee = queue.guarantee();
-    for (int id = 0; id < guarantee.length; id++) {
-      if (queue.settled().get(id) - less.get(id) < guarantee[id]) {
+  /** Returns whether a queue on its side covers a holding that is not yet gone. */
+  boolean isProtected(Holding holding) {
+    long[] uncounted = holding.isSettled() ? NOTHING : holding.charge();
+    for (QueueState queue = holding.demand().leaf();
+        !queue.contains(leaf);
+        queue = requireNonNull(queue.parent())) {
+      if (protects(queue, holding.charge(), uncounted)) {
         return true;
       }
     }
     return false;
   }
 
-  private boolean isCoveredAfter(QueueState queue, long[] charge) {
-    return isCovered(queue, gone.getOrDefault(queue, NONE), charge);
-  }
-
-  private static boolean isCovered(QueueState queue, Tally less, long[] charge) {
-    return isCovered(queue, less, charge, false);
-  }
-
-  private static boolean isCovered(
-      QueueState queue, Tally less, long[] charge, boolean alreadyCounted) {
-    long[] guarantee = queue.guarantee();
-    if (charge[ResourceIds.GPU] > 0 && guarantee[ResourceIds.GPU] == 0) {
-      return false;
-    }
-    boolean named = false;
-    for (int id = 0; id < Math.min(guarantee.length, charge.length); id++) {
-      if (guarantee[id] > 0 && charge[id] > 0) {
-        if ((alreadyCounted ? 0 : charge[id])
-            > guarantee[id] - (queue.settled().get(id) - less.get(id))) {
-          return false;
+  /**
+   * Returns whether, with {@code latest} gone too, one of the victims would be covered on its side
+   * if it alone were put back.
+   */
+  boolean isAnyProtected(List<Holding> victims, Holding latest) {
+    for (QueueState queue = latest.demand().leaf();
+        !queue.contains(leaf);
+        queue = requireNonNull(queue.parent())) {
+      for (int i = 0; queue.hasGuarantee() && i < victims.size(); i++) {
+        Holding victim = victims.get(i);
+        if (queue.contains(victim.demand().leaf())
+            && protects(queue, victim.charge(), victim.charge())) {
+          return true;
         }
-        named = true;
       }
     }
-    return named;
+    return false;
+  }
+
+  /** Returns whether the preemptor may take these victims, now that its exact charge is known. */
+  boolean allows(List<Holding> victims, long[] charge, boolean preemptedBefore) {
+    for (Holding victim : victims) {
+      if (!allows(victim, charge, preemptedBefore)) {
+        // These rules weigh both workloads, so usage could help by going either way.
+        blocker.sawProtection = true;
+        for (QueueState queue = leaf; queue != null; queue = queue.parent()) {
+          if (queue.hasGuarantee()) {
+            Account any = new Account(queue, ResourceIds.GPU);
+            blocker.add(new Blocker.Condition(any, true, Long.MIN_VALUE));
+            blocker.untilRelieved(List.of(any));
+          }
+        }
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean allows(Holding victim, long[] charge, boolean preemptedBefore) {
+    Standing standing = standing(victim.demand().leaf());
+    QueueState reclaimAt = standing.reclaimAt();
+    if (!outranks(standing, victim.workload().priority())
+        && (reclaimAt == null || !covers(reclaimAt, own, charge))) {
+      return false;
+    }
+    // A former victim may not trade covered work for uncovered work, or it could go round for ever.
+    for (QueueState queue = standing.common();
+        preemptedBefore && queue != null;
+        queue = queue.parent()) {
+      long[] less = goneFrom(queue);
+      if (covers(queue, less, victim.charge()) && !covers(queue, less, charge)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean outranks(Standing standing, int itsPriority) {
+    return standing.byPriority() && itsPriority < priority;
+  }
+
+  private Standing standing(QueueState other) {
+    QueueState common = leaf;
+    QueueState highestGuarantee = null;
+    boolean fenced = false;
+    for (; !common.contains(other); common = requireNonNull(common.parent())) {
+      highestGuarantee = common.hasGuarantee() ? common : highestGuarantee;
+      fenced |= common.spec().isFence();
+    }
+    boolean victimSideGuaranteed = false;
+    for (QueueState queue = other; !queue.equals(common); queue = requireNonNull(queue.parent())) {
+      victimSideGuaranteed |= queue.hasGuarantee();
+    }
+    boolean reclaims = !fenced && coveredAt.contains(highestGuarantee);
+    return new Standing(
+        common, reclaims ? highestGuarantee : null, !fenced && !victimSideGuaranteed);
+  }
+
+  /** Returns whether a queue covers a charge of which a part is not yet in its usage. */
+  private boolean protects(QueueState queue, long[] charge, long[] uncounted) {
+    if (!queue.hasGuarantee() || !applies(queue, charge)) {
+      return false;
+    }
+    long[] less = goneFrom(queue);
+    if (firstPassed(queue, less, charge, uncounted) >= 0) {
+      return false;
+    }
+    blocker.sawProtection = true;
+    for (int id = 0; id < charge.length; id++) {
+      if (counts(queue, charge, id)) {
+        long level = level(queue, id, less, uncounted);
+        blocker.add(new Blocker.Condition(new Account(queue, id), true, level));
+      }
+    }
+    return true;
+  }
+
+  private long[] goneFrom(QueueState queue) {
+    Tally tally = gone.isEmpty() ? null : gone.get(queue);
+    return tally == null ? NOTHING : tally.vector();
+  }
+
+  private static boolean covers(QueueState queue, long[] less, long[] charge) {
+    return applies(queue, charge) && firstPassed(queue, less, charge, charge) < 0;
+  }
+
+  /** Returns whether a queue's guarantee names what a charge uses. */
+  private static boolean applies(QueueState queue, long[] charge) {
+    for (int id = 0; id < charge.length; id++) {
+      if (counts(queue, charge, id)) {
+        return mayApply(queue, charge);
+      }
+    }
+    return false;
+  }
+
+  private static boolean mayApply(QueueState queue, long[] charge) {
+    return charge[ResourceIds.GPU] == 0 || queue.guarantee()[ResourceIds.GPU] > 0;
+  }
+
+  private static boolean counts(QueueState queue, long[] charge, int id) {
+    return charge[id] > 0 && Tally.get(queue.guarantee(), id) > 0;
+  }
+
+  /** Returns the first resource of a charge in which the queue passes its guarantee, or -1. */
+  private static int firstPassed(QueueState queue, long[] less, long[] charge, long[] more) {
+    for (int id = 0; id < charge.length; id++) {
+      if (counts(queue, charge, id) && queue.settled().get(id) > level(queue, id, less, more)) {
+        return id;
+      }
+    }
+    return -1;
+  }
+
+  /** Returns the most usage at which a queue is within its guarantee, with some less and more. */
+  private static long level(QueueState queue, int id, long[] less, long[] more) {
+    return LongMath.saturatedAdd(queue.guarantee()[id] - Tally.get(more, id), Tally.get(less, id));
   }
 }

@@ -12,18 +12,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the cheapest allowed subset of some candidates whose leaving meets a goal, by branch and
- * bound. No member of the result can be spared. The ledger and the selection are left as they were.
+ * bound. No member of the result can be spared. The ledger and the victim set are left as they
+ * were.
  *
  * <p>It lifts all the candidates, then puts them back from the dearest down while the goal holds.
  * The first result is thus the one with the lowest top priority, and the budget goes to improving
  * on it.
  */
 final class SubsetSearch {
-  /** A subset with its price. */
-  record Result(List<Holding> holdings, Price price) {}
+  /** A subset with its cost. */
+  record Result(List<Holding> holdings, Cost cost) {}
 
   private final Transaction transaction;
-  private final Selection selection;
+  private final VictimSet victims;
   private final Holding[] candidates;
   private final BooleanSupplier goal;
   private final BooleanSupplier acceptable;
@@ -36,7 +37,7 @@ final class SubsetSearch {
   /** The chosen ones that could have been put back when their turn came. */
   private final Deque<Holding> doubtful = new ArrayDeque<>();
 
-  private @Nullable Price bound;
+  private @Nullable Cost bound;
   private @Nullable Result best;
 
   /**
@@ -47,36 +48,36 @@ final class SubsetSearch {
    */
   SubsetSearch(
       Transaction transaction,
-      Selection selection,
+      VictimSet victims,
       List<Holding> candidates,
       BooleanSupplier goal,
       BooleanSupplier acceptable,
       Budget budget) {
     this.transaction = transaction;
-    this.selection = selection;
+    this.victims = victims;
     this.candidates = candidates.toArray(new Holding[0]);
     this.goal = goal;
     this.acceptable = acceptable;
     this.budget = budget;
-    base = selection.size();
+    base = victims.size();
     marks = new int[candidates.size()];
   }
 
   /** Returns the cheapest subset found that beats {@code toBeat}, or null. */
-  @Nullable Result run(@Nullable Price toBeat) {
+  @Nullable Result run(@Nullable Cost toBeat) {
     bound = toBeat;
     try (Transaction.Trial trial = transaction.begin()) {
       Arrays.stream(candidates).forEach(transaction::lift);
       if (goal.getAsBoolean()) {
-        Arrays.sort(candidates, selection.dearestFirst());
-        descend(0, Price.NOTHING);
+        Arrays.sort(candidates, victims.dearestFirst());
+        descend(0, Cost.NOTHING);
       }
     }
     return best;
   }
 
   /** The candidates before {@code from} are decided, the others are lifted, and the goal holds. */
-  private void descend(int from, Price price) {
+  private void descend(int from, Cost cost) {
     int needed = from;
     for (; needed < candidates.length; needed++) {
       if (!budget.spend(1)) {
@@ -89,32 +90,32 @@ final class SubsetSearch {
       }
     }
     if (needed == candidates.length) {
-      consider(price);
+      consider(cost);
       return;
     }
     // One of those up to here must go. Try each as the next to go, the cheapest first.
     for (int next = needed; next >= from && !budget.isOverdrawn(); next--) {
       transaction.rollBackTo(marks[next]);
       Holding holding = candidates[next];
-      Price more = price.plus(selection.price(holding));
-      if (more.beats(bound) && selection.tryAdd(holding)) {
+      Cost more = cost.plus(victims.cost(holding));
+      if (more.beats(bound) && victims.tryAdd(holding)) {
         if (next < needed) {
           doubtful.push(holding);
         }
         descend(next + 1, more);
         doubtful.remove(holding);
-        selection.truncate(selection.size() - 1);
+        victims.truncate(victims.size() - 1);
       }
     }
   }
 
-  private void consider(Price price) {
-    if (price.beats(bound)
+  private void consider(Cost cost) {
+    if (cost.beats(bound)
         && doubtful.stream().noneMatch(this::canBeSpared)
         && !stoppingWorkSparesAny()
         && acceptable.getAsBoolean()) {
-      best = new Result(selection.since(base), price);
-      bound = price;
+      best = new Result(victims.since(base), cost);
+      bound = cost;
     }
   }
 
@@ -122,10 +123,10 @@ final class SubsetSearch {
   private boolean stoppingWorkSparesAny() {
     try (Transaction.Trial trial = transaction.begin()) {
       int mark = transaction.mark();
-      Arrays.stream(candidates).filter(Selection::isStopping).forEach(transaction::lift);
+      Arrays.stream(candidates).filter(Holding::isStopping).forEach(transaction::lift);
       return transaction.mark() > mark
-          && selection.since(base).stream()
-              .anyMatch(holding -> !Selection.isStopping(holding) && canBeSpared(holding));
+          && victims.since(base).stream()
+              .anyMatch(holding -> !holding.isStopping() && canBeSpared(holding));
     }
   }
 

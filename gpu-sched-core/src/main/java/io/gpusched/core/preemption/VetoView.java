@@ -1,6 +1,6 @@
 package io.gpusched.core.preemption;
 
-import io.gpusched.core.ledger.Grant;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.preemption.VictimVeto;
 import io.gpusched.workload.Allocation;
@@ -9,18 +9,18 @@ import java.util.Collection;
 import java.util.List;
 
 /** A set of victims as the host's veto sees it. */
-record VetoView(Workload asker, List<Holding> chosen, Collection<Grant> stopping)
+record VetoView(Workload asker, List<Holding> chosen, Collection<AllocationState> stopping)
     implements VictimVeto.Context {
   @Override
   public List<Allocation> victims() {
     return chosen.stream()
-        .filter(Grant.class::isInstance)
-        .map(holding -> ((Grant) holding).allocation())
+        .filter(AllocationState.class::isInstance)
+        .map(holding -> ((AllocationState) holding).value())
         .toList();
   }
 
   @Override
   public List<Allocation> alreadyStopping() {
-    return stopping.stream().map(Grant::allocation).toList();
+    return stopping.stream().map(AllocationState::value).toList();
   }
 }

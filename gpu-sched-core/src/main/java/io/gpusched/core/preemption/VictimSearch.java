@@ -1,15 +1,20 @@
 package io.gpusched.core.preemption;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Budget;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Holding;
+import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Room;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
-import io.gpusched.core.placement.Scope;
+import io.gpusched.core.placement.Proposal;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -21,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the holdings to remove for a workload that has no free room. It leaves the ledger as it
  * was.
  *
- * <p>A {@link GreedyClearing} gives a plan quickly at any size. A {@link SubsetSearch} over all
+ * <p>A {@link GreedySearch} gives a plan quickly at any size. A {@link SubsetSearch} over all
  * candidates then improves on it if they are few, or stands in for it if it failed.
  */
 public final class VictimSearch {
@@ -31,7 +36,7 @@ public final class VictimSearch {
   private static final int MOST_CANDIDATES = 256;
   private static final int FIT_TESTS_AMONG_FEW = 200_000;
 
-  /** Small, since a waiter that cannot be helped spends it again after every release. */
+  /** Small, since a waiter that cannot be helped may spend it again after a release. */
   private static final int FIT_TESTS_AMONG_MANY = 4_000;
 
   /** How many racks, or other domains, that have a plan are compared. */
@@ -39,72 +44,106 @@ public final class VictimSearch {
 
   private final SearchContext context;
   private final GangPlacer placer;
+  private final Preemptor preemptor;
   private final Demand demand;
-  private final Findings findings;
-  private @Nullable Clearing best;
-  private @Nullable Price bestPrice;
+  private final List<Booking> ownBookings;
+  private final Blocker blocker;
+  private @Nullable Proposal best;
+  private @Nullable Cost bestCost;
 
-  private VictimSearch(
-      GangPlacer placer, Asker asker, PreemptionSettings settings, Findings findings) {
+  /**
+   * Prepares a search, which will note in a blocker what stands in its way.
+   *
+   * @param own the preemptor's own reservation, which must be lifted during the search
+   */
+  public VictimSearch(
+      GangPlacer placer,
+      Preemptor preemptor,
+      @Nullable ReservationState own,
+      PreemptionSettings settings,
+      Blocker blocker) {
     this.placer = placer;
-    this.findings = findings;
-    demand = asker.demand();
-    Selection selection = new Selection(placer.ledger(), asker, settings, findings);
+    this.preemptor = preemptor;
+    this.blocker = blocker;
+    demand = preemptor.demand();
+    ownBookings = own == null ? List.of() : own.bookings();
+    Ledger ledger = placer.ledger();
+    Need need = preemptor.need(demand.leastRoom(), demand.size());
+    Entitlement entitlement = new Entitlement(demand.leaf(), need, false, own, blocker);
     context =
         new SearchContext(
-            placer, demand, selection, new Candidates(placer.ledger(), asker, selection));
+            placer,
+            demand,
+            new VictimSet(ledger, preemptor, settings, entitlement, blocker),
+            new Candidates(
+                ledger, entitlement, preemptor.now(), settings.victimTimeout(), blocker));
   }
 
-  /** Returns the best clearing found, or null and the reasons in {@code findings}. */
-  public static @Nullable Clearing find(
-      GangPlacer placer, Asker asker, PreemptionSettings settings, Findings findings) {
-    return new VictimSearch(placer, asker, settings, findings).run();
+  /** Returns whether there is anything at all that the preemptor may take. */
+  public boolean hasCandidates() {
+    return context.candidates().all().hasNext();
   }
 
-  private @Nullable Clearing run() {
-    if (!context.candidates().all().hasNext() || !canFreeQuota()) {
+  /** Returns the best proposal found, or null. */
+  public @Nullable Proposal run() {
+    if (!passesUpperBound() || !hasCandidates()) {
       return null;
     }
     long cutShortBefore = placer.searchesCutShort();
     if (demand.size() > 1 && demand.workload().constraints().sameLabel().isPresent()) {
       clearDomains(demand.workload().constraints().sameLabel().get());
     } else {
-      GreedyClearing greedy = new GreedyClearing(context, Scope.wholeCluster(context.ledger()));
+      GreedySearch greedy = new GreedySearch(context, placer.domainOf(demand));
       offer(greedy.run());
       if (greedy.isFinal()) {
         return best == null ? null : placedByPolicy(best);
       }
     }
     searchExhaustively();
-    findings.cutShort |= placer.searchesCutShort() > cutShortBefore;
+    blocker.cutShort |= placer.searchesCutShort() > cutShortBefore;
     return best == null ? null : placedByPolicy(best);
   }
 
-  /** Ends the common hopeless case early: a queue at its maximum with nothing in it to take. */
-  private boolean canFreeQuota() {
-    try (Transaction.Trial trial = context.transaction().begin()) {
-      return context.freeQuota(demand.leastCharge(), holding -> true);
+  /** Ends most hopeless searches at once, and says which replicas lack room. */
+  private boolean passesUpperBound() {
+    UpperBound bound = null;
+    for (Demand.Group group : demand.groups()) {
+      Room replica = group.shape().room();
+      bound =
+          new UpperBound(
+              placer.ledger(),
+              demand.leaf(),
+              NodeSelector.of(demand, replica),
+              preemptor.need(replica, group.count()),
+              preemptor.now(),
+              context.candidates(),
+              blocker);
+      if (!bound.hasRoom(ownBookings)) {
+        blocker.shortOfRoom(group);
+        return false;
+      }
     }
+    return requireNonNull(bound).hasQuota();
   }
 
   private void clearDomains(String label) {
     Set<String> tried = new HashSet<>();
     int plans = 0;
-    boolean mayLackQuota =
-        demand.chargeVaries() || demand.leaf().limiting(demand.leastCharge()) != null;
+    boolean mayLackQuota = !context.quota().admits(demand.mostCharge());
     List<Booking> shortOfQuotaOnly =
-        mayLackQuota ? placer.place(demand, placer.strategies().roomiest(), false) : null;
+        mayLackQuota ? placer.place(demand, placer.strategies().roomiest(), charge -> true) : null;
     if (shortOfQuotaOnly != null) {
       clearDomainOf(shortOfQuotaOnly.get(0).node(), label, tried);
     }
     for (Iterator<Holding> all = context.candidates().all(); plans < DOMAINS && all.hasNext(); ) {
       Holding holding = all.next();
-      if (bestPrice != null && Candidates.tier(holding) > bestPrice.topPriority()) {
+      if (bestCost != null && Candidates.topPriority(holding) > bestCost.topPriority()) {
         return;
       }
       for (Booking booking : holding.bookings()) {
         plans +=
-            clearDomainOf(booking.node(), label, tried) && Candidates.tier(holding) > Long.MIN_VALUE
+            clearDomainOf(booking.node(), label, tried)
+                    && Candidates.topPriority(holding) > Holding.NO_VICTIM
                 ? 1
                 : 0;
       }
@@ -114,19 +153,20 @@ public final class VictimSearch {
   private boolean clearDomainOf(NodeState node, String label, Set<String> tried) {
     String value = node.node().labels().get(label);
     return value != null
+        && node.isPresent()
         && tried.add(value)
-        && offer(new GreedyClearing(context, Scope.around(node, demand, context.ledger())).run());
+        && offer(new GreedySearch(context, placer.ledger().nodes().around(node, label)).run());
   }
 
-  private boolean offer(@Nullable Clearing clearing) {
-    if (clearing != null) {
-      Price price = context.selection().price(clearing.removed());
-      if (price.beats(bestPrice)) {
-        best = clearing;
-        bestPrice = price;
+  private boolean offer(@Nullable Proposal proposal) {
+    if (proposal != null) {
+      Cost cost = context.victims().cost(proposal.inTheWay());
+      if (cost.beats(bestCost)) {
+        best = proposal;
+        bestCost = cost;
       }
     }
-    return clearing != null;
+    return proposal != null;
   }
 
   private void searchExhaustively() {
@@ -152,22 +192,22 @@ public final class VictimSearch {
     BooleanSupplier allowed =
         () -> {
           List<Booking> bookings = context.allowed(placer.probe(demand));
-          return bookings != null && offer(new Clearing(bookings, context.selection().since(0)));
+          return bookings != null && offer(new Proposal(bookings, context.victims().since(0)));
         };
-    new SubsetSearch(context.transaction(), context.selection(), all, placeable, allowed, budget)
-        .run(bestPrice);
-    findings.cutShort |= budget.isOverdrawn();
+    new SubsetSearch(context.transaction(), context.victims(), all, placeable, allowed, budget)
+        .run(bestCost);
+    blocker.cutShort |= budget.isOverdrawn();
   }
 
-  /** Lets the workload's policy choose within the room that the clearing makes. */
-  private Clearing placedByPolicy(Clearing clearing) {
+  /** Lets the workload's policy choose within the room that the proposal makes. */
+  private Proposal placedByPolicy(Proposal proposal) {
     try (Transaction.Trial trial = context.transaction().begin()) {
-      clearing.removed().forEach(context.transaction()::lift);
+      proposal.inTheWay().forEach(context.transaction()::lift);
       List<Booking> bookings =
-          clearing.removed().stream().allMatch(context.selection()::tryAdd)
+          proposal.inTheWay().stream().allMatch(context.victims()::tryAdd)
               ? context.allowed(placer.place(demand))
               : null;
-      return bookings == null ? clearing : new Clearing(bookings, clearing.removed());
+      return bookings == null ? proposal : new Proposal(bookings, proposal.inTheWay());
     }
   }
 }

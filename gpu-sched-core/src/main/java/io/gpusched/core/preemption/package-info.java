@@ -1,6 +1,4 @@
-/**
- * Choosing whose room a workload gets: victims, work that is leaving anyway, or work that will end.
- */
+/** The preempt action: whose room a workload may take, and the search for the cheapest victims. */
 @NullMarked
 package io.gpusched.core.preemption;
 

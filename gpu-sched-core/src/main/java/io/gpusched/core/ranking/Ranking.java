@@ -1,5 +1,6 @@
 package io.gpusched.core.ranking;
 
+import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
 import java.util.function.Predicate;
@@ -24,7 +25,4 @@ public interface Ranking {
 
   /** Returns the score of a device that can take its part of one of the shape's claims. */
   double deviceScore(NodeState node, int device, Shape shape, int claim);
-
-  /** Tells the policy that replicas of a shape were asked for. Never called during a search. */
-  default void observe(Shape shape, int replicas) {}
 }

@@ -1,4 +1,6 @@
-/** The orders of the built-in policies, and the indexes that find the best node without a scan. */
+/**
+ * The node index, which finds a built-in policy's best node without a scan, and the fixed orders.
+ */
 @NullMarked
 package io.gpusched.core.ranking;
 

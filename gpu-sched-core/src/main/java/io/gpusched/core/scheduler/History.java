@@ -1,9 +1,6 @@
 package io.gpusched.core.scheduler;
 
-import io.gpusched.core.ledger.Ledger;
-import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -16,16 +13,6 @@ final class History {
 
   private final Set<String> victims = new LinkedHashSet<>();
   private final Map<String, Integer> failedLaunches = new HashMap<>();
-  private long starts;
-
-  /** Returns a new id. The time keeps it apart from the ids that were given before a restart. */
-  AllocationId newAllocationId(Workload workload, Instant now, Ledger ledger) {
-    AllocationId id;
-    do {
-      id = AllocationId.of(workload.id() + '@' + now.toEpochMilli() + '.' + ++starts);
-    } while (ledger.grant(id) != null);
-    return id;
-  }
 
   boolean wasPreempted(Workload workload) {
     return workload.wasPreemptedBefore() || victims.contains(workload.id());

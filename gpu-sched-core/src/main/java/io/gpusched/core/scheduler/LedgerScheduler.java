@@ -7,15 +7,17 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
-import io.gpusched.core.ledger.Grant;
+import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.Reserve;
-import io.gpusched.core.planning.EmptyCluster;
-import io.gpusched.core.planning.Explainer;
-import io.gpusched.core.planning.Planner;
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Step;
+import io.gpusched.core.pending.PendingQueue;
+import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.planning.Preview;
 import io.gpusched.core.planning.Settings;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
@@ -39,19 +41,13 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The scheduler: it records what the host reports in a ledger, and runs {@link Rounds} on it. */
+/** The scheduler: it records what the host reports in a ledger, and runs {@link Round}s on it. */
 public final class LedgerScheduler implements Scheduler {
-  private final Ledger ledger = new Ledger();
+  private final SchedulerState state;
+  private final Ledger ledger;
+  private final PendingQueue pending;
+  private final Preview preview;
   private final Outbox outbox = new Outbox();
-  private final History history = new History();
-  private final Timing timing;
-  private final Planner planner;
-  private final EmptyCluster emptyCluster;
-  private final Inquiries inquiries;
-  private final WaitingRoom waiting;
-  private final Reservations reservations;
-  private final Rounds rounds;
-
   private long arrivals;
   private long submitted;
   private long released;
@@ -63,19 +59,12 @@ public final class LedgerScheduler implements Scheduler {
   /** Whether a policy or hook may be running. */
   private boolean searching;
 
-  public LedgerScheduler(Settings settings, Timing timing, QueueTree queues) {
-    this.timing = timing;
+  public LedgerScheduler(Settings planning, SchedulerSettings settings, QueueTree queues) {
+    state = new SchedulerState(planning, settings);
+    ledger = state.ledger;
+    pending = state.pending;
+    preview = new Preview(state.planner, state.emptyCluster);
     ledger.setQueues(queues);
-    planner = new Planner(ledger, settings, true);
-    emptyCluster = new EmptyCluster(planner);
-
-    ServiceOrder order = new ServiceOrder(ledger);
-    Heads heads = new Heads();
-    waiting = new WaitingRoom(order, heads, !settings.tellsEqualWorkloadsApart());
-    reservations = new Reservations(planner, emptyCluster, timing, waiting, heads, outbox);
-    rounds = new Rounds(planner, timing, waiting, order, reservations, history, outbox);
-    inquiries =
-        new Inquiries(planner, new Explainer(planner, emptyCluster), timing, waiting, history);
   }
 
   @Override
@@ -83,9 +72,8 @@ public final class LedgerScheduler implements Scheduler {
     Node before = node(node.name()).orElse(null);
     if (!node.equals(before)) {
       Instant now = now();
-      Losses.reportChange(ledger.putNode(node), before, now, outbox);
-      emptyCluster.follow(empty -> empty.putNode(node));
-      reconsider();
+      LostDevices.afterChange(ledger.putNode(node), before, now).forEach(outbox::add);
+      commit();
     }
   }
 
@@ -96,11 +84,9 @@ public final class LedgerScheduler implements Scheduler {
     if (node == null) {
       return false;
     }
-    Losses.reportRemoval(node, now(), outbox);
+    LostDevices.onRemoval(node, now()).forEach(outbox::add);
     ledger.removeNode(node);
-    emptyCluster.follow(empty -> empty.removeNode(requireNonNull(empty.nodes().get(name))));
-    reconsider();
-    return true;
+    return commit();
   }
 
   @Override
@@ -113,7 +99,7 @@ public final class LedgerScheduler implements Scheduler {
   public void setQueues(QueueTree queues) {
     checkNotSearching();
     ledger.setQueues(queues);
-    emptyCluster.follow(empty -> empty.setQueues(queues));
+    state.emptyCluster.clear();
     reconsider();
   }
 
@@ -122,39 +108,38 @@ public final class LedgerScheduler implements Scheduler {
     if (isLive(workload)) {
       return false;
     }
-    Demand demand = ledger.demand(workload);
-    checkArgument(
-        demand.hasQueue(),
-        "workload %s: queue %s is not a leaf of the queue tree",
-        workload.id(),
-        workload.queue());
-    enqueue(demand);
-    planner.placer().strategies().observe(demand);
+    Instant now = now();
+    Demand demand = ledger.demands().open(workload);
+    if (!demand.hasQueue()) {
+      demand.close();
+      throw new IllegalArgumentException(
+          "workload %s: queue %s is not a leaf of the queue tree"
+              .formatted(workload.id(), workload.queue()));
+    }
+    enqueue(demand, now);
+    state.planner.observe(demand);
     submitted++;
-    return true;
+    return commit();
   }
 
   @Override
   public boolean withdraw(String workloadId) {
-    checkNotSearching();
-    Waiter waiter = waiting.get(workloadId);
-    if (waiter != null) {
-      dequeue(waiter, Reason.WITHDRAWN);
-      history.recordEnd(waiter.workload(), false);
-    }
-    return waiter != null;
+    return withWaiter(
+        workloadId,
+        waiter -> {
+          dequeue(waiter, Reason.WITHDRAWN);
+          state.history.recordEnd(waiter.workload(), false);
+        });
   }
 
   @Override
   public boolean forbidPreemption(String workloadId) {
-    checkNotSearching();
-    Waiter waiter = waiting.get(workloadId);
-    if (waiter != null) {
-      waiter.mayNotPreempt = true;
-      waiting.retry(waiter);
-      changed = true;
-    }
-    return waiter != null;
+    return withWaiter(
+        workloadId,
+        waiter -> {
+          waiter.preemptionForbidden = true;
+          pending.retry(waiter);
+        });
   }
 
   @Override
@@ -164,19 +149,19 @@ public final class LedgerScheduler implements Scheduler {
     if (now.isBefore(lastRound)) {
       // A clock that went back can make backfill fit, and puts timers that had passed ahead again.
       reconsider();
-    } else if (Times.hasCome(wakeUp, now)) {
-      roomFreed();
     }
-    if (changed) {
+    if (changed || (wakeUp != null && !wakeUp.isAfter(now))) {
+      changed = true;
+      lastRound = now;
       searching = true;
       try {
-        rounds.run(now);
+        new Round(state, now).run();
       } finally {
         searching = false;
+        outbox.add(ledger.commit(), now);
       }
       changed = false;
-      lastRound = now;
-      wakeUp = Times.earlier(waiting.retryAt(), reservations.nextDeadline(now));
+      wakeUp = state.timers.next();
     }
     return outbox.drain();
   }
@@ -188,100 +173,112 @@ public final class LedgerScheduler implements Scheduler {
 
   @Override
   public InstantSource clock() {
-    return timing.clock();
+    return state.settings.clock();
   }
 
   @Override
   public void reconsider() {
     checkNotSearching();
-    reservations.clusterChanged();
-    ledger.openings().addEverywhere();
-    roomFreed();
+    pending.retryAll();
+    state.deadlines.doubtAll();
+    changed = true;
+  }
+
+  @Override
+  public void reconsider(String workloadId) {
+    withWaiter(workloadId, pending::retry);
+    ledger.reconsider(workloadId);
+    commit();
   }
 
   @Override
   public boolean release(AllocationId id) {
-    return withGrant(
+    return withAllocation(
         id,
-        grant -> {
-          free(grant);
-          history.recordEnd(grant.workload(), grant.isStopping());
+        allocation -> {
+          ledger.release(allocation, now());
+          allocation.demand().close();
           released++;
-        });
-  }
-
-  @Override
-  public boolean release(AllocationId id, int replica) {
-    Grant grant = grant(id);
-    if (grant == null) {
-      return false;
-    }
-    Checks.range("replica", replica, 0, grant.demand().size() - 1);
-    Booking booking = Iterables.find(grant.bookings(), held -> held.replica() == replica, null);
-    if (booking == null || grant.bookings().size() == 1) {
-      return booking != null && release(id);
-    }
-    reservations.releasing(grant, now());
-    ledger.release(grant, booking);
-    roomFreed();
-    return true;
-  }
-
-  @Override
-  public boolean launchFailed(AllocationId id) {
-    return withGrant(
-        id,
-        grant -> {
-          free(grant);
-          failedLaunches++;
-          if (ledger.latestGrantOf(grant.workload().id()) == null) {
-            Waiter waiter = enqueue(grant.demand());
-            waiter.notBefore =
-                waiter.since.plus(timing.backoff(history.recordFailedLaunch(grant.workload())));
+          Waiter retry = pending.get(allocation.workload().id());
+          if (retry == null) {
+            state.history.recordEnd(allocation.workload(), allocation.isStopping());
+          } else {
+            pending.retry(retry);
           }
         });
   }
 
   @Override
-  public boolean checkpoint(AllocationId id) {
-    return withGrant(
+  public boolean release(AllocationId id, int replica) {
+    AllocationState allocation = find(id);
+    if (allocation == null) {
+      return false;
+    }
+    Checks.range("replica", replica, 0, allocation.demand().size() - 1);
+    Booking booking =
+        Iterables.find(allocation.bookings(), held -> held.replica() == replica, null);
+    if (booking == null || allocation.bookings().size() == 1) {
+      return booking != null && release(id);
+    }
+    ledger.release(allocation, booking, now());
+    return commit();
+  }
+
+  @Override
+  public boolean launchFailed(AllocationId id) {
+    return withAllocation(
         id,
-        grant ->
-            ledger.update(grant, grant.allocation().toBuilder().checkpointedAt(now()).build()));
+        allocation -> {
+          Instant now = now();
+          ledger.release(allocation, now);
+          failedLaunches++;
+          Waiter waiter = pending.get(allocation.workload().id());
+          if (waiter == null) {
+            waiter = enqueue(allocation.demand(), now);
+          } else {
+            allocation.demand().close(); // Another attempt of it has failed already.
+            pending.retry(waiter);
+          }
+          int failures = state.history.recordFailedLaunch(allocation.workload());
+          waiter.notBefore = now.plus(state.settings.backoff(failures));
+        });
+  }
+
+  @Override
+  public boolean checkpoint(AllocationId id) {
+    return withAllocation(
+        id, live -> ledger.update(live, live.value().toBuilder().checkpointedAt(now()).build()));
   }
 
   @Override
   public boolean markStopping(AllocationId id) {
-    return withGrant(
+    return withAllocation(
         id,
-        grant -> {
-          if (!grant.isStopping()) {
-            ledger.update(grant, grant.allocation().toBuilder().stoppingSince(now()).build());
-            roomFreed();
+        live -> {
+          if (!live.isStopping()) {
+            ledger.update(live, live.value().toBuilder().stoppingSince(now()).build());
           }
         });
   }
 
   @Override
   public boolean stopFailed(AllocationId id) {
-    Grant grant = grant(id);
-    if (grant == null || !grant.isStopping()) {
+    AllocationState victim = find(id);
+    if (victim == null || !victim.isStopping()) {
       return false;
     }
-    Instant now = now();
-    ledger.update(grant, grant.allocation().toBuilder().running().build());
-    grant.shieldUntil(now.plus(planner.settings().victimTimeout()));
-    grant.waiters().stream()
-        .filter(reserve -> !reserve.isByWaiting())
-        .forEach(reserve -> reservations.end(reserve, Reason.VICTIM_STAYED, now));
-    reconsider();
-    return true;
+    victim.shieldUntil(now().plus(state.planner.settings().victimTimeout()));
+    ledger.update(victim, victim.value().toBuilder().running().build());
+    victim.awaitedBy().stream()
+        .filter(reservation -> !reservation.isByWaiting())
+        .forEach(reservation -> ledger.actions().cancel(reservation, Reason.VICTIM_STAYED));
+    return commit();
   }
 
   @Override
   public boolean restore(Allocation allocation) {
     Workload workload = allocation.workload();
-    Grant known = grant(allocation.id());
+    AllocationState known = find(allocation.id());
     if (known != null) {
       checkArgument(
           known.workload().equals(workload),
@@ -290,21 +287,19 @@ public final class LedgerScheduler implements Scheduler {
           known.workload());
       return false;
     }
-    Waiter waiter = isLive(workload) ? waiting.get(workload.id()) : null;
+    Waiter waiter = isLive(workload) ? pending.get(workload.id()) : null;
     Instant now = now();
-    Grant grant = ledger.restore(allocation);
-    ledger.guessDevices(List.of(grant));
+    AllocationState restored = ledger.restore(allocation);
+    ledger.guessDevices(List.of(restored));
     if (waiter != null) {
       dequeue(waiter, Reason.STARTED);
     }
     if (allocation.isStopping()) {
-      history.recordVictim(workload);
+      state.history.recordVictim(workload);
     }
-    planner.placer().strategies().observe(grant.demand());
-    Losses.reportRestored(grant, now, outbox);
-    reservations.roomTaken();
-    ledger.openings().addEverywhere();
-    roomFreed();
+    state.planner.observe(restored.demand());
+    commit();
+    LostDevices.afterRestore(restored, now).forEach(outbox::add);
     return true;
   }
 
@@ -312,8 +307,8 @@ public final class LedgerScheduler implements Scheduler {
   public List<Allocation> reconcile(Set<AllocationId> live) {
     checkNotSearching();
     List<Allocation> vanished =
-        ledger.grants().stream()
-            .map(Grant::allocation)
+        ledger.allocations().all().stream()
+            .map(AllocationState::value)
             .filter(allocation -> !live.contains(allocation.id()))
             .toList();
     vanished.forEach(allocation -> release(allocation.id()));
@@ -323,40 +318,42 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public Optional<Allocation> allocation(String workloadId) {
     checkNotSearching();
-    return Optional.ofNullable(ledger.latestGrantOf(workloadId)).map(Grant::allocation);
+    return Optional.ofNullable(ledger.allocations().latestOf(workloadId))
+        .map(AllocationState::value);
   }
 
   @Override
   public Explanation explain(String workloadId) {
-    return search(() -> inquiries.explain(workloadId, now()));
+    return search(() -> Questions.explain(state, preview, workloadId, now()));
   }
 
   @Override
   public Plan preview(Workload workload) {
-    return search(() -> inquiries.preview(workload, now()));
+    return search(() -> Questions.preview(state, preview, workload, now()));
   }
 
   @Override
   public ClusterSnapshot snapshot() {
     checkNotSearching();
-    return Gauges.snapshot(ledger, now());
+    return Stats.snapshot(ledger, now());
   }
 
   @Override
   public SchedulerStats stats() {
     checkNotSearching();
-    return new Gauges.Stats(
+    int stopping = ledger.allocations().stopping().size();
+    return new Stats.OfScheduler(
         ledger.nodes().all().size(),
         ledger.ids().resources(ledger.nodes().capacity().vector()),
         ledger.ids().resources(ledger.queues().root().used().vector()),
-        waiting.all().size(),
-        ledger.grants().size() - ledger.stopping().size(),
-        ledger.stopping().size(),
-        ledger.reserves().size(),
+        pending.all().size(),
+        ledger.allocations().all().size() - stopping,
+        stopping,
+        ledger.reservations().size(),
         submitted,
-        outbox.started(),
-        outbox.backfilled(),
-        outbox.preempted(),
+        outbox.started,
+        outbox.backfilled,
+        outbox.preempted,
         released,
         failedLaunches);
   }
@@ -364,15 +361,16 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public Map<String, QueueStats> queueStats() {
     checkNotSearching();
-    return Gauges.byQueue(ledger, waiting.all());
+    return Stats.byQueue(ledger, pending.all());
   }
 
   /** Returns whether this very workload waits or runs, and throws if another has its id. */
   private boolean isLive(Workload workload) {
     checkNotSearching();
-    Waiter waiter = waiting.get(workload.id());
-    Grant grant = ledger.latestGrantOf(workload.id());
-    Workload live = waiter != null ? waiter.workload() : grant != null ? grant.workload() : null;
+    Waiter waiter = pending.get(workload.id());
+    Holding running = ledger.allocations().latestOf(workload.id());
+    Workload live =
+        waiter != null ? waiter.workload() : running != null ? running.workload() : null;
     checkArgument(
         live == null || live.equals(workload),
         "workload id %s is in use by a different workload: %s",
@@ -381,45 +379,53 @@ public final class LedgerScheduler implements Scheduler {
     return live != null;
   }
 
-  private Waiter enqueue(Demand demand) {
-    Waiter waiter = new Waiter(demand, arrivals++, now());
-    waiter.preemptedBefore = history.wasPreempted(demand.workload());
-    waiting.add(waiter);
-    changed = true;
+  private Waiter enqueue(Demand demand, Instant now) {
+    Waiter waiter = new Waiter(demand, arrivals++, now);
+    waiter.preemptedBefore = state.history.wasPreempted(demand.workload());
+    pending.add(waiter);
     return waiter;
   }
 
   private void dequeue(Waiter waiter, Reason reason) {
-    waiting.remove(waiter);
-    Reserve reserve = ledger.reserveOf(waiter.id());
-    if (reserve != null) {
-      reservations.giveUp(reserve, reason, now());
+    ReservationState own = ledger.reservationOf(waiter.id());
+    if (own != null) {
+      ledger.actions().cancel(own, reason);
     }
+    pending.remove(waiter);
+    waiter.demand.close();
+  }
+
+  /** Ends a call that has changed something, and returns true. */
+  private boolean commit() {
+    List<Step> steps = ledger.commit();
+    if (!steps.isEmpty()) {
+      outbox.add(steps, now());
+    }
+    state.dispatchEvents();
     changed = true;
+    return true;
   }
 
-  private void free(Grant grant) {
-    reservations.releasing(grant, now());
-    ledger.release(grant);
-    roomFreed();
-  }
-
-  private void roomFreed() {
-    waiting.retryAll();
-    changed = true;
-  }
-
-  private @Nullable Grant grant(AllocationId id) {
+  private @Nullable AllocationState find(AllocationId id) {
     checkNotSearching();
-    return ledger.grant(requireNonNull(id, "id"));
+    return ledger.allocations().get(requireNonNull(id, "id"));
   }
 
-  private boolean withGrant(AllocationId id, Consumer<Grant> action) {
-    Grant grant = grant(id);
-    if (grant != null) {
-      action.accept(grant);
+  private boolean withAllocation(AllocationId id, Consumer<AllocationState> change) {
+    return changeIfPresent(find(id), change);
+  }
+
+  private boolean withWaiter(String workloadId, Consumer<Waiter> change) {
+    checkNotSearching();
+    return changeIfPresent(pending.get(workloadId), change);
+  }
+
+  private <T> boolean changeIfPresent(@Nullable T subject, Consumer<T> change) {
+    if (subject == null) {
+      return false;
     }
-    return grant != null;
+    change.accept(subject);
+    return commit();
   }
 
   private <T> T search(Supplier<T> search) {
@@ -437,6 +443,6 @@ public final class LedgerScheduler implements Scheduler {
   }
 
   private Instant now() {
-    return timing.clock().instant();
+    return state.settings.clock().instant();
   }
 }

@@ -1,11 +1,18 @@
 package io.gpusched.core.scheduler;
 
-import com.google.common.collect.Iterables;
+import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Step;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Reservation;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,37 +22,43 @@ final class Outbox {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
 
   private final List<Decision> decisions = new ArrayList<>();
-  private long started;
-  private long backfilled;
-  private long preempted;
+  long started;
+  long backfilled;
+  long preempted;
 
   void add(Decision decision) {
     decisions.add(decision);
   }
 
-  /** Returns whether the latest decision takes room from a workload, for a grant yet to follow. */
-  boolean endsWithTaking() {
-    Decision last = Iterables.getLast(decisions, null);
-    return last instanceof Decision.Preempted
-        || (last instanceof Decision.Unreserved ended && ended.reason().equals(Reason.DISPLACED));
-  }
-
-  /** Returns the end of the reservation that a start brought about, which comes right after it. */
-  Decision.@Nullable Unreserved endedBy(Decision.Allocated start) {
-    int next = decisions.lastIndexOf(start) + 1;
-    return next < decisions.size()
-            && decisions.get(next) instanceof Decision.Unreserved ended
-            && ended.reason().equals(Reason.STARTED)
-        ? ended
-        : null;
-  }
-
-  /** Puts other decisions in the place of a start and of what it {@linkplain #endedBy ended}. */
-  void replace(Decision.Allocated start, List<Decision> others) {
-    int at = decisions.lastIndexOf(start);
-    List<Decision> place = decisions.subList(at, at + (endedBy(start) == null ? 1 : 2));
-    place.clear();
-    place.addAll(others);
+  /**
+   * Adds the decisions for the steps of a transaction.
+   *
+   * <p>A start that was taken back is never announced. It is left out, unless a decision in between
+   * rests on it: say that B preempts because A has just taken the last free GPU, and C then takes
+   * A's. Without A, B's victim would look needless, so A shows as a reservation that C displaces.
+   */
+  void add(List<Step> steps, Instant now) {
+    Map<AllocationState, Boolean> takenBack = takenBack(steps);
+    Map<AllocationState, Reservation> shownAs = new HashMap<>();
+    for (int i = 0; i < steps.size(); i++) {
+      Step step = steps.get(i);
+      if (step instanceof Step.Allocate start && !takenBack.containsKey(start.state())) {
+        add(new Decisions.Allocated(start.allocation(), start.fromReservation(), start.backfill()));
+      } else if (step instanceof Step.Allocate start
+          && takenBack.getOrDefault(start.state(), false)) {
+        Reservation own = endedByStartAt(i, steps);
+        i += own == null ? 0 : 1;
+        shownAs.put(start.state(), showAsReservation(start, own, now));
+      } else if (step instanceof Step.TakeBack victim && shownAs.containsKey(victim.state())) {
+        add(new Decisions.Unreserved(now, shownAs.get(victim.state()), Reason.DISPLACED));
+      } else if (step instanceof Step.Preempt stop) {
+        add(new Decisions.Preempted(now, stop.victim(), stop.preemptor()));
+      } else if (step instanceof Step.Reserve made) {
+        add(new Decisions.Reserved(now, made.reservation()));
+      } else if (step instanceof Step.Cancel end) {
+        add(new Decisions.Unreserved(now, end.reservation(), end.reason()));
+      }
+    }
   }
 
   List<Decision> drain() {
@@ -64,15 +77,56 @@ final class Outbox {
     return drained;
   }
 
-  long started() {
-    return started;
+  /** Returns the starts that were taken back, each with whether a decision rests on it. */
+  private static Map<AllocationState, Boolean> takenBack(List<Step> steps) {
+    if (steps.size() < 2) {
+      return Map.of();
+    }
+    Map<AllocationState, Boolean> takenBack = new HashMap<>();
+    Set<AllocationState> unneeded = new HashSet<>();
+    boolean tookRoom = false;
+    for (int i = 0; i < steps.size(); i++) {
+      Step step = steps.get(i);
+      if (step instanceof Step.TakeBack victim) {
+        boolean needed = !unneeded.contains(victim.state());
+        takenBack.put(victim.state(), needed);
+        tookRoom |= needed;
+      } else if (step instanceof Step.Cancel end) {
+        tookRoom |= end.reason().equals(Reason.DISPLACED);
+      } else if (step instanceof Step.Preempt) {
+        tookRoom = true;
+      } else if (tookRoom
+          || (step instanceof Step.Reserve made && made.reservation().isByWaiting())) {
+        unneeded = new HashSet<>();
+        tookRoom = false;
+      } else if (step instanceof Step.Allocate start && endedByStartAt(i, steps) == null) {
+        unneeded.add(start.state());
+      }
+    }
+    return takenBack;
   }
 
-  long backfilled() {
-    return backfilled;
+  private static @Nullable Reservation endedByStartAt(int start, List<Step> steps) {
+    return start + 1 < steps.size()
+            && steps.get(start + 1) instanceof Step.Cancel end
+            && end.reason().equals(Reason.STARTED)
+        ? end.reservation()
+        : null;
   }
 
-  long preempted() {
-    return preempted;
+  private Reservation showAsReservation(
+      Step.Allocate start, @Nullable Reservation own, Instant now) {
+    if (own != null && start.fromReservation() && !own.isByWaiting()) {
+      return own;
+    }
+    if (own != null) {
+      add(new Decisions.Unreserved(now, own, Reason.REPLACED));
+    }
+    Reservation room =
+        Reservation.builder(start.allocation().workload())
+            .assignments(start.allocation().assignments())
+            .build();
+    add(new Decisions.Reserved(now, room));
+    return room;
   }
 }

@@ -1,4 +1,4 @@
-/** The scheduler: who waits, who is served next, and the life of reservations. */
+/** The scheduler: what the host reports, the round that serves the waiters, and its decisions. */
 @NullMarked
 package io.gpusched.core.scheduler;
 

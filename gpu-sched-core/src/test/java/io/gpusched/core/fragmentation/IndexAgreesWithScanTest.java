@@ -2,21 +2,20 @@ package io.gpusched.core.fragmentation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.DeviceChoice;
 import io.gpusched.core.ledger.Fit;
-import io.gpusched.core.ledger.Grant;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.ranking.FixedOrder;
+import io.gpusched.core.ranking.NodeIndex;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.core.ranking.Scan;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.workload.Allocation;
-import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ class IndexAgreesWithScanTest {
     for (int step = 0; step < 300; step++) {
       run.step();
     }
-    run.assertRoomsAreAsIfBuiltAfresh();
+    run.assertClassesAreAsIfBuiltAfresh();
   }
 
   private static final class Run {
@@ -45,15 +44,16 @@ class IndexAgreesWithScanTest {
     final int names;
     final RandomCluster cluster;
     final Ledger ledger = new Ledger();
-    final Rooms rooms = new Rooms(ledger.nodes());
-    final List<Grant> grants = new ArrayList<>();
+    final NodeIndex index = new NodeIndex(ledger.nodes());
+    final List<AllocationState> running = new ArrayList<>();
     final List<Workload> earlier = new ArrayList<>();
+    final LeastFragmentation learner = new LeastFragmentation(ledger, index);
     final List<Ranking> rankings =
         List.of(
-            LeastFragmentation.ranking(ledger),
-            FixedOrder.packed(ledger),
-            FixedOrder.balanced(ledger),
-            FixedOrder.firstFit(ledger));
+            learner,
+            FixedOrder.packed(index),
+            FixedOrder.balanced(index),
+            FixedOrder.firstFit(index));
 
     Run(Random random, int names) {
       this.random = random;
@@ -61,7 +61,7 @@ class IndexAgreesWithScanTest {
       cluster = new RandomCluster(random);
       ledger.setQueues(QueueTree.automatic());
       for (int i = 0; i < names; i++) {
-        // Copies make rooms of several nodes.
+        // Copies make classes of several nodes.
         NodeState twin =
             i > 0 && random.nextBoolean() ? ledger.nodes().at(random.nextInt(i)) : null;
         ledger.putNode(
@@ -81,12 +81,12 @@ class IndexAgreesWithScanTest {
         if (random.nextBoolean()) {
           ledger.putNode(definition);
         }
-      } else if (action < 8 && !grants.isEmpty()) {
-        ledger.release(grants.remove(random.nextInt(grants.size())));
+      } else if (action < 8 && !running.isEmpty()) {
+        ledger.release(running.remove(random.nextInt(running.size())), Instant.EPOCH);
       } else {
         offer(nextWorkload(), action < 10);
       }
-      rooms.catchUp();
+      index.catchUp();
     }
 
     /** Often one like an earlier one, since that is when an index answers from what it has kept. */
@@ -101,14 +101,16 @@ class IndexAgreesWithScanTest {
     }
 
     void offer(Workload workload, boolean onlyATrial) {
-      Demand demand = ledger.demand(workload);
+      Demand demand = ledger.demands().open(workload);
       List<Booking> bookings = new ArrayList<>();
       if (!onlyATrial) {
-        rankings.forEach(ranking -> ranking.observe(demand.shape(0), demand.size()));
+        demand.groups().forEach(learner::observe);
       }
       try (Transaction.Trial trial = ledger.transaction().begin()) {
         if (onlyATrial) {
-          grants.stream().filter(grant -> random.nextBoolean()).forEach(ledger.transaction()::lift);
+          running.stream()
+              .filter(allocation -> random.nextBoolean())
+              .forEach(ledger.transaction()::lift);
         }
         for (int replica = 0; replica < demand.size(); replica++) {
           Booking booking = best(demand, replica);
@@ -120,11 +122,9 @@ class IndexAgreesWithScanTest {
         }
       }
       if (!onlyATrial) {
-        Allocation allocation =
-            Allocation.builder(AllocationId.of(workload.id()), workload, Instant.EPOCH)
-                .assignments(Booking.assignments(bookings))
-                .build();
-        grants.add(ledger.allocate(allocation, bookings));
+        ledger.actions().allocate(bookings, false, List.of(), Instant.EPOCH);
+        running.add(ledger.allocations().latestOf(workload.id()));
+        ledger.commit();
       }
     }
 
@@ -149,13 +149,13 @@ class IndexAgreesWithScanTest {
       return new Booking(node, demand, replica, DeviceChoice.choose(node, shape, scorer, true));
     }
 
-    void assertRoomsAreAsIfBuiltAfresh() {
-      Rooms afresh = new Rooms(ledger.nodes());
+    void assertClassesAreAsIfBuiltAfresh() {
+      NodeIndex afresh = new NodeIndex(ledger.nodes());
       afresh.catchUp();
-      assertThat(rooms.size()).isEqualTo(afresh.size());
-      assertThat(rooms.devices()).isEqualTo(afresh.devices());
-      assertThat(rooms.looseDevices()).isEqualTo(afresh.looseDevices());
-      assertThat(rooms.census()).isEqualTo(afresh.census());
+
+      assertThat(index.devices()).isEqualTo(afresh.devices());
+      assertThat(index.looseDevices()).isEqualTo(afresh.looseDevices());
+      assertThat(index.census()).isEqualTo(afresh.census());
     }
   }
 }

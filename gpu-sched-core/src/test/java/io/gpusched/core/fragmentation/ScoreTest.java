@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.Ranking;
+import io.gpusched.core.ranking.NodeIndex;
+import io.gpusched.core.ranking.RankedClasses;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -24,12 +27,13 @@ class ScoreTest {
   private final Bench bench = new Bench();
   private double turnover;
 
-  private Appraisal appraisal(NodeState node) {
-    return new Appraisal(bench.outlook(turnover), new NodeKind(node), node);
+  private NodeValue value(NodeState node) {
+    return new NodeValue(
+        bench.model(turnover), new NodeIndex(bench.ledger.nodes()).classOf(node).kind, node);
   }
 
   private void assertScore(NodeState node, Request request, double gpus) {
-    assertThat((double) appraisal(node).nodeScore(node, bench.shape(request)) / Appraisal.GPU)
+    assertThat((double) value(node).nodeScore(node, bench.shape(request)) / NodeValue.GPU)
         .isCloseTo(gpus, within(1e-5));
   }
 
@@ -54,7 +58,7 @@ class ScoreTest {
     NodeState node = bench.add(node("n", 2).cpu("4"));
     for (Request request :
         List.of(Request.gpus(3), gpusAndCores(1, 5), Request.of(GpuClaim.memory("41Gi")))) {
-      assertThat(appraisal(node).nodeScore(node, bench.shape(request))).isEqualTo(Appraisal.NO_FIT);
+      assertThat(value(node).nodeScore(node, bench.shape(request))).isEqualTo(RankedClasses.NO_FIT);
     }
   }
 
@@ -72,7 +76,7 @@ class ScoreTest {
     double ties = 0.004 * 1.5 + 0.0001 * 2;
     assertScore(node, shares(1, 0.25), -0.25 + 0.04 * (0.25 - 0.75 * 0.25) - ties);
     Shape shape = bench.shape(shares(1, 0.25));
-    assertThat((double) appraisal(node).deviceScore(node, 0, shape, shape.claim(0)) / Appraisal.GPU)
+    assertThat((double) value(node).deviceScore(node, 0, shape, shape.claim(0)) / NodeValue.GPU)
         .isCloseTo(-0.25 - 0.04 * 0.75 * 0.25 - ties, within(1e-5));
   }
 
@@ -151,18 +155,18 @@ class ScoreTest {
     NodeState node = bench.add(node("n", 2));
     assertThat(
             Stream.of(Request.gpus(0), shares(1, 0.5), Request.gpus(1), Request.gpus(2))
-                .map(request -> appraisal(node).isOpenedBy(bench.shape(request))))
+                .map(request -> value(node).isOpenedBy(bench.shape(request))))
         .containsExactly(false, true, true, false);
     NodeState busy = bench.add(node("busy", 4));
     bench.start(Request.gpus(1), "busy", "0");
-    assertThat(appraisal(busy).isOpenedBy(bench.shape(Request.gpus(1)))).isFalse();
+    assertThat(value(busy).isOpenedBy(bench.shape(Request.gpus(1)))).isFalse();
   }
 
   @Test
   void openingCostsATenthAtOneAndAHalfPercentLooseAndGrowsAsTheSquareUpToOne() {
     List<NodeState> nodes =
         IntStream.range(0, 100).mapToObj(n -> bench.add(node("n" + n, 2))).toList();
-    Ranking policy = LeastFragmentation.ranking(bench.ledger);
+    LeastFragmentation policy = bench.policy();
     Shape shape = bench.shape(Request.gpus(1));
     int loose = 0;
     for (double cost : new double[] {0, 0.1, 0.4, 0.9, 1}) {
@@ -175,14 +179,14 @@ class ScoreTest {
   }
 
   @Test
-  void thePolicyMeasuresHowFastWorkEndsBetweenItsLessons() {
+  void thePolicyMeasuresHowFastWorkEndsBetweenItsUpdates() {
     NodeState node = bench.add(node("n", 1));
-    Ranking policy = LeastFragmentation.ranking(bench.ledger);
+    LeastFragmentation policy = bench.policy();
     Shape shape = bench.shape(Request.gpus(1));
-    policy.observe(shape, 1);
+    policy.observe(new Demand.Group(shape, 1));
     assertThat(policy.nodeScore(node, shape)).isCloseTo(-1 - TIE, within(1e-5));
-    bench.ledger.release(bench.start(Request.gpus(1), "n", "0"));
-    policy.observe(shape, 1);
+    bench.ledger.release(bench.start(Request.gpus(1), "n", "0"), Instant.EPOCH);
+    policy.observe(new Demand.Group(shape, 1));
     assertThat(policy.nodeScore(node, shape)).isCloseTo(-1 - TIE - 0.05, within(1e-5));
   }
 
@@ -204,7 +208,7 @@ class ScoreTest {
     double[] byShare = new double[1001];
     byShare[800] = 10;
     byShare[200] = 100;
-    assertThat(bench.outlook(0).worth.of(200)).isEqualTo(new DeviceWorth(byShare).of(200));
+    assertThat(bench.model(0).worth.of(200)).isEqualTo(new DeviceWorth(byShare).of(200));
   }
 
   @Test
@@ -214,7 +218,7 @@ class ScoreTest {
         .seen(1, gpusAndCores(2, 32))
         .seen(2, shares(1, 0.5).toBuilder().cpu("4").build())
         .seen(1, Request.gpus(1));
-    Shortage cores = bench.outlook(0).shortages[0];
+    Shortage cores = bench.model(0).shortages[0];
     assertThat(cores.lost(0)).isCloseTo(0.75, within(1e-9));
     assertThat(cores.lost(4000)).isCloseTo(0.5 * 0.75 * 0.75 + 0.25 * 0.5 * 0.5, within(1e-9));
     assertThat(cores.lost(12_000)).isCloseTo(0.5 * 0.25 * 0.25, within(1e-9));

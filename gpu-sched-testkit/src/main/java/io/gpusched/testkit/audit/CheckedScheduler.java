@@ -252,6 +252,11 @@ public final class CheckedScheduler implements Scheduler {
   }
 
   @Override
+  public void reconsider(String workloadId) {
+    scheduler.reconsider(workloadId);
+  }
+
+  @Override
   public Optional<Allocation> allocation(String workloadId) {
     return scheduler.allocation(workloadId);
   }

@@ -1,0 +1,146 @@
+package io.gpusched.core.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The live allocations, in each order that someone asks for. */
+public final class AllocationIndex {
+  /** Stopping work first, then work with a time limit by its end, then the rest oldest first. */
+  public static final Comparator<AllocationState> BY_EXPECTED_END =
+      (one, other) -> {
+        if (one.isStopping() != other.isStopping()) {
+          return one.isStopping() ? -1 : 1;
+        }
+        int byEnd =
+            Objects.requireNonNullElse(one.endsAt(), Instant.MAX)
+                .compareTo(Objects.requireNonNullElse(other.endsAt(), Instant.MAX));
+        return byEnd != 0 ? byEnd : Holding.OLDEST_FIRST.compare(one, other);
+      };
+
+  private final Map<AllocationId, AllocationState> byId = new LinkedHashMap<>();
+  private final Map<String, AllocationState> latestAttempts = new HashMap<>();
+  private final Set<AllocationState> stopping = new TreeSet<>(Holding.OLDEST_FIRST);
+
+  // These two are made when first needed, since a cluster with room to spare never needs them.
+  private @Nullable NavigableMap<Integer, Map<QueueState, NavigableSet<AllocationState>>> victims;
+  private @Nullable NavigableSet<AllocationState> byExpectedEnd;
+
+  AllocationIndex() {}
+
+  /** Returns them in the order of booking. This and the other views are not to be changed. */
+  public Collection<AllocationState> all() {
+    return byId.values();
+  }
+
+  public @Nullable AllocationState get(AllocationId id) {
+    return byId.get(id);
+  }
+
+  public @Nullable AllocationState latestOf(String workloadId) {
+    return latestAttempts.get(workloadId);
+  }
+
+  /** Returns those that are stopping, oldest first. */
+  public Collection<AllocationState> stopping() {
+    return stopping;
+  }
+
+  /** Returns the running ones that may be preempted: by priority, then leaf, then newest first. */
+  public NavigableMap<Integer, Map<QueueState, NavigableSet<AllocationState>>> preemptible() {
+    if (victims == null) {
+      victims = new TreeMap<>();
+      all().forEach(this::sort);
+    }
+    return victims;
+  }
+
+  public Collection<AllocationState> byExpectedEnd() {
+    if (byExpectedEnd == null) {
+      byExpectedEnd = new TreeSet<>(BY_EXPECTED_END);
+      byExpectedEnd.addAll(all());
+    }
+    return byExpectedEnd;
+  }
+
+  void add(AllocationState allocation) {
+    byId.put(allocation.value().id(), allocation);
+    allocation.earlierAttempt = latestAttempts.put(allocation.workload().id(), allocation);
+    sort(allocation);
+  }
+
+  void remove(AllocationState allocation) {
+    byId.remove(allocation.value().id());
+    unsort(allocation);
+    String id = allocation.workload().id();
+    AllocationState later = requireNonNull(latestAttempts.get(id));
+    if (later.equals(allocation)) {
+      latestAttempts.compute(id, (key, latest) -> allocation.earlierAttempt);
+      return;
+    }
+    while (!allocation.equals(later.earlierAttempt)) {
+      later = requireNonNull(later.earlierAttempt);
+    }
+    later.earlierAttempt = allocation.earlierAttempt;
+  }
+
+  /** Changes an allocation's value, on which its place in the orders depends. */
+  void update(AllocationState allocation, Allocation value) {
+    unsort(allocation);
+    allocation.setValue(value);
+    sort(allocation);
+  }
+
+  void queuesReplaced() {
+    victims = null;
+  }
+
+  private void sort(AllocationState allocation) {
+    if (byExpectedEnd != null) {
+      byExpectedEnd.add(allocation);
+    }
+    if (allocation.isStopping()) {
+      stopping.add(allocation);
+    } else if (victims != null && allocation.workload().isPreemptible()) {
+      victims
+          .computeIfAbsent(allocation.workload().priority(), absent -> new LinkedHashMap<>())
+          .computeIfAbsent(
+              allocation.demand().leaf(), absent -> new TreeSet<>(Holding.OLDEST_FIRST.reversed()))
+          .add(allocation);
+    }
+  }
+
+  private void unsort(AllocationState allocation) {
+    if (byExpectedEnd != null) {
+      byExpectedEnd.remove(allocation);
+    }
+    if (allocation.isStopping()) {
+      stopping.remove(allocation);
+    } else if (victims != null && allocation.workload().isPreemptible()) {
+      int priority = allocation.workload().priority();
+      Map<QueueState, NavigableSet<AllocationState>> leaves = requireNonNull(victims.get(priority));
+      Set<AllocationState> ofLeaf = requireNonNull(leaves.get(allocation.demand().leaf()));
+      ofLeaf.remove(allocation);
+      if (ofLeaf.isEmpty()) {
+        leaves.remove(allocation.demand().leaf());
+      }
+      if (leaves.isEmpty()) {
+        victims.remove(priority);
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.gpusched.core.ledger;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.ReplicaGroup;
+import io.gpusched.workload.Workload;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Turns workloads into demands, and keeps the names that those use for as long as they do. */
+public final class Demands {
+  private static final int MAX_CACHED_SHAPES = 8192;
+
+  private final ResourceIds ids;
+  private final QueueTable queues;
+  private final Map<Shape.Key, Shape> shapes = new HashMap<>();
+  private final Multiset<String> antiAffinityGroups = HashMultiset.create();
+
+  Demands(ResourceIds ids, QueueTable queues) {
+    this.ids = ids;
+    this.queues = queues;
+  }
+
+  /** Returns a demand, which the caller must close. If it throws, nothing has changed. */
+  public Demand open(Workload workload) {
+    Set<String> extended = extendedResources(workload);
+    ids.retain(extended);
+    if (shapes.size() > MAX_CACHED_SHAPES) {
+      shapes.clear();
+    }
+    Constraints constraints = workload.constraints();
+    Shape[] compiled = new Shape[workload.replicaGroups().size()];
+    for (int group = 0; group < compiled.length; group++) {
+      Shape.Key key = new Shape.Key(workload.replicaGroups().get(group).request(), constraints);
+      // The id of an extended resource may later go to another, so such shapes are not kept.
+      compiled[group] =
+          extended.isEmpty()
+              ? shapes.computeIfAbsent(key, absent -> new Shape(absent, ids))
+              : new Shape(key, ids);
+    }
+    constraints.group().ifPresent(antiAffinityGroups::add);
+    return new Demand(workload, compiled, queues.retain(workload.queue()), this);
+  }
+
+  /** Returns whether a workload is in the anti-affinity group of its id, and others name that. */
+  public boolean sharesImplicitGroup(Workload workload) {
+    return workload.constraints().group().isEmpty() && antiAffinityGroups.contains(workload.id());
+  }
+
+  void close(Demand demand) {
+    ids.release(extendedResources(demand.workload()));
+    demand.workload().constraints().group().ifPresent(antiAffinityGroups::remove);
+    queues.release(demand.path);
+  }
+
+  private static Set<String> extendedResources(Workload workload) {
+    Set<String> names = Set.of();
+    for (ReplicaGroup group : workload.replicaGroups()) {
+      for (String name : group.request().resources().names()) {
+        if (!ResourceIds.isStandard(name)) {
+          names = names.isEmpty() ? new TreeSet<>() : names;
+          names.add(name);
+        }
+      }
+    }
+    return names;
+  }
+}

@@ -1,0 +1,54 @@
+package io.gpusched.core.ledger;
+
+import com.google.common.collect.Comparators;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The room that a node would have if all its holdings up to some {@linkplain Holding#tier tier}
+ * were gone. The lowest level of a node is the room that can be had with no victim.
+ *
+ * @param newest the latest holding of that tier, or null if there is none
+ */
+public record RoomLevel(NodeState node, long tier, @Nullable Holding newest, Room room) {
+  /** A node with more tiers than this counts the highest ones as one. */
+  private static final int MOST_LEVELS = 8;
+
+  /** The order in which a search for victims should try levels: lowest tier, then newest work. */
+  static final Comparator<RoomLevel> MOST_PROMISING =
+      (one, other) -> {
+        if (one.tier != other.tier) {
+          return Long.compare(one.tier, other.tier);
+        }
+        int age =
+            one.newest == null || other.newest == null
+                ? Boolean.compare(one.newest == null, other.newest == null)
+                : Holding.OLDEST_FIRST.compare(other.newest, one.newest);
+        return age != 0 ? age : Long.compare(one.node.order(), other.node.order());
+      };
+
+  /** Returns the levels of a node, the lowest first. Trials have no part in them. */
+  static List<RoomLevel> of(NodeState node) {
+    List<RoomLevel> levels = new ArrayList<>(3);
+    for (long tier = Holding.NO_VICTIM; tier != Holding.NEVER; ) {
+      Holding newest = null;
+      long next = Holding.NEVER;
+      for (Booking booking : node.bookings()) {
+        Holding owner = booking.owner();
+        long its = owner == null ? Holding.NEVER : owner.tier();
+        if (its > tier) {
+          next = Math.min(next, its);
+        } else if (its == tier && owner != null) {
+          newest = newest == null ? owner : Comparators.max(newest, owner, Holding.OLDEST_FIRST);
+        }
+      }
+      boolean last = levels.size() + 1 == MOST_LEVELS;
+      long top = last ? Integer.MAX_VALUE : tier;
+      levels.add(new RoomLevel(node, tier, newest, node.roomWithout(held -> held.tier() <= top)));
+      tier = last ? Holding.NEVER : next;
+    }
+    return levels;
+  }
+}

@@ -1,0 +1,28 @@
+package io.gpusched.core.pending;
+
+import io.gpusched.core.ledger.Room;
+import io.gpusched.core.preemption.Need;
+import java.util.Comparator;
+
+/**
+ * An equivalence class as the index holds it, or the summary of several.
+ *
+ * @param first the waiter that is first in line, and {@code of} its class
+ * @param need what no waiter among them needs less than
+ */
+record Blocked(Waiter first, EquivalenceClass of, Need need) {
+  /** Puts similar needs side by side, so that a summary says much about all under it. */
+  static final Comparator<Blocked> BY_NEED =
+      (one, other) -> {
+        int order = Integer.compare(one.need.replicas(), other.need.replicas());
+        order = order != 0 ? order : Room.compare(one.need.replica(), other.need.replica());
+        return order != 0 ? order : Long.compare(one.of.serial, other.of.serial);
+      };
+
+  @SuppressWarnings("ReferenceEquality") // Merging returns one of the two needs if it can.
+  Blocked merge(Blocked other) {
+    Blocked earlier = Waiter.IN_LINE.compare(first, other.first) <= 0 ? this : other;
+    Need least = need.merge(other.need);
+    return least == earlier.need ? earlier : new Blocked(earlier.first, earlier.of, least);
+  }
+}

@@ -1,0 +1,77 @@
+package io.gpusched.core.pending;
+
+import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.ReplicaGroup;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Blocked waiters that are alike. If the first cannot be served, the others cannot either. */
+final class EquivalenceClass {
+  /**
+   * All that decides whether a waiter can be served, apart from its place in line.
+   *
+   * @param hookKeys what the host's hooks say of it
+   */
+  record Key(
+      String queue,
+      int priority,
+      List<ReplicaGroup> replicas,
+      Constraints constraints,
+      Optional<Duration> timeLimit,
+      boolean mayTakeVictims,
+      boolean preemptedBefore,
+      List<Object> hookKeys) {
+    Key(Preemptor waiter, Workload workload, List<Object> hookKeys) {
+      this(
+          workload.queue(),
+          workload.priority(),
+          workload.replicaGroups(),
+          workload.constraints(),
+          workload.timeLimit(),
+          waiter.barred() == null,
+          waiter.preemptedBefore(),
+          hookKeys);
+    }
+  }
+
+  /** Null for a waiter whose failure says nothing about others. */
+  final @Nullable Key key;
+
+  /** Tells apart the classes that have one need. */
+  final long serial;
+
+  private final NavigableSet<Waiter> members = new TreeSet<>(Waiter.IN_LINE);
+
+  /** Where it is indexed, and as what. Both are null once it is empty. */
+  @Nullable Lane lane;
+
+  @Nullable Blocked entry;
+
+  /** When its first was last tried, by the count of its line's attempts. */
+  long triedAt;
+
+  EquivalenceClass(@Nullable Key key, long serial) {
+    this.key = key;
+    this.serial = serial;
+  }
+
+  @Nullable Waiter first() {
+    return members.isEmpty() ? null : members.first();
+  }
+
+  void add(Waiter waiter) {
+    members.add(waiter);
+    waiter.blockedIn = this;
+  }
+
+  void remove(Waiter waiter) {
+    members.remove(waiter);
+    waiter.blockedIn = null;
+  }
+}

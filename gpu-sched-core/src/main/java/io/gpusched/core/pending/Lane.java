@@ -1,0 +1,61 @@
+package io.gpusched.core.pending;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.NodeTable;
+import io.gpusched.core.preemption.Need;
+import io.gpusched.core.preemption.NodeSelector;
+import io.gpusched.core.tree.SummaryTree;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The blocked waiters of one leaf that can use the same nodes, indexed by what they need. */
+final class Lane {
+  final Line line;
+  final NodeSelector selector;
+
+  /** A label that all its nodes have, under which its line files it, or null if they need none. */
+  final Map.@Nullable Entry<String, String> label;
+
+  final SummaryTree<Blocked, Blocked> classes =
+      new SummaryTree<>(Blocked.BY_NEED, Function.identity(), Blocked::merge);
+
+  /** The sets of {@link Watches} that it is in. */
+  final Set<Set<Lane>> watchedIn = Sets.newIdentityHashSet();
+
+  Timers.@Nullable Timer timer;
+
+  Lane(Line line, NodeSelector selector, NodeTable nodes) {
+    this.line = line;
+    this.selector = selector;
+    // The rarest label lets the fewest nodes disturb it.
+    label =
+        selector.constraints().nodeLabels().entrySet().stream()
+            .min(Comparator.comparingInt(one -> nodes.withLabels(Map.ofEntries(one)).size()))
+            .orElse(null);
+  }
+
+  boolean suits(NodeState node) {
+    return passesUnlessRefused(() -> selector.matches(node));
+  }
+
+  /** Runs a test that calls a node filter. If that throws, the waiter's attempt is to report it. */
+  static boolean passesUnlessRefused(BooleanSupplier test) {
+    try {
+      return test.getAsBoolean();
+    } catch (RuntimeException | Error e) {
+      return true;
+    }
+  }
+
+  /** Returns what none of its waiters needs less than. It must have some. */
+  Need need() {
+    return requireNonNull(classes.root()).summary().need();
+  }
+}

@@ -1,0 +1,187 @@
+package io.gpusched.core.pending;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.NodeTable;
+import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.preemption.Need;
+import io.gpusched.core.preemption.NodeSelector;
+import io.gpusched.core.tree.SummaryTree;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The waiters of one leaf queue, and the search for the first of them that is worth a try.
+ *
+ * <p>An event puts the whole tree of a {@link Lane} on a heap, in the place of its first waiter.
+ * When a tree comes to the top, its summary is tested against the cluster as it is then. If no
+ * waiter in it could be served, the whole tree is dropped, and otherwise it is split into its
+ * parts. So once freed room has been given away, a few tests dismiss all the other waiters.
+ */
+final class Line {
+  /** A lane that more nodes than this have opened for is tested against the whole cluster. */
+  private static final int MOST_NODES = 8;
+
+  /**
+   * Says whether some waiters of a lane might be served: on one of some nodes or, if null, on any.
+   */
+  interface Test {
+    boolean mayServe(Lane lane, Need need, @Nullable List<NodeState> nodes);
+  }
+
+  /** An event as it concerns one lane, and how many attempts the line had made by then. */
+  private record Wake(Lane lane, @Nullable List<NodeState> nodes, long time) {}
+
+  /** An active waiter alone, or some blocked classes and the event that may have unblocked them. */
+  private record Candidate(
+      Waiter first, SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, @Nullable Wake wake) {}
+
+  final QueueState leaf;
+  final NavigableSet<Waiter> waiters = new TreeSet<>(Waiter.IN_LINE);
+  private final Queue<Candidate> candidates =
+      new PriorityQueue<>(4, (one, other) -> Waiter.IN_LINE.compare(one.first, other.first));
+  private final Map<NodeSelector, Lane> lanes = new LinkedHashMap<>();
+  private final Map<Map.@Nullable Entry<String, String>, Set<Lane>> lanesByLabel = new HashMap<>();
+  private long attempts;
+
+  /** How many of the nodes that have ever opened it has been shown. */
+  long nodesSeen;
+
+  Line(QueueState leaf, long nodesSeen) {
+    this.leaf = leaf;
+    this.nodesSeen = nodesSeen;
+  }
+
+  Collection<Lane> lanes() {
+    return lanes.values();
+  }
+
+  Lane laneFor(NodeSelector selector, NodeTable nodes) {
+    Lane lane = lanes.get(selector);
+    if (lane == null) {
+      lane = new Lane(this, selector, nodes);
+      lanes.put(selector, lane);
+      lanesByLabel.computeIfAbsent(lane.label, absent -> new LinkedHashSet<>()).add(lane);
+    }
+    return lane;
+  }
+
+  void drop(Lane lane) {
+    lanes.remove(lane.selector);
+    Set<Lane> filed = requireNonNull(lanesByLabel.get(lane.label));
+    filed.remove(lane);
+    if (filed.isEmpty()) {
+      lanesByLabel.remove(lane.label);
+    }
+  }
+
+  /** Returns whether it has candidates, apart from any on nodes that it has not seen. */
+  boolean isAwake() {
+    return !candidates.isEmpty();
+  }
+
+  void activate(Waiter waiter) {
+    if (!waiter.active) {
+      waiter.active = true;
+      candidates.add(new Candidate(waiter, null, null));
+    }
+  }
+
+  /** Records that a class was tried, so that no earlier event has it tried again. */
+  void tried(EquivalenceClass blocked) {
+    blocked.triedAt = ++attempts;
+  }
+
+  /** Has a lane searched for waiters that could use some nodes or, if those are null, any. */
+  void wake(Lane lane, @Nullable List<NodeState> nodes) {
+    push(lane.classes.root(), new Wake(lane, nodes, attempts));
+  }
+
+  /** Wakes the lanes that could use some nodes on which room has opened. */
+  void offer(List<NodeState> opened) {
+    if (opened.size() > MOST_NODES * lanes.size()) {
+      lanes.values().forEach(lane -> wake(lane, null));
+      return;
+    }
+    Map<Lane, List<NodeState>> byLane = new LinkedHashMap<>();
+    for (NodeState node : opened) {
+      offer(node, null, byLane);
+      if (lanesByLabel.size() > 1 || !lanesByLabel.containsKey(null)) {
+        node.node().labels().entrySet().forEach(label -> offer(node, label, byLane));
+      }
+    }
+    byLane.forEach((lane, nodes) -> wake(lane, nodes.size() > MOST_NODES ? null : nodes));
+  }
+
+  /**
+   * Returns the first waiter that is worth a try, or null. It stays a candidate until it has left
+   * or has been parked.
+   */
+  @Nullable Waiter next(Test test) {
+    for (Candidate top = candidates.peek(); top != null; top = candidates.peek()) {
+      SummaryTree.Subtree<Blocked, Blocked> tree = top.tree;
+      Wake wake = top.wake;
+      if (tree == null || wake == null) {
+        if (top.first.active) {
+          return top.first;
+        }
+        candidates.remove();
+      } else if (tree.left() != null || tree.right() != null) {
+        candidates.remove();
+        if (test.mayServe(wake.lane, tree.summary().need(), wake.nodes)) {
+          push(tree.left(), wake);
+          push(tree.right(), wake);
+          push(tree.element().of(), wake);
+        }
+      } else {
+        EquivalenceClass blocked = tree.element().of();
+        if (!top.first.equals(blocked.first()) || blocked.triedAt > wake.time) {
+          candidates.remove();
+          push(blocked, wake); // Its first may have started, and the next be worth a try too.
+        } else if (test.mayServe(wake.lane, tree.summary().need(), wake.nodes)) {
+          return top.first;
+        } else {
+          candidates.remove();
+        }
+      }
+    }
+    return null;
+  }
+
+  private void offer(
+      NodeState node,
+      Map.@Nullable Entry<String, String> label,
+      Map<Lane, List<NodeState>> byLane) {
+    for (Lane lane : lanesByLabel.getOrDefault(label, Set.of())) {
+      Need need = lane.need();
+      if (node.roomBelow(need.tierLimitIn(leaf)).holds(need.replica()) && lane.suits(node)) {
+        byLane.computeIfAbsent(lane, absent -> new ArrayList<>(2)).add(node);
+      }
+    }
+  }
+
+  private void push(EquivalenceClass blocked, Wake wake) {
+    Blocked entry = blocked.entry;
+    if (entry != null && blocked.triedAt <= wake.time) {
+      push(new SummaryTree.Subtree<>(entry, entry, null, null, 0), wake);
+    }
+  }
+
+  private void push(SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, Wake wake) {
+    if (tree != null) {
+      candidates.add(new Candidate(tree.summary().first(), tree, wake));
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package io.gpusched.core.preemption;
+
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Domain;
+import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.NodeTable;
+import io.gpusched.core.ledger.Room;
+import io.gpusched.workload.Constraints;
+
+/**
+ * The constraints of a workload that depend only on a node's definition, and its limit of replicas
+ * on one node. Workloads with equal selectors can use the same nodes.
+ *
+ * @param usesDevices whether the GPU models in the constraints apply
+ */
+public record NodeSelector(Constraints constraints, boolean usesDevices) {
+  /** Returns the selector for those replicas of a workload that need some room. */
+  public static NodeSelector of(Demand demand, Room replica) {
+    Constraints all = demand.workload().constraints();
+    // The name of the group plays no part, and would only keep equal selectors apart.
+    return new NodeSelector(
+        all.group().isEmpty() ? all : all.toBuilder().group("any").build(),
+        replica.usesDevices() && !all.gpuModels().isEmpty());
+  }
+
+  /** Returns whether a node suits. It runs the workload's node filter. */
+  public boolean matches(NodeState node) {
+    return (!usesDevices || hasModel(node)) && Fit.fixedObstacle(node, constraints) == null;
+  }
+
+  /** Returns a small domain that holds all the nodes that suit. */
+  public Domain domainIn(NodeTable nodes) {
+    Domain labelled = nodes.withLabels(constraints.nodeLabels());
+    if (!usesDevices || constraints.gpuModels().size() > 1) {
+      return labelled;
+    }
+    Domain ofModel = nodes.withModel(constraints.gpuModels().iterator().next());
+    return ofModel.size() < labelled.size() ? ofModel : labelled;
+  }
+
+  /** Returns a number of replicas that some room on one node cannot pass. */
+  public int mostCopies(Room room, Room replica) {
+    return Math.min(room.mostCopiesOf(replica), constraints.maxPerNode().orElse(Integer.MAX_VALUE));
+  }
+
+  private boolean hasModel(NodeState node) {
+    for (int device = 0; device < node.deviceCount(); device++) {
+      if (constraints.gpuModels().contains(node.gpu(device).model().orElse(""))) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,96 @@
+package io.gpusched.core.reservation;
+
+import com.google.common.collect.Lists;
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Holding;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Transaction;
+import io.gpusched.core.placement.GangPlacer;
+import io.gpusched.core.placement.ReplicaPlacer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tests whether reservations can still be honored. It leaves the ledger as it was. */
+public final class ReservationCheck {
+  private final Ledger ledger;
+  private final Transaction transaction;
+  private final ReplicaPlacer replicas;
+
+  public ReservationCheck(GangPlacer placer) {
+    ledger = placer.ledger();
+    transaction = ledger.transaction();
+    replicas = placer.replicas();
+  }
+
+  /** Returns a tentative copy of a reservation's bookings if its owner can start there now. */
+  public @Nullable List<Booking> startFrom(ReservationState reservation) {
+    List<Booking> bookings = copies(reservation);
+    try (Transaction.Trial trial = transaction.begin()) {
+      transaction.lift(reservation);
+      if (replicas.fitExactly(bookings)) {
+        return bookings;
+      }
+    }
+    // With no one left to wait for, all of its room is already held, so the start takes nothing
+    // from other reservations, whatever they are short of.
+    return reservation.awaited().isEmpty() && canBeHonored(reservation) ? bookings : null;
+  }
+
+  /** Returns the reservations that nodes, devices or quota can no longer honor, oldest first. */
+  public List<ReservationState> broken() {
+    List<ReservationState> broken = new ArrayList<>();
+    try (Transaction.Trial trial = transaction.begin()) {
+      ledger.reservations().forEach(transaction::lift);
+      List<ReservationState> sound = new ArrayList<>();
+      for (ReservationState reservation : ledger.reservations()) {
+        boolean fits = reservation.demand().hasQueue() && fitsOnceAwaitedLeave(reservation);
+        (fits ? sound : broken).add(reservation);
+      }
+      // Each fits alone. Where they no longer fit together, those made by preemption come first.
+      sound.sort(Comparator.comparing(ReservationState::isByWaiting));
+      for (ReservationState reservation : sound) {
+        if (fitsAsItsAwaitedLeave(reservation)) {
+          transaction.putBack(reservation);
+        } else {
+          broken.add(reservation);
+        }
+      }
+    }
+    broken.sort(Holding.OLDEST_FIRST);
+    return broken;
+  }
+
+  /**
+   * Returns whether a reservation's room is there for it once the work that it waits for is not.
+   */
+  public boolean canBeHonored(ReservationState reservation) {
+    try (Transaction.Trial trial = transaction.begin()) {
+      transaction.lift(reservation);
+      if (fitsOnceAwaitedLeave(reservation)) {
+        return true;
+      }
+      ledger.reservations().forEach(transaction::lift);
+      return fitsOnceAwaitedLeave(reservation);
+    }
+  }
+
+  private boolean fitsOnceAwaitedLeave(ReservationState lifted) {
+    try (Transaction.Trial trial = transaction.begin()) {
+      return fitsAsItsAwaitedLeave(lifted);
+    }
+  }
+
+  /** Lifts the work that a reservation waits for in the open trial, and tests its room. */
+  private boolean fitsAsItsAwaitedLeave(ReservationState lifted) {
+    lifted.awaited().forEach(transaction::lift);
+    return replicas.fitExactly(copies(lifted));
+  }
+
+  private static List<Booking> copies(ReservationState reservation) {
+    return Lists.newArrayList(
+        Lists.transform(reservation.bookings(), booking -> booking.copyFor(reservation.demand())));
+  }
+}

@@ -1,0 +1,58 @@
+package io.gpusched.core.scheduler;
+
+import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.planning.Diagnosis;
+import io.gpusched.core.planning.Preview;
+import io.gpusched.placement.Explanation;
+import io.gpusched.placement.Plan;
+import io.gpusched.placement.Reason;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
+
+/** Answers the host's questions about one workload, and changes nothing. */
+final class Questions {
+  private Questions() {}
+
+  static Explanation explain(
+      SchedulerState state, Preview preview, String workloadId, Instant now) {
+    Waiter waiter = state.pending.get(workloadId);
+    AllocationState allocation = state.ledger.allocations().latestOf(workloadId);
+    if (waiter == null) {
+      return allocation == null
+          ? Diagnosis.of(Reason.UNKNOWN_WORKLOAD, "No workload with this id waits or runs.")
+          : Diagnosis.of(
+              Reason.ALLOCATED, allocation.isStopping() ? "It is stopping." : "It runs.");
+    }
+    if (!waiter.demand.hasQueue()) {
+      return Diagnosis.unknownQueue(waiter.workload());
+    }
+    if (now.isBefore(waiter.notBefore)) {
+      return Diagnosis.of(
+          Reason.BACKING_OFF,
+          "Its launch failed, and it is tried again at " + waiter.notBefore + ".");
+    }
+    if (allocation != null) {
+      return Diagnosis.of(
+          Reason.AWAITING_RELEASE,
+          "It waits for the release of its own attempt " + allocation.value().id() + ".");
+    }
+    try {
+      return preview.explain(state.settings.preemptor(waiter, now));
+    } catch (RuntimeException e) {
+      return Diagnosis.of(Reason.HOOK_FAILED, "A policy, filter or hook threw " + e + ".");
+    }
+  }
+
+  static Plan preview(SchedulerState state, Preview preview, Workload workload, Instant now) {
+    try (Demand demand = state.ledger.demands().open(workload)) {
+      Waiter known = state.pending.get(workload.id());
+      Waiter waiter = new Waiter(demand, 0, known == null ? now : known.since);
+      waiter.preemptedBefore =
+          known == null ? state.history.wasPreempted(workload) : known.preemptedBefore;
+      waiter.preemptionForbidden = known != null && known.preemptionForbidden;
+      return preview.plan(state.settings.preemptor(waiter, now), false);
+    }
+  }
+}

@@ -1,0 +1,147 @@
+package io.gpusched.core.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.core.ledger.Step;
+import io.gpusched.core.pending.PendingQueue;
+import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.planning.Planner;
+import io.gpusched.core.preemption.Blocker;
+import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.placement.Reason;
+import io.gpusched.scheduler.Scheduler;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/**
+ * One round of scheduling, in one transaction. It serves the first waiter in the order of service
+ * that can be served, and does so again until none can.
+ */
+final class Round {
+  private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
+
+  /** A waiter that loses its room this often in one round stops taking that of others in it. */
+  static final int MOST_SETBACKS = 4;
+
+  private final SchedulerState state;
+  private final Planner planner;
+  private final PendingQueue pending;
+  private final Instant now;
+
+  /** The waiters that have started, which wait again if they are taken back. */
+  private final Map<String, Waiter> started = new HashMap<>();
+
+  private final Map<Waiter, Integer> setbacks = new LinkedHashMap<>();
+  private int stepsFollowed;
+
+  Round(SchedulerState state, Instant now) {
+    this.state = state;
+    this.now = now;
+    planner = state.planner;
+    pending = state.pending;
+  }
+
+  /** Runs the round. Its steps stay in the open transaction, even if a hook throws an error. */
+  void run() {
+    try {
+      state.timers.fire(now);
+      state.deadlines.settle(now, this::followSteps);
+      do {
+        for (Waiter waiter = pending.next(now); waiter != null; waiter = pending.next(now)) {
+          serve(waiter);
+          followSteps();
+        }
+      } while (pending.heads().update(now));
+    } finally {
+      followSteps();
+      setbacks.forEach(
+          (waiter, count) -> {
+            if (count >= MOST_SETBACKS) {
+              pending.retry(waiter);
+            }
+          });
+    }
+  }
+
+  private void serve(Waiter waiter) {
+    if (now.isBefore(waiter.notBefore)) {
+      pending.suspend(waiter, waiter.notBefore);
+      return;
+    }
+    if (!waiter.demand.hasQueue() || state.hasAllocation(waiter.id())) {
+      pending.suspend(waiter, null);
+      return;
+    }
+    boolean spent = !setbacks.isEmpty() && setbacks.getOrDefault(waiter, 0) >= MOST_SETBACKS;
+    Preemptor preemptor =
+        spent
+            ? new Preemptor(waiter.demand, now, Reason.SEARCH_LIMIT, true)
+            : state.settings.preemptor(waiter, now);
+    if (Reason.PREEMPTION_DELAY.equals(preemptor.barred())) {
+      pending.retryAt(waiter, waiter.since.plus(waiter.demand.leaf().preemptionDelay()));
+    }
+    boolean failedBefore = waiter.hookFailed;
+    waiter.hookFailed = true;
+    try {
+      attempt(waiter, preemptor);
+      waiter.hookFailed = false;
+    } catch (RuntimeException e) {
+      LOG.atLevel(failedBefore ? Level.DEBUG : Level.WARN)
+          .setCause(e)
+          .log("Workload {} waits, because a policy, filter or hook threw", waiter.id());
+    } finally {
+      if (waiter.hookFailed) {
+        pending.parkAfterFailure(waiter, preemptor);
+      }
+    }
+  }
+
+  private void attempt(Waiter waiter, Preemptor preemptor) {
+    boolean mayReserve = pending.heads().claimTurn(waiter, now);
+    if (!mayReserve && pending.parkBehindEqual(waiter, preemptor)) {
+      return;
+    }
+    Blocker blocker = new Blocker();
+    boolean served =
+        planner.allocate(waiter.demand, now, blocker)
+            || planner.preempt(preemptor, blocker)
+            || (mayReserve && planner.reserve(waiter.demand, now));
+    if (!served) {
+      pending.park(waiter, preemptor, blocker);
+    }
+  }
+
+  /** Brings the waiters into line with the steps that have been taken, and with their events. */
+  private void followSteps() {
+    List<Step> steps = state.ledger.transaction().steps();
+    while (stepsFollowed < steps.size()) {
+      Step step = steps.get(stepsFollowed++);
+      if (step instanceof Step.Allocate start) {
+        Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
+        pending.remove(waiter);
+        started.put(waiter.id(), waiter);
+      } else if (step instanceof Step.TakeBack victim) {
+        Waiter waiter = requireNonNull(started.remove(victim.state().workload().id()));
+        setBack(waiter);
+        pending.add(waiter);
+      } else if (step instanceof Step.Preempt stop) {
+        state.history.recordVictim(stop.victim().workload());
+      } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {
+        setBack(requireNonNull(pending.get(end.reservation().workload().id())));
+      }
+    }
+    state.dispatchEvents();
+  }
+
+  private void setBack(Waiter waiter) {
+    waiter.preemptedBefore = true;
+    state.history.recordVictim(waiter.workload());
+    setbacks.merge(waiter, 1, Integer::sum);
+  }
+}

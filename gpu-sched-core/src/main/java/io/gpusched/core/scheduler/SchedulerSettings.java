@@ -1,0 +1,54 @@
+package io.gpusched.core.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.placement.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The scheduler's own settings.
+ *
+ * @param reserveAfter null if no one reserves by waiting
+ */
+public record SchedulerSettings(
+    InstantSource clock,
+    boolean preempts,
+    @Nullable Duration reserveAfter,
+    Duration firstBackoff,
+    Duration longestBackoff) {
+  private static final int MOST_DOUBLINGS = 20;
+
+  /** Returns how long a workload is left alone after its launch has failed this many times. */
+  Duration backoff(int failures) {
+    return Comparators.min(doubled(firstBackoff, failures - 1), longestBackoff);
+  }
+
+  /**
+   * Returns how long a reservation made by waiting lasts with no progress, after earlier lapses.
+   */
+  Duration patience(int lapses) {
+    return doubled(Comparators.max(requireNonNull(reserveAfter), Duration.ofSeconds(1)), lapses);
+  }
+
+  /** Returns a waiter with the right to preempt that it has now. */
+  Preemptor preemptor(Waiter waiter, Instant now) {
+    Duration delay = waiter.demand.leaf().preemptionDelay();
+    Reason barred = null;
+    if (!preempts || !waiter.workload().mayPreempt() || waiter.preemptionForbidden) {
+      barred = Reason.MAY_NOT_PREEMPT;
+    } else if (!delay.isZero() && now.isBefore(waiter.since.plus(delay))) {
+      barred = Reason.PREEMPTION_DELAY;
+    }
+    return new Preemptor(waiter.demand, now, barred, waiter.preemptedBefore);
+  }
+
+  private static Duration doubled(Duration duration, int times) {
+    return duration.multipliedBy(1L << Math.min(times, MOST_DOUBLINGS));
+  }
+}

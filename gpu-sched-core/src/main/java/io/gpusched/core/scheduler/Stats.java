@@ -1,0 +1,92 @@
+package io.gpusched.core.scheduler;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Tally;
+import io.gpusched.core.pending.Waiter;
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.resource.Resources;
+import io.gpusched.scheduler.QueueStats;
+import io.gpusched.scheduler.SchedulerStats;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Reads the scheduler's state into values for the host. */
+final class Stats {
+  private Stats() {}
+
+  record OfScheduler(
+      int nodes,
+      Resources capacity,
+      Resources allocated,
+      int waiting,
+      int running,
+      int stopping,
+      int reservations,
+      long submittedTotal,
+      long startedTotal,
+      long backfilledTotal,
+      long preemptedTotal,
+      long releasedTotal,
+      long failedLaunchesTotal)
+      implements SchedulerStats {}
+
+  private record OfQueue(String path, Resources allocated, Resources reserved, int waiting)
+      implements QueueStats {}
+
+  static Map<String, QueueStats> byQueue(Ledger ledger, Collection<Waiter> waiters) {
+    Multiset<QueueState> waiting = HashMultiset.create();
+    waiters.forEach(waiter -> upFrom(waiter.demand.leaf()).forEach(waiting::add));
+    Map<QueueState, Tally> reserved = new HashMap<>();
+    for (ReservationState reservation : ledger.reservations()) {
+      upFrom(reservation.demand().leaf())
+          .forEach(
+              queue ->
+                  reserved
+                      .computeIfAbsent(queue, absent -> new Tally())
+                      .add(reservation.charge(), 1));
+    }
+    Map<String, QueueStats> stats = new LinkedHashMap<>();
+    Stream.concat(
+            ledger.queues().all().stream(),
+            waiting.elementSet().stream().sorted(Comparator.comparing(QueueState::path)))
+        .forEach(
+            queue ->
+                stats.computeIfAbsent(
+                    queue.path(),
+                    path ->
+                        new OfQueue(
+                            path,
+                            ledger.ids().resources(queue.used().vector()),
+                            ledger
+                                .ids()
+                                .resources(reserved.getOrDefault(queue, new Tally()).vector()),
+                            waiting.count(queue))));
+    return Collections.unmodifiableMap(stats);
+  }
+
+  static ClusterSnapshot snapshot(Ledger ledger, Instant now) {
+    return ClusterSnapshot.builder(now)
+        .nodes(ledger.nodes().all().stream().map(NodeState::node).toList())
+        .queues(ledger.queues().tree())
+        .allocations(ledger.allocations().all().stream().map(AllocationState::value).toList())
+        .reservations(ledger.reservations().stream().map(ReservationState::value).toList())
+        .build();
+  }
+
+  private static Stream<QueueState> upFrom(QueueState leaf) {
+    return Stream.iterate(leaf, Objects::nonNull, QueueState::parent);
+  }
+}
