@@ -113,7 +113,9 @@ final class Access {
   }
 
   boolean isOverShare() {
-    return meter != null && !(meter.isIdle() && rivals().isAlone()) && settle(meter, table.now());
+    return meter != null
+        && !(meter.isIdle() && rivals().areOthersStillQuiet())
+        && settle(meter, table.now());
   }
 
   /** Returns when to look again for a request that was refused after waiting for {@code waited}. */

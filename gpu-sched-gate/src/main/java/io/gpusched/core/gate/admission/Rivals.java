@@ -20,6 +20,9 @@ final class Rivals {
   private final Occupant[] everyone;
   private final Occupant[] higher;
 
+  /** A time, now past, at which no other client wanted the GPU. */
+  private volatile long quietAt = -Pace.FOREVER;
+
   Rivals(Table table, long token, int priority) {
     this.table = table;
     this.roster = table.roster();
@@ -75,17 +78,32 @@ final class Rivals {
   /** Returns whether another client holds a permit, waits for one, or only just released one. */
   boolean othersWantTheGpu(long now) {
     for (Occupant other : everyone) {
-      if (other.token() != token
-          && other.activeUntil(now) > now - BETWEEN_CALLS_NANOS
-          && other.isAlive(now)) {
+      if (wantsTheGpu(other, now) && other.isAlive(now)) {
         return true;
       }
+    }
+    if (now - quietAt > BETWEEN_CALLS_NANOS) {
+      quietAt = now;
     }
     return false;
   }
 
-  boolean isAlone() {
-    return everyone.length <= 1;
+  /**
+   * Returns true only if no other client wants the GPU. It reads no clock: a client that would not
+   * count at an earlier time does not count now.
+   */
+  boolean areOthersStillQuiet() {
+    long earlier = quietAt;
+    for (Occupant other : everyone) {
+      if (wantsTheGpu(other, earlier)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean wantsTheGpu(Occupant other, long now) {
+    return other.token() != token && other.activeUntil(now) > now - BETWEEN_CALLS_NANOS;
   }
 
   boolean outranks(Occupant other, long now) {
