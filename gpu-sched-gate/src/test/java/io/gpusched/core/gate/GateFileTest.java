@@ -9,6 +9,7 @@ import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuGate;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.DirectoryStream;
@@ -19,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.UnaryOperator;
+import java.util.zip.GZIPInputStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,6 +49,26 @@ class GateFileTest extends SharedGateScene {
     assertThat(List.of(6, 18, 19, 23, 24).stream().map(word -> file.getLong(slot + word * 8)))
         .containsExactly(5L, -7L, 10_000_000L, 3L, 99L);
     assertThat(new String(file.array(), slot + 32 * 8, 5, US_ASCII)).isEqualTo("name\0");
+  }
+
+  /** Release 0.1.0 wrote it, in a process that died with a permit and a lease. Never rewrite it. */
+  @Test
+  void aStoredFileOfVersion1KeepsItsSettingsAndLosesItsDeadClients() throws Exception {
+    try (InputStream stored =
+        new GZIPInputStream(getClass().getResourceAsStream("/format-1/0.gate.gz"))) {
+      Files.copy(stored, table());
+    }
+
+    GpuGate gate = gate();
+
+    assertThat(gate.status().permitLimit()).hasValue(2);
+    assertThat(gate.status().memoryBytes()).hasValue(16L << 30);
+    assertThat(gate.status().clients()).isEmpty();
+    GateClient client = gate.client("new").open();
+    assertThat(client.tryLeaseMemory(16L << 30)).isPresent();
+    assertThat(client.tryAcquire()).isPresent();
+    assertThat(client.tryAcquire()).isPresent();
+    assertThat(client.tryAcquire()).isEmpty();
   }
 
   @ParameterizedTest
