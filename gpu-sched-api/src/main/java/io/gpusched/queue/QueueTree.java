@@ -110,6 +110,7 @@ public final class QueueTree {
     }
     Checks.range("the number of queues", byPath.size() - 1, 0, MAX_QUEUES);
     Checks.name("queue path", path);
+    Limits.Builder inherited = above.toBuilder();
     queue
         .max()
         .asMap()
@@ -118,8 +119,9 @@ public final class QueueTree {
               if (bound > above.get(name).orElse(bound)) {
                 throw broken(path, "its max " + queue.max() + " passes the max above it, " + above);
               }
+              inherited.amount(name, bound);
             });
-    Limits max = queue.max().min(above);
+    Limits max = inherited.build();
     if (!max.allows(queue.guaranteed())) {
       throw broken(path, "its guarantee " + queue.guaranteed() + " passes the max " + max);
     }

@@ -32,15 +32,6 @@ public final class ContainerRequest {
     return new Builder();
   }
 
-  /** Returns a builder that starts from this container. */
-  public Builder toBuilder() {
-    Builder builder = new Builder();
-    builder.requests = requests;
-    builder.limits = limits;
-    builder.claims.addAll(claims);
-    return builder;
-  }
-
   /** Returns the requests, where a limit with no request is the request. */
   ExactAmounts effective() {
     return limits.overriddenBy(requests);

@@ -62,7 +62,7 @@ public final class GpuMapping {
   }
 
   /** Returns {@code resources} without the mapped names. */
-  public Resources withoutGpus(Resources resources) {
+  Resources withoutGpus(Resources resources) {
     Resources.Builder rest = resources.toBuilder();
     units.keySet().forEach(name -> rest.amount(name, 0));
     return rest.build();

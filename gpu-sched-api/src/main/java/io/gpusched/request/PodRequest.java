@@ -35,16 +35,6 @@ public final class PodRequest {
     return new Builder();
   }
 
-  /** Returns a builder that starts from this pod. */
-  public Builder toBuilder() {
-    Builder builder = new Builder();
-    builder.members.addAll(members);
-    builder.podRequests = podRequests;
-    builder.podLimits = podLimits;
-    builder.overhead = overhead;
-    return builder;
-  }
-
   /**
    * Returns what the pod needs, with names as they were given. Amounts are rounded up to their
    * units after they are added.

@@ -71,13 +71,6 @@ public final class Limits {
     return excess.build();
   }
 
-  /** Returns the limits that allow only what both these and {@code other} allow. */
-  public Limits min(Limits other) {
-    Builder tighter = toBuilder();
-    other.bounds.forEach((name, bound) -> tighter.bounds.merge(name, bound, Math::min));
-    return tighter.build();
-  }
-
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Limits that && bounds.equals(that.bounds);

@@ -13,9 +13,11 @@ import io.gpusched.resource.Resources;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -110,9 +112,10 @@ class PodRequestTest {
   @Test
   void initContainersDoNotAddUp() {
     ContainerRequest init = ContainerRequest.of(Map.of("example.com/gpu-memory", "10G"));
-    PodRequest pod =
-        PodRequest.builder().initContainer(init).initContainer(init).initContainer(init).build();
-    PodRequest longer = pod.toBuilder().initContainer(ContainerRequest.of(Map.of())).build();
+    PodRequest.Builder three =
+        PodRequest.builder().initContainer(init).initContainer(init).initContainer(init);
+    PodRequest pod = three.build();
+    PodRequest longer = three.initContainer(ContainerRequest.of(Map.of())).build();
     assertThat(pod.effectiveRequest())
         .isEqualTo(Resources.of("example.com/gpu-memory", "10G"))
         .isEqualTo(longer.effectiveRequest());
@@ -179,24 +182,29 @@ class PodRequestTest {
   }
 
   @Test
-  void everyFieldCountsInEqualityAndSurvivesACopy() {
-    assertDistinctValues(
-        value -> value.toBuilder().build(),
-        List.of(
-            ContainerRequest.builder().build(),
-            ContainerRequest.builder().request("cpu", "1").build(),
-            ContainerRequest.builder().limit("cpu", "1").build(),
-            claiming(GpuClaim.slot())));
-    assertDistinctValues(
-        value -> value.toBuilder().build(),
-        List.of(
-            PodRequest.builder().build(),
-            PodRequest.builder().container(gpus(1)).build(),
-            PodRequest.builder().sidecar(gpus(1)).build(),
-            PodRequest.builder().podRequest("hugepages-2Mi", "2Mi").build(),
-            PodRequest.builder().podLimit("hugepages-2Mi", "2Mi").build(),
-            PodRequest.builder().overhead("hugepages-2Mi", "2Mi").build()));
+  void everyFieldCountsInEquality() {
+    assertDistinct(
+        () ->
+            List.of(
+                ContainerRequest.builder().build(),
+                ContainerRequest.builder().request("cpu", "1").build(),
+                ContainerRequest.builder().limit("cpu", "1").build(),
+                claiming(GpuClaim.slot())));
+    assertDistinct(
+        () ->
+            List.of(
+                PodRequest.builder().build(),
+                PodRequest.builder().container(gpus(1)).build(),
+                PodRequest.builder().sidecar(gpus(1)).build(),
+                PodRequest.builder().podRequest("hugepages-2Mi", "2Mi").build(),
+                PodRequest.builder().podLimit("hugepages-2Mi", "2Mi").build(),
+                PodRequest.builder().overhead("hugepages-2Mi", "2Mi").build()));
     assertThat(PodRequest.builder().sidecar(gpus(1)).build().toString())
         .contains("SIDECAR", NVIDIA);
+  }
+
+  private static <T> void assertDistinct(Supplier<List<T>> make) {
+    Iterator<T> copies = make.get().iterator();
+    assertDistinctValues(value -> copies.next(), make.get());
   }
 }

@@ -90,16 +90,6 @@ class AlgebraTest {
                 .allMatch(name -> big(usage, name).compareTo(big(bounds, name)) <= 0));
   }
 
-  @Property(seed = "8")
-  void theTighterOfTwoLimitsAllowsWhatBothAllow(
-      @ForAll("amounts") Map<String, Long> usage,
-      @ForAll("amounts") Map<String, Long> a,
-      @ForAll("amounts") Map<String, Long> b) {
-    Resources used = resources(usage);
-    assertThat(limits(a).min(limits(b)).allows(used))
-        .isEqualTo(limits(a).allows(used) && limits(b).allows(used));
-  }
-
   @Property(seed = "9")
   void sharesCompareAsExactFractions(
       @ForAll("amount") long a,
