@@ -12,7 +12,7 @@
 
   <artifactId>gpu-sched-project-checks</artifactId>
   <name>gpu-sched-project-checks</name>
-  <description>Tests of the project as a whole: its package rules and its manual.</description>
+  <description>Tests of the project as a whole: its package rules, its manual and the last release's.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -48,6 +48,11 @@
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -6,10 +6,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import java.io.File;
 import java.io.IOException;
-import java.lang.reflect.Method;
-import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -28,13 +25,12 @@ import org.junit.jupiter.api.io.TempDir;
 class ManualTest {
   private static final Pattern LINK =
       Pattern.compile("\\]\\((?!https?:)([^)#\\s]*)(?:#([^)]*))?\\)");
-  private static final String CLASS_PATH = System.getProperty("java.class.path");
 
   @TempDir Path scratch;
 
   @TestFactory
   Stream<DynamicTest> everyJavaBlockCompiles() throws IOException {
-    return Repository.pages().stream()
+    return Repository.pages(Repository.ROOT).stream()
         .filter(page -> !snippets(page).isEmpty())
         .map(
             page ->
@@ -42,7 +38,7 @@ class ManualTest {
                     Repository.ROOT.relativize(page).toString(),
                     () -> {
                       for (Snippet snippet : snippets(page)) {
-                        snippet.compile(scratch, CLASS_PATH);
+                        snippet.compile(scratch, Jvm.CLASS_PATH);
                       }
                     }));
   }
@@ -50,20 +46,14 @@ class ManualTest {
   @Test
   void theFirstProgramInTheReadmeRunsWithCoreAlone() throws Exception {
     String core =
-        Stream.of(CLASS_PATH.split(File.pathSeparator, -1))
+        Stream.of(Jvm.CLASS_PATH.split(File.pathSeparator, -1))
             .filter(
                 entry ->
                     entry.matches(
                         ".*(gpu-sched-(api|gate|core)|guava|failureaccess|slf4j-api|jspecify).*"))
             .collect(Collectors.joining(File.pathSeparator));
     Path classes = snippets(Repository.ROOT.resolve("README.md")).get(0).compile(scratch, core);
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    Process process =
-        new ProcessBuilder(java, "-cp", classes + File.pathSeparator + core, "Main")
-            .redirectError(ProcessBuilder.Redirect.DISCARD)
-            .start();
-    String printed = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-    assertThat(process.waitFor()).isZero();
+    String printed = Jvm.run(scratch, classes + File.pathSeparator + core, "Main").out();
     assertThat(printed).isNotBlank();
     assertThat(Repository.read(Repository.ROOT.resolve("README.md"))).contains(printed);
   }
@@ -75,10 +65,13 @@ class ManualTest {
         snippets(Repository.ROOT.resolve("docs/service.md"))
             .get(0)
             .replace("\"python\", \"train.py\").inheritIO()", "\"sleep\", \"100\")");
-    URL[] classes = {sample.compile(scratch, CLASS_PATH).toUri().toURL()};
-    try (URLClassLoader loader = new URLClassLoader(classes, getClass().getClassLoader())) {
-      Method main = loader.loadClass(sample.className()).getMethod("main", String[].class);
-      FutureTask<Object> program = new FutureTask<>(() -> main.invoke(null, (Object) null));
+    try (URLClassLoader loader = sample.load(scratch)) {
+      FutureTask<Boolean> program =
+          new FutureTask<>(
+              () -> {
+                sample.runMain(loader);
+                return true;
+              });
       Thread thread = new Thread(program);
       thread.start();
       ProcessHandle job = awaitChildNamed("sleep");
@@ -105,7 +98,7 @@ class ManualTest {
 
   @Test
   void everyLinkLeadsSomewhere() throws IOException {
-    for (Path page : Repository.pages()) {
+    for (Path page : Repository.pages(Repository.ROOT)) {
       for (MatchResult link : LINK.matcher(Repository.read(page)).results().toList()) {
         Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
         assertThat(target).as("link in %s", page).exists();
@@ -127,7 +120,6 @@ class ManualTest {
   }
 
   private static List<Snippet> snippets(Path page) {
-    return Snippet.on(
-        page, Repository.exports("api", "gate", "core", "testkit", "nvml", "kubernetes"));
+    return Snippet.on(page, Repository.allExports(Repository.ROOT));
   }
 }

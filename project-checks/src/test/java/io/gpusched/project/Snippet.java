@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.StringWriter;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -61,6 +63,19 @@ record Snippet(String text, List<String> packages) {
       assertThat(compiled).as("%s%n%s", text, errors).isTrue();
     }
     return folder;
+  }
+
+  /** Compiles it against the tests' own class path, and returns a loader that has it. */
+  URLClassLoader load(Path scratch) throws IOException {
+    URL[] classes = {compile(scratch, Jvm.CLASS_PATH).toUri().toURL()};
+    return new URLClassLoader(classes, getClass().getClassLoader());
+  }
+
+  void runMain(ClassLoader loader) throws ReflectiveOperationException {
+    loader
+        .loadClass(className())
+        .getMethod("main", String[].class)
+        .invoke(null, (Object) new String[0]);
   }
 
   private Optional<String> declaredClass() {
