@@ -40,6 +40,20 @@ class RestoredAttemptsTest extends ServiceScenario {
   }
 
   @Test
+  void aRetryStartsOnlyOnceTheOtherAttemptIsClosed() throws Exception {
+    Future<Optional<Lease>> retry = retry(later);
+    clock.advance(Duration.ofHours(1));
+    assertThat(service.snapshot().allocations()).containsExactly(earlier.allocation());
+    assertThat(retry).isNotDone();
+
+    earlier.close();
+
+    retry.get().orElseThrow().close();
+    assertIdle(service);
+    assertThat(service.stats().startedTotal()).isEqualTo(1);
+  }
+
+  @Test
   void ifBothRetryTheFirstGetsTheStartAndTheSecondIsTold() throws Exception {
     Future<Optional<Lease>> first = retry(later);
 
