@@ -23,6 +23,7 @@
     <module>gpu-sched-api</module>
     <module>gpu-sched-gate</module>
     <module>gpu-sched-core</module>
+    <module>gpu-sched-simulator</module>
     <module>gpu-sched-testkit</module>
     <module>gpu-sched-nvml</module>
     <module>gpu-sched-kubernetes</module>
@@ -61,6 +62,11 @@
       <dependency>
         <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-simulator</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -21,7 +21,7 @@
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
-      <artifactId>gpu-sched-testkit</artifactId>
+      <artifactId>gpu-sched-simulator</artifactId>
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>

@@ -25,6 +25,10 @@
       <artifactId>gpu-sched-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-simulator</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
       <optional>true</optional>

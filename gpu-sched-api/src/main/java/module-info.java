@@ -1,5 +1,5 @@
 /** Immutable values, resource math, and the interfaces that users call or implement. */
-@SuppressWarnings("module") // core is built after this module.
+@SuppressWarnings("module") // These modules are built after this one.
 module io.gpusched.api {
   requires transitive org.jspecify;
 
@@ -14,9 +14,11 @@ module io.gpusched.api {
   exports io.gpusched.resource;
   exports io.gpusched.scheduler;
   exports io.gpusched.service;
+  exports io.gpusched.trace;
   exports io.gpusched.workload;
   exports io.gpusched.collection to
       io.gpusched.core;
   exports io.gpusched.check to
-      io.gpusched.core;
+      io.gpusched.core,
+      io.gpusched.simulator;
 }

@@ -5,7 +5,7 @@ module io.gpusched.cli {
   requires info.picocli;
   requires io.gpusched.kubernetes;
   requires io.gpusched.nvml;
-  requires io.gpusched.testkit;
+  requires io.gpusched.simulator;
   requires jdk.unsupported;
   requires org.apache.commons.csv;
   requires org.slf4j;

@@ -1,9 +1,9 @@
 /**
  * A manual clock, fixtures, fake devices, a simulation, an invariant checker and contract tests.
  */
-@SuppressWarnings("module") // The command is built after this module.
 module io.gpusched.testkit {
   requires transitive io.gpusched.core;
+  requires transitive io.gpusched.simulator;
   requires static net.jqwik.api;
   requires static org.junit.jupiter.api;
 
@@ -15,7 +15,4 @@ module io.gpusched.testkit {
       org.junit.platform.commons;
 
   uses io.gpusched.device.DeviceSourceProvider;
-
-  exports io.gpusched.testkit.audit to
-      io.gpusched.cli;
 }

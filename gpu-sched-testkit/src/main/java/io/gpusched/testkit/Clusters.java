@@ -12,6 +12,7 @@ public final class Clusters {
   /** The label that {@link #racks} gives each node. */
   public static final String RACK = "rack";
 
+  private static final int MAX_COUNT = 1_000_000;
   private static final long CORES_PER_GPU = 16;
   private static final long GIB_PER_GPU = 128;
 
@@ -29,7 +30,7 @@ public final class Clusters {
 
   /** Returns equal nodes named {@code n1}, {@code n2} and so on. */
   public static List<Node> of(int nodes, int gpusPerNode, Gpu gpu) {
-    return IntStream.rangeClosed(1, Arguments.count("nodes", nodes))
+    return IntStream.rangeClosed(1, count("nodes", nodes))
         .mapToObj(number -> node("n" + number, gpusPerNode, gpu))
         .toList();
   }
@@ -40,12 +41,20 @@ public final class Clusters {
    */
   public static List<Node> racks(int racks, int nodesPerRack, int gpusPerNode, Gpu gpu) {
     List<Node> pattern = of(nodesPerRack, gpusPerNode, gpu);
-    return IntStream.rangeClosed(1, Arguments.count("racks", racks))
+    return IntStream.rangeClosed(1, count("racks", racks))
         .mapToObj(number -> "r" + number)
         .flatMap(
             rack ->
                 pattern.stream()
                     .map(n -> n.toBuilder().name(rack + "-" + n.name()).label(RACK, rack).build()))
         .toList();
+  }
+
+  private static int count(String field, int value) {
+    if (value < 1 || value > MAX_COUNT) {
+      throw new IllegalArgumentException(
+          field + " must be from 1 to " + MAX_COUNT + ", but is " + value);
+    }
+    return value;
   }
 }

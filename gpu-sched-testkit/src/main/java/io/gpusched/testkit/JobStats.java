@@ -1,86 +1,54 @@
 package io.gpusched.testkit;
 
+import io.gpusched.simulator.ReplayStats;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 
-/** How the jobs of one queue, or of all, fared in a simulation. Immutable once the run returns. */
+/** How the jobs of one queue, or of all, fared in a simulation. Immutable. */
 public final class JobStats {
-  private final List<Duration> waits = new ArrayList<>();
-  private int jobs;
-  private int allocated;
-  private int refused;
-  private int backfills;
-  private int preemptions;
-  private double lostGpuSeconds;
+  private final ReplayStats stats;
 
-  JobStats() {}
-
-  void addJob() {
-    jobs++;
-  }
-
-  void addStart(Duration wait, boolean first, boolean backfill) {
-    waits.add(wait);
-    allocated += first ? 1 : 0;
-    backfills += backfill ? 1 : 0;
-  }
-
-  void addRefusal() {
-    refused++;
-  }
-
-  void addPreemption() {
-    preemptions++;
-  }
-
-  void addLostGpuSeconds(double gpuSeconds) {
-    lostGpuSeconds += gpuSeconds;
-  }
-
-  void finish() {
-    waits.sort(Comparator.naturalOrder());
+  JobStats(ReplayStats stats) {
+    this.stats = stats;
   }
 
   /** Returns the number of jobs in the trace. */
   public int jobs() {
-    return jobs;
+    return stats.jobs();
   }
 
   /** Returns how many jobs started at least once. */
   public int allocated() {
-    return allocated;
+    return stats.allocated();
   }
 
   /** Returns how many jobs were refused. A victim that never got back counts here too. */
   public int refused() {
-    return refused;
+    return stats.refused();
   }
 
   /** Returns the number of starts, those of victims that came back included. */
   public int starts() {
-    return waits.size();
+    return stats.starts();
   }
 
   /** Returns how many starts were backfill. */
   public int backfills() {
-    return backfills;
+    return stats.backfills();
   }
 
   /** Returns how often one of these jobs was told to stop. */
   public int preemptions() {
-    return preemptions;
+    return stats.preemptions();
   }
 
   /** Returns the GPU time, from start to release, of the victims that had to run again. */
   public double lostGpuHours() {
-    return lostGpuSeconds / 3600;
+    return stats.lostGpuHours();
   }
 
   /** Returns the mean time from an arrival to its start, or zero if nothing started. */
   public Duration meanWait() {
-    return waits.stream().reduce(Duration.ZERO, Duration::plus).dividedBy(Math.max(1, starts()));
+    return stats.meanWait();
   }
 
   /**
@@ -90,14 +58,11 @@ public final class JobStats {
    * @throws IllegalArgumentException if {@code percent} is not from 0 to 100
    */
   public Duration waitPercentile(double percent) {
-    Arguments.require(percent >= 0 && percent <= 100, "percent", "from 0 to 100", percent);
-    int rank = (int) Math.ceil(percent * waits.size() / 100);
-    return waits.isEmpty() ? Duration.ZERO : waits.get(Math.max(0, rank - 1));
+    return stats.waitPercentile(percent);
   }
 
   @Override
   public String toString() {
-    return "JobStats[%d jobs, %d allocated, %d refused, %d preemptions, mean wait %s]"
-        .formatted(jobs, allocated, refused, preemptions, meanWait());
+    return "JobStats[" + stats + "]";
   }
 }

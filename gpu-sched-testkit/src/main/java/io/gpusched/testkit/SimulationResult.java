@@ -1,5 +1,6 @@
 package io.gpusched.testkit;
 
+import io.gpusched.simulator.ReplayResult;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Locale;
@@ -8,25 +9,14 @@ import java.util.TreeMap;
 
 /** The figures of one run. Immutable. All but {@link #schedulingTime()} are the same every time. */
 public final class SimulationResult {
+  private final ReplayResult result;
   private final JobStats total;
-  private final Map<String, JobStats> byQueue;
-  private final double gpuAllocationPercent;
-  private final Duration endTime;
-  private final Duration schedulingTime;
+  private final Map<String, JobStats> byQueue = new TreeMap<>();
 
-  SimulationResult(
-      JobStats total,
-      Map<String, JobStats> byQueue,
-      double gpuAllocationPercent,
-      Duration endTime,
-      Duration schedulingTime) {
-    total.finish();
-    byQueue.values().forEach(JobStats::finish);
-    this.total = total;
-    this.byQueue = Collections.unmodifiableMap(new TreeMap<>(byQueue));
-    this.gpuAllocationPercent = gpuAllocationPercent;
-    this.endTime = endTime;
-    this.schedulingTime = schedulingTime;
+  SimulationResult(ReplayResult result) {
+    this.result = result;
+    total = new JobStats(result.total());
+    result.byQueue().forEach((queue, stats) -> byQueue.put(queue, new JobStats(stats)));
   }
 
   /** Returns how all jobs fared. */
@@ -36,7 +26,7 @@ public final class SimulationResult {
 
   /** Returns how the jobs of each leaf fared, sorted by path. Leaves with no job are left out. */
   public Map<String, JobStats> byQueue() {
-    return byQueue;
+    return Collections.unmodifiableMap(byQueue);
   }
 
   /**
@@ -45,24 +35,24 @@ public final class SimulationResult {
    * and no device as more than full.
    */
   public double gpuAllocationPercent() {
-    return gpuAllocationPercent;
+    return result.gpuAllocationPercent();
   }
 
   /** Returns the time of the last arrival, release or decision. */
   public Duration endTime() {
-    return endTime;
+    return result.endTime();
   }
 
   /**
    * Returns the real time spent in the scheduler, apart from adding nodes and explaining refusals.
    */
   public Duration schedulingTime() {
-    return schedulingTime;
+    return result.schedulingTime();
   }
 
   @Override
   public String toString() {
     return String.format(
-        Locale.ROOT, "SimulationResult[%.2f%% of GPUs, %s]", gpuAllocationPercent, total);
+        Locale.ROOT, "SimulationResult[%.2f%% of GPUs, %s]", gpuAllocationPercent(), total);
   }
 }

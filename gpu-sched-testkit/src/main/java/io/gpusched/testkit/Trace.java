@@ -1,100 +1,40 @@
 package io.gpusched.testkit;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.workload.Workload;
-import java.util.HashSet;
+import io.gpusched.simulator.Traces;
+import io.gpusched.trace.ClusterTrace;
 import java.util.List;
-import java.util.Objects;
-import java.util.Random;
-import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A cluster and the jobs that come to it: the input of a {@link Simulation}. Immutable. */
 public final class Trace {
-  private final List<Node> nodes;
-  private final QueueTree queues;
+  final ClusterTrace trace;
   private final List<Job> jobs;
 
-  private Trace(List<Node> nodes, QueueTree queues, List<Job> jobs) {
-    this.nodes = List.copyOf(nodes);
-    this.queues = requireNonNull(queues, "queues");
-    this.jobs = List.copyOf(jobs);
-    requireDistinct("node", this.nodes, Node::name);
-    requireDistinct("workload", this.jobs, job -> job.workload().id());
-    for (Job job : this.jobs) {
-      Workload workload = job.workload();
-      if (!queues.accepts(workload.queue())) {
-        throw new IllegalArgumentException(
-            "workload %s: queue %s is not a leaf of the tree"
-                .formatted(workload.id(), workload.queue()));
-      }
-    }
+  private Trace(ClusterTrace trace) {
+    this.trace = trace;
+    jobs = trace.jobs().stream().map(Job::new).toList();
   }
 
-  private static <T> void requireDistinct(String kind, List<T> items, Function<T, String> name) {
-    Set<String> seen = new HashSet<>();
-    for (T item : items) {
-      if (!seen.add(name.apply(item))) {
-        throw new IllegalArgumentException(kind + " " + name.apply(item) + " is listed twice");
-      }
-    }
-  }
-
-  /**
-   * Returns a trace that leaves the scheduler's queues as they were configured.
-   *
-   * @throws IllegalArgumentException if two nodes or two jobs share a name
-   */
+  /** Returns a trace with no queues of its own, as {@link ClusterTrace#of(List, List)} does. */
   public static Trace of(List<Node> nodes, List<Job> jobs) {
     return of(nodes, QueueTree.automatic(), jobs);
   }
 
-  /**
-   * Returns a trace with its own queues.
-   *
-   * @throws IllegalArgumentException if two nodes or two jobs share a name, or a job's queue is not
-   *     a leaf
-   */
+  /** Returns a trace with queues, as {@link ClusterTrace#of(List, QueueTree, List)} does. */
   public static Trace of(List<Node> nodes, QueueTree queues, List<Job> jobs) {
-    return new Trace(nodes, queues, jobs);
+    return new Trace(ClusterTrace.of(nodes, queues, jobs.stream().map(job -> job.job).toList()));
   }
 
-  /**
-   * Returns three made-up days of a busy, mixed cluster that several teams share: gangs, whole
-   * GPUs, slices and time limits, in queues with guarantees. Jobs grow in number with the nodes.
-   * The same arguments give the same trace, though a later release may change the mix.
-   *
-   * @param nodes from 1 to 20,000
-   */
+  /** Returns three made-up days of a busy cluster, as {@link Traces#generate} does. */
   public static Trace generate(int nodes, long seed) {
-    return TraceGenerator.generate(nodes, seed);
+    return new Trace(Traces.generate(nodes, seed));
   }
 
-  /**
-   * Returns this trace with its jobs shuffled, and then random copies appended or random jobs
-   * dropped, until GPU demand is as near to {@code ratio} times capacity as it gets without passing
-   * it. A copy's id is the original's with a suffix. This is the input for {@link
-   * Simulation#runFill} in published packing results.
-   *
-   * @throws IllegalArgumentException if {@code ratio} is not above zero, the trace has no GPUs or
-   *     asks for none, or more than five million jobs would be needed
-   */
+  /** Returns this trace with another GPU demand, as {@link Traces#inflate} does. */
   public Trace inflate(double ratio, long seed) {
-    return new Trace(nodes, queues, Inflation.inflate(this, ratio, new Random(seed)));
-  }
-
-  /** Returns the nodes, in the order in which the scheduler gets them. */
-  public List<Node> nodes() {
-    return nodes;
-  }
-
-  /** Returns the queues. */
-  public QueueTree queues() {
-    return queues;
+    return new Trace(Traces.inflate(trace, ratio, seed));
   }
 
   /** Returns the jobs. Their order breaks ties in time, and is the order of a fill. */
@@ -102,26 +42,33 @@ public final class Trace {
     return jobs;
   }
 
+  /** Returns the nodes, in the order in which the scheduler gets them. */
+  public List<Node> nodes() {
+    return trace.nodes();
+  }
+
+  /** Returns the queues. */
+  public QueueTree queues() {
+    return trace.queues();
+  }
+
   /** Returns the number of devices on all nodes. */
   public long gpus() {
-    return nodes.stream().mapToLong(node -> node.gpus().size()).sum();
+    return trace.gpus();
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Trace that
-        && nodes.equals(that.nodes)
-        && queues.equals(that.queues)
-        && jobs.equals(that.jobs);
+    return other instanceof Trace that && trace.equals(that.trace);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(nodes, queues, jobs);
+    return trace.hashCode();
   }
 
   @Override
   public String toString() {
-    return "Trace[%d nodes, %d GPUs, %d jobs]".formatted(nodes.size(), gpus(), jobs.size());
+    return trace.toString();
   }
 }

@@ -142,7 +142,9 @@ class PackageRulesTest {
     noClasses()
         .that()
         .resideInAnyPackage(
-            array(Repository.exports("api", "gate", "core", "testkit", "nvml", "kubernetes")))
+            array(
+                Repository.exports(
+                    "api", "gate", "core", "simulator", "testkit", "nvml", "kubernetes")))
         .and()
         .arePublic()
         .should()

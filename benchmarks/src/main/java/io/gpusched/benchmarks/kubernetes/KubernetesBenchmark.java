@@ -9,7 +9,7 @@ import io.gpusched.cli.input.NodeFile;
 import io.gpusched.cli.input.WorkloadFile;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.testkit.Job;
+import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Workload;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -80,7 +80,7 @@ public final class KubernetesBenchmark {
                 System.err::println)
             .stream()
             .limit(count)
-            .map(Job::workload)
+            .map(TraceJob::workload)
             .toList();
     System.err.println("The servers are in " + ThrowawayCluster.servers());
     System.out.printf(Locale.ROOT, "%,d pods on %,d nodes%n%n", pods.size(), nodes.size());

@@ -2,9 +2,10 @@ package io.gpusched.benchmarks.packing;
 
 import io.gpusched.core.Schedulers;
 import io.gpusched.policy.Policy;
-import io.gpusched.testkit.Simulation;
-import io.gpusched.testkit.SimulationListener;
-import io.gpusched.testkit.Trace;
+import io.gpusched.simulator.Replay;
+import io.gpusched.simulator.Traces;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.Arrays;
@@ -21,11 +22,11 @@ final class FillCurve {
   private FillCurve() {}
 
   /** The mean of the fills with seeds from 1 to {@code seeds}. */
-  static FillCurve mean(Trace trace, Policy policy, int seeds) {
+  static FillCurve mean(ClusterTrace trace, Policy policy, int seeds) {
     List<FillCurve> runs =
         LongStream.rangeClosed(1, seeds)
             .parallel()
-            .mapToObj(seed -> run(trace.inflate(FINAL_DEMAND / 100.0, seed), policy))
+            .mapToObj(seed -> run(Traces.inflate(trace, FINAL_DEMAND / 100.0, seed), policy))
             .toList();
     FillCurve mean = new FillCurve();
     for (FillCurve run : runs) {
@@ -37,11 +38,11 @@ final class FillCurve {
     return mean;
   }
 
-  private static FillCurve run(Trace trace, Policy policy) {
+  private static FillCurve run(ClusterTrace trace, Policy policy) {
     FillCurve curve = new FillCurve();
     double capacityMillis = 1000.0 * (double) trace.gpus();
-    SimulationListener recorder =
-        new SimulationListener() {
+    ReplayListener recorder =
+        new ReplayListener() {
           private long askedMillis;
 
           @Override
@@ -57,7 +58,7 @@ final class FillCurve {
             Arrays.fill(curve.refused, from, FINAL_DEMAND + 1, Math.max(0, demand - allocated));
           }
         };
-    Simulation.of(clock -> Schedulers.builder().clock(clock).policy(policy).build())
+    Replay.of(clock -> Schedulers.builder().clock(clock).policy(policy).build())
         .withListener(recorder)
         .runFill(trace);
     return curve;

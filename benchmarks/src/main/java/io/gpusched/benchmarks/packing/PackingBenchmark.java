@@ -4,7 +4,7 @@ import io.gpusched.benchmarks.Figures;
 import io.gpusched.benchmarks.trace.Openb;
 import io.gpusched.cli.input.BadInputException;
 import io.gpusched.core.Policies;
-import io.gpusched.testkit.Trace;
+import io.gpusched.trace.ClusterTrace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +50,7 @@ public final class PackingBenchmark implements Callable<Integer> {
         "| Workload | At 130% | FGD | Best fit | `packed` | At 100% | FGD | Refused by 90% |");
     System.out.println("|---|--:|--:|--:|--:|--:|--:|--:|");
     for (String workload : workloads) {
-      Trace trace = openb.read(workload);
+      ClusterTrace trace = openb.read(workload);
       FillCurve ours = FillCurve.mean(trace, Policies.leastFragmentation(), seeds);
       Optional<Published> theirs = Optional.ofNullable(published.get(workload));
       System.out.printf(
@@ -75,7 +75,7 @@ public final class PackingBenchmark implements Callable<Integer> {
     return result.map(figure).map(value -> String.format(Locale.ROOT, "%.2f", value)).orElse("");
   }
 
-  private String chart(Trace trace, @Nullable Published published) {
+  private String chart(ClusterTrace trace, @Nullable Published published) {
     Chart chart =
         new Chart(
             "Filling the openb cluster with its default workload, mean of " + seeds + " seeds");
@@ -91,7 +91,7 @@ public final class PackingBenchmark implements Callable<Integer> {
     return chart.toSvg();
   }
 
-  private void draw(Chart chart, Trace trace, String policy, String colour) {
+  private void draw(Chart chart, ClusterTrace trace, String policy, String colour) {
     chart.line(policy, colour, FillCurve.mean(trace, Policies.named(policy), seeds));
   }
 }

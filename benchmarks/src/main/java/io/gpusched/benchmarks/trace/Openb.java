@@ -7,8 +7,8 @@ import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.resource.Resources;
-import io.gpusched.testkit.Job;
-import io.gpusched.testkit.Trace;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.TraceJob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,8 +44,8 @@ public record Openb(Path folder) {
   }
 
   /** Reads the nodes and one workload, as the replay command does. */
-  public Trace read(String workload) {
-    return Trace.of(
+  public ClusterTrace read(String workload) {
+    return ClusterTrace.of(
         NodeFile.read(folder.resolve("openb_node_list_gpu_node.csv"), System.err::println),
         WorkloadFile.read(
             folder.resolve("openb_pod_list_" + workload + ".csv"),
@@ -55,7 +55,7 @@ public record Openb(Path folder) {
 
   /** Reads the nodes and the {@code default} workload, in terms that every peer can take. */
   public PodTrace defaultPods() {
-    Trace trace = read("default");
+    ClusterTrace trace = read("default");
     return new PodTrace(
         trace.nodes().stream().map(Openb::machine).toList(),
         trace.jobs().stream().map(Openb::pod).toList());
@@ -68,7 +68,7 @@ public record Openb(Path folder) {
         node.name(), size.cpuMillis(), size.memoryBytes() >> 20, node.gpus().size(), model);
   }
 
-  private static Pod pod(Job job) {
+  private static Pod pod(TraceJob job) {
     Resources size = job.workload().replicas().get(0).resources();
     List<GpuClaim> claims = job.workload().replicas().get(0).claims();
     return new Pod(

@@ -2,7 +2,7 @@ package io.gpusched.cli.input;
 
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
-import io.gpusched.testkit.Job;
+import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.nio.file.Path;
@@ -49,7 +49,7 @@ public final class WorkloadFile {
           .unlisted("gpu_milli", "qos", "pod_phase", "scheduled_time", "deletion_time");
 
   private final QueueTree queues;
-  private final List<Job> jobs = new ArrayList<>();
+  private final List<TraceJob> jobs = new ArrayList<>();
   private final SubmitTimes submitTimes = new SubmitTimes();
 
   /** Traces repeat a few shapes many times, and each is kept once. */
@@ -68,7 +68,7 @@ public final class WorkloadFile {
    * @param queues the tree whose leaves the rows must name, or {@link QueueTree#automatic()}
    * @throws BadInputException naming the file, line, column and cause
    */
-  public static List<Job> read(Path path, QueueTree queues, Consumer<String> warnings) {
+  public static List<TraceJob> read(Path path, QueueTree queues, Consumer<String> warnings) {
     WorkloadFile file = new WorkloadFile(queues);
     Table.read(path, COLUMNS, MAX_LINES, warnings, file::add);
     List<Duration> times = file.submitTimes.resolve(warnings);
@@ -79,7 +79,7 @@ public final class WorkloadFile {
 
   private void add(Row row) {
     submitTimes.add(row.get("submit"));
-    Job job = Job.of(workloadOf(row));
+    TraceJob job = TraceJob.of(workloadOf(row));
     jobs.add(durationOf(row).map(job::lasting).orElse(job));
   }
 

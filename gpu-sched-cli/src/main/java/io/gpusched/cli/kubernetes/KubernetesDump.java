@@ -5,8 +5,8 @@ import io.gpusched.cli.input.TextFile;
 import io.gpusched.kubernetes.dump.ClusterDump;
 import io.gpusched.placement.FitTest;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.testkit.Job;
-import io.gpusched.testkit.Trace;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.TraceJob;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -17,7 +17,7 @@ import java.util.function.Consumer;
  *
  * @param fitTest the pods' host ports and anti-affinity
  */
-public record KubernetesDump(Trace trace, FitTest fitTest) {
+public record KubernetesDump(ClusterTrace trace, FitTest fitTest) {
   private static final int MAX_MIB = 512;
 
   /**
@@ -29,11 +29,11 @@ public record KubernetesDump(Trace trace, FitTest fitTest) {
     String text = TextFile.read(file, MAX_MIB);
     try {
       ClusterDump dump = ClusterDump.read(text, warning -> warnings.accept(file + ": " + warning));
-      List<Job> jobs =
+      List<TraceJob> jobs =
           dump.workloads().stream()
-              .map(entry -> Job.of(entry.workload()).submittedAt(entry.submit()))
+              .map(entry -> TraceJob.of(entry.workload()).submittedAt(entry.submit()))
               .toList();
-      return new KubernetesDump(Trace.of(dump.nodes(), queues, jobs), dump.fitTest());
+      return new KubernetesDump(ClusterTrace.of(dump.nodes(), queues, jobs), dump.fitTest());
     } catch (IllegalArgumentException e) {
       String cause = String.valueOf(e.getMessage());
       throw new BadInputException(file + (cause.startsWith("line ") ? ", " : ": ") + cause);

@@ -1,12 +1,12 @@
 package io.gpusched.cli.replay;
 
-import io.gpusched.testkit.SimulationListener;
+import io.gpusched.trace.ReplayListener;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Locale;
 
 /** One line on a terminal that shows how far a run is, and is wiped when the run ends. */
-final class ProgressBar implements SimulationListener, AutoCloseable {
+final class ProgressBar implements ReplayListener, AutoCloseable {
   private static final int WIDTH = 24;
   private static final long REDRAW_NANOS = Duration.ofMillis(100).toNanos();
   private static final String WIPE = "\r\u001b[K";

@@ -2,21 +2,18 @@ package io.gpusched.cli.replay;
 
 import io.gpusched.cli.input.BadInputException;
 import io.gpusched.cli.input.Names;
-import io.gpusched.cli.outcome.Mode;
-import io.gpusched.cli.outcome.Outcome;
-import io.gpusched.cli.outcome.Peak;
-import io.gpusched.cli.outcome.Refusals;
-import io.gpusched.cli.outcome.Run;
-import io.gpusched.cli.outcome.Timeline;
 import io.gpusched.cli.report.EventLog;
 import io.gpusched.cli.report.HtmlReport;
 import io.gpusched.cli.report.JsonSummary;
 import io.gpusched.cli.report.TextSummary;
 import io.gpusched.policy.Policy;
-import io.gpusched.testkit.Simulation;
-import io.gpusched.testkit.SimulationListener;
-import io.gpusched.testkit.SimulationResult;
-import io.gpusched.testkit.Trace;
+import io.gpusched.simulator.outcome.Mode;
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Peak;
+import io.gpusched.simulator.outcome.Refusals;
+import io.gpusched.simulator.outcome.Run;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.ReplayListener;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -132,7 +129,7 @@ public final class ReplayCommand implements Callable<Integer> {
     Refusals refusals =
         new Refusals(page != null ? Integer.MAX_VALUE : json ? 0 : REFUSALS_FOR_SUMMARY);
     Peak peak = new Peak();
-    List<SimulationListener> listeners = new ArrayList<>(List.of(refusals));
+    List<ReplayListener> listeners = new ArrayList<>(List.of(refusals));
     if (page != null) {
       listeners.add(peak);
     }
@@ -158,24 +155,15 @@ public final class ReplayCommand implements Callable<Integer> {
     return outcome;
   }
 
-  private Run run(Scenario scenario, Policy policy, List<SimulationListener> recorders) {
-    Trace trace = scenario.trace();
-    Timeline timeline = new Timeline();
+  private Run run(Scenario scenario, Policy policy, List<ReplayListener> recorders) {
+    ClusterTrace trace = scenario.trace();
     try (ProgressBar bar =
         ProgressBar.isWanted()
             ? new ProgressBar(spec.commandLine().getErr(), policy.toString(), trace.jobs().size())
             : null) {
-      List<SimulationListener> listeners =
-          Stream.concat(recorders.stream(), Stream.of(timeline, bar))
-              .filter(Objects::nonNull)
-              .toList();
-      Simulation simulation =
-          scheduler
-              .simulation(scenario, policy)
-              .withListener(new Listeners(listeners, new Explanations(trace.nodes().size())));
-      SimulationResult result =
-          mode == Mode.FILL ? simulation.runFill(trace) : simulation.runTimed(trace);
-      return new Run(policy.toString(), result, timeline);
+      List<ReplayListener> listeners =
+          Stream.concat(recorders.stream(), Stream.ofNullable(bar)).toList();
+      return Run.of(policy.toString(), scheduler.replay(scenario, policy), trace, mode, listeners);
     }
   }
 }

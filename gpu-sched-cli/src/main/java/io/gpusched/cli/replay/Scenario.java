@@ -1,7 +1,7 @@
 package io.gpusched.cli.replay;
 
 import io.gpusched.placement.FitTest;
-import io.gpusched.testkit.Trace;
+import io.gpusched.trace.ClusterTrace;
 import java.util.Optional;
 
 /**
@@ -10,4 +10,4 @@ import java.util.Optional;
  * @param source where the trace came from, in words
  * @param fitTest rules of placement that the trace itself cannot state
  */
-record Scenario(String source, Trace trace, Optional<FitTest> fitTest) {}
+record Scenario(String source, ClusterTrace trace, Optional<FitTest> fitTest) {}

@@ -8,11 +8,12 @@ import io.gpusched.cli.input.NodeFile;
 import io.gpusched.cli.input.QueueFile;
 import io.gpusched.cli.input.WorkloadFile;
 import io.gpusched.cli.kubernetes.KubernetesDump;
-import io.gpusched.cli.outcome.Mode;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.testkit.Job;
-import io.gpusched.testkit.Trace;
+import io.gpusched.simulator.Traces;
+import io.gpusched.simulator.outcome.Mode;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.TraceJob;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -88,13 +89,13 @@ final class ScenarioOptions {
   }
 
   private Scenario builtIn(Optional<QueueTree> tree) {
-    Trace trace = Trace.generate(BUILT_IN_NODES, seed);
-    List<Job> firstDay =
+    ClusterTrace trace = Traces.generate(BUILT_IN_NODES, seed);
+    List<TraceJob> firstDay =
         trace.jobs().stream().filter(job -> job.submitTime().toDays() == 0).toList();
     try {
       return new Scenario(
           "The built-in cluster",
-          Trace.of(trace.nodes(), tree.orElse(trace.queues()), firstDay),
+          ClusterTrace.of(trace.nodes(), tree.orElse(trace.queues()), firstDay),
           Optional.empty());
     } catch (IllegalArgumentException e) {
       throw new BadInputException(
@@ -125,10 +126,10 @@ final class ScenarioOptions {
           "--nodes and --workloads go together. Give both, or neither for the built-in cluster");
     }
     List<Node> cluster = NodeFile.read(nodes, warnings);
-    List<Job> jobs = WorkloadFile.read(workloads, tree, warnings);
+    List<TraceJob> jobs = WorkloadFile.read(workloads, tree, warnings);
     return new Scenario(
         workloads.getFileName() + " on " + nodes.getFileName(),
-        Trace.of(cluster, tree, jobs),
+        ClusterTrace.of(cluster, tree, jobs),
         Optional.empty());
   }
 
@@ -137,7 +138,7 @@ final class ScenarioOptions {
       return new Scenario(
           "%s, inflated to %s times its GPUs with seed %s"
               .formatted(scenario.source(), ratio, seed),
-          scenario.trace().inflate(ratio, seed),
+          Traces.inflate(scenario.trace(), ratio, seed),
           scenario.fitTest());
     } catch (IllegalArgumentException e) {
       throw new BadInputException("--inflate " + ratio + ": " + e.getMessage());
@@ -145,7 +146,7 @@ final class ScenarioOptions {
   }
 
   /** Models are compared exactly, so a slip would leave a workload waiting for ever. */
-  private static void warnOfUnknownModels(Trace trace, Consumer<String> warnings) {
+  private static void warnOfUnknownModels(ClusterTrace trace, Consumer<String> warnings) {
     Set<String> present =
         trace.nodes().stream()
             .flatMap(node -> node.gpus().stream())

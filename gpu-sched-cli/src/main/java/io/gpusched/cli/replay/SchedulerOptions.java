@@ -5,7 +5,7 @@ import io.gpusched.cli.input.TimeOption;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
 import io.gpusched.policy.Policy;
-import io.gpusched.testkit.Simulation;
+import io.gpusched.simulator.Replay;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,11 +42,11 @@ final class SchedulerOptions {
     return policies.devicePolicy().map(Policy::toString);
   }
 
-  Simulation simulation(Scenario scenario, Policy nodePolicy) {
+  Replay replay(Scenario scenario, Policy nodePolicy) {
     Schedulers.Builder builder =
         Schedulers.builder().policy(nodePolicy).reserveAfter(policies.reserveAfter());
     policies.devicePolicy().ifPresent(builder::devicePolicy);
     scenario.fitTest().ifPresent(builder::fitTest);
-    return Simulation.of(clock -> builder.clock(clock).build()).withGrace(grace);
+    return Replay.of(clock -> builder.clock(clock).build()).withGrace(grace);
   }
 }

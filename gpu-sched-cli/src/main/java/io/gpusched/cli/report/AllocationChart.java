@@ -1,7 +1,7 @@
 package io.gpusched.cli.report;
 
-import io.gpusched.cli.outcome.Outcome;
-import io.gpusched.cli.outcome.Run;
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Run;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;

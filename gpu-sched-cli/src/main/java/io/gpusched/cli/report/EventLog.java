@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.gpusched.cli.input.Durations;
 import io.gpusched.placement.Explanation;
 import io.gpusched.scheduler.Decision;
-import io.gpusched.testkit.SimulationListener;
+import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 
 /** Writes what happens in a replay as CSV, as it happens. */
-public final class EventLog implements SimulationListener {
+public final class EventLog implements ReplayListener {
   private static final CSVFormat FORMAT =
       CSVFormat.RFC4180.builder().setRecordSeparator('\n').get();
   private static final Pattern FORMULA =

@@ -1,8 +1,8 @@
 package io.gpusched.cli.report;
 
-import io.gpusched.cli.outcome.Outcome;
-import io.gpusched.cli.outcome.Run;
-import io.gpusched.testkit.JobStats;
+import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Run;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,7 +44,7 @@ final class Figures {
                 "ends at")
             : List.of("policy", "GPUs allocated", "allocated", "refused"));
     for (Run run : outcome.runs()) {
-      JobStats total = run.result().total();
+      ReplayStats total = run.result().total();
       rows.add(
           List.of(
                   run.policy(),
@@ -76,8 +76,8 @@ final class Figures {
                 "preemptions",
                 "lost GPU-h")
             : List.of("queue", "workloads", "refused"));
-    for (Map.Entry<String, JobStats> queue : busiestQueues(outcome)) {
-      JobStats stats = queue.getValue();
+    for (Map.Entry<String, ReplayStats> queue : busiestQueues(outcome)) {
+      ReplayStats stats = queue.getValue();
       rows.add(
           List.of(
                   queue.getKey(),
@@ -95,7 +95,7 @@ final class Figures {
   }
 
   /** Returns the queues that the tables have room for, by path. */
-  static List<Map.Entry<String, JobStats>> busiestQueues(Outcome outcome) {
+  static List<Map.Entry<String, ReplayStats>> busiestQueues(Outcome outcome) {
     return outcome.chosen().result().byQueue().entrySet().stream()
         .sorted(Comparator.comparingInt(queue -> -queue.getValue().jobs()))
         .limit(MAX_QUEUES)

@@ -1,15 +1,9 @@
 package io.gpusched.cli.report;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
-import io.gpusched.request.Request;
-import io.gpusched.testkit.audit.DeviceLoad;
-import io.gpusched.workload.Allocation;
-import io.gpusched.workload.Assignment;
+import io.gpusched.simulator.outcome.Peak;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -19,6 +13,7 @@ import java.util.TreeMap;
 
 /** Lays out one square for each GPU, filled as far as it is allocated, in the colour of a queue. */
 final class GpuMap {
+  private static final long WHOLE = 1000;
   private static final int COLOURS = 7;
   private static final int MAX_SQUARES = 8000;
   private static final int MAX_NAMED_NODES = 120;
@@ -31,24 +26,14 @@ final class GpuMap {
   private final List<String> colouredQueues;
   private final int queueCount;
 
-  GpuMap(List<Node> cluster, Collection<Allocation> allocations) {
+  GpuMap(List<Node> cluster, Peak peak) {
     nodes = cluster.stream().filter(node -> !node.gpus().isEmpty()).toList();
-    Map<String, Node> byName = new HashMap<>();
-    nodes.forEach(node -> byName.put(node.name(), node));
     Map<String, Long> totals = new TreeMap<>();
-    for (Allocation allocation : allocations) {
-      String queue = allocation.workload().queue();
-      for (Assignment assignment : allocation.assignments()) {
-        Request request = allocation.workload().replicas().get(assignment.replica());
-        for (String id : assignment.gpuIds()) {
-          Gpu gpu = requireNonNull(byName.get(assignment.node())).gpu(id).orElseThrow();
-          long charge = DeviceLoad.of(request, assignment, gpu).chargeMillisOn(gpu);
-          totals.merge(queue, charge, Long::sum);
-          chargesByQueue
-              .computeIfAbsent(new Device(assignment.node(), id), device -> new TreeMap<>())
-              .merge(queue, charge, Long::sum);
-        }
-      }
+    for (Peak.Charge charge : peak.charges(cluster)) {
+      totals.merge(charge.queue(), charge.millis(), Long::sum);
+      chargesByQueue
+          .computeIfAbsent(new Device(charge.node(), charge.gpuId()), device -> new TreeMap<>())
+          .merge(charge.queue(), charge.millis(), Long::sum);
     }
     queueCount = totals.size();
     colouredQueues =
@@ -110,7 +95,7 @@ final class GpuMap {
             .formatted(
                 Figures.count(members.size(), "node"),
                 Figures.count(gpusOf(members), "GPU"),
-                Figures.percent(100.0 * allocated / DeviceLoad.WHOLE / gpusOf(members)));
+                Figures.percent(100.0 * allocated / WHOLE / gpusOf(members)));
     return Map.of("model", model, "figures", figures, "nodes", drawn);
   }
 
@@ -128,7 +113,7 @@ final class GpuMap {
         "colour",
         colour < 0 ? COLOURS : colour,
         "partly",
-        millis < DeviceLoad.WHOLE,
+        millis < WHOLE,
         "percent",
         Math.max(1, millis / 10));
   }
@@ -138,7 +123,7 @@ final class GpuMap {
   }
 
   private static long millisOf(Map<String, Long> charges) {
-    return Math.min(DeviceLoad.WHOLE, charges.values().stream().mapToLong(charge -> charge).sum());
+    return Math.min(WHOLE, charges.values().stream().mapToLong(charge -> charge).sum());
   }
 
   private static long gpusOf(List<Node> nodes) {

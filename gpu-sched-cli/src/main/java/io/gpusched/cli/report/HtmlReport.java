@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.mustachejava.DefaultMustacheFactory;
-import io.gpusched.cli.outcome.Outcome;
-import io.gpusched.cli.outcome.Peak;
-import io.gpusched.cli.outcome.Refusals;
-import io.gpusched.testkit.JobStats;
+import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Peak;
+import io.gpusched.simulator.outcome.Refusals;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
@@ -39,7 +39,7 @@ public final class HtmlReport {
     page.put("queues", table(Figures.queues(outcome), waitBars(outcome)));
     page.put("peakTime", Figures.time(peak.time()));
     page.put("peakPercent", Figures.percent(outcome.chosen().timeline().peakPercent()));
-    page.put("map", new GpuMap(outcome.trace().nodes(), peak.allocations()).model());
+    page.put("map", new GpuMap(outcome.trace().nodes(), peak).model());
     page.putAll(refusals(outcome.refusals().groups()));
     try (Reader template =
         new InputStreamReader(
@@ -70,7 +70,7 @@ public final class HtmlReport {
 
   /** Returns each queue's mean and 95% wait, in hundredths of the longest of these. */
   private static List<Map<String, Long>> waitBars(Outcome outcome) {
-    List<JobStats> queues =
+    List<ReplayStats> queues =
         Figures.busiestQueues(outcome).stream().map(Map.Entry::getValue).toList();
     long longest =
         queues.stream()

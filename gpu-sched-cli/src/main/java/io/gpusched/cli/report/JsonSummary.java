@@ -1,10 +1,10 @@
 package io.gpusched.cli.report;
 
 import io.gpusched.cli.input.Durations;
-import io.gpusched.cli.outcome.Outcome;
-import io.gpusched.cli.outcome.Run;
-import io.gpusched.testkit.JobStats;
-import io.gpusched.testkit.SimulationResult;
+import io.gpusched.simulator.ReplayResult;
+import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Run;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -65,7 +65,7 @@ public final class JsonSummary {
   }
 
   private void write(Run run, Outcome outcome) {
-    SimulationResult result = run.result();
+    ReplayResult result = run.result();
     json.writeStringProperty("policy", run.policy());
     json.writeStringProperty("devicePolicy", outcome.devicePolicy().orElse(run.policy()));
     write(result.total());
@@ -85,7 +85,7 @@ public final class JsonSummary {
     json.writeEndObject();
   }
 
-  private void write(JobStats stats) {
+  private void write(ReplayStats stats) {
     json.writeNumberProperty("workloads", stats.jobs());
     json.writeNumberProperty("allocated", stats.allocated());
     json.writeNumberProperty("refused", stats.refused());

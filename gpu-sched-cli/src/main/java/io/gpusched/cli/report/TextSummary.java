@@ -2,8 +2,8 @@ package io.gpusched.cli.report;
 
 import com.google.common.base.Strings;
 import io.gpusched.cli.input.Names;
-import io.gpusched.cli.outcome.Outcome;
-import io.gpusched.cli.outcome.Refusals;
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Refusals;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;

@@ -3,6 +3,7 @@ package io.gpusched.cli.devices;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.gpusched.cli.FixedDevices;
 import io.gpusched.cli.Main;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
@@ -11,7 +12,6 @@ import io.gpusched.device.DeviceSnapshot;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.GpuProcess;
 import io.gpusched.nvml.Nvml;
-import io.gpusched.testkit.FakeDeviceSource;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -61,7 +61,7 @@ class DevicesCommandTest {
   }
 
   private static CommandLine on(DeviceSnapshot visible) {
-    return new CommandLine(new DevicesCommand(all -> FakeDeviceSource.of(all ? HOST : visible)));
+    return new CommandLine(new DevicesCommand(all -> new FixedDevices(all ? HOST : visible)));
   }
 
   @Test

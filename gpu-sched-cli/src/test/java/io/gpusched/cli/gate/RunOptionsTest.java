@@ -3,16 +3,17 @@ package io.gpusched.cli.gate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpusched.cli.FixedDevices;
 import io.gpusched.cli.input.BadInputException;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
-import io.gpusched.cluster.Node;
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.device.Device;
 import io.gpusched.device.DeviceException;
+import io.gpusched.device.DeviceSnapshot;
 import io.gpusched.device.DeviceSourceProvider;
 import io.gpusched.gate.GateStatus;
 import io.gpusched.gate.GpuGate;
-import io.gpusched.testkit.FakeDeviceSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,20 +26,17 @@ import picocli.CommandLine;
 
 class RunOptionsTest {
   private static final String UUID = "GPU-0a1b2c3d-0000-1111-2222-333344445555";
+  private static final Gpu GPU =
+      Gpu.builder(UUID, 1).memory("16Gi").computeMode(ComputeMode.EXCLUSIVE_PROCESS).build();
   private static final DeviceSourceProvider NO_DRIVER =
       () -> {
         throw new DeviceException("no driver");
       };
   private static final DeviceSourceProvider DRIVER =
       () ->
-          FakeDeviceSource.of(
-              Node.builder("host")
-                  .gpus(
-                      List.of(
-                          Gpu.builder(UUID, 1)
-                              .memory("16Gi")
-                              .computeMode(ComputeMode.EXCLUSIVE_PROCESS)
-                              .build()))
+          new FixedDevices(
+              DeviceSnapshot.builder()
+                  .devices(List.of(Device.builder(GPU).cudaOrdinal(0).build()))
                   .build());
 
   @TempDir Path directory;

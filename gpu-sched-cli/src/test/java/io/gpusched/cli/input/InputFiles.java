@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
-import io.gpusched.testkit.Job;
+import io.gpusched.trace.TraceJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -37,7 +37,7 @@ abstract class InputFiles {
     return NodeFile.read(save(text), warnings::add);
   }
 
-  List<Job> jobs(String text) {
+  List<TraceJob> jobs(String text) {
     return WorkloadFile.read(save(text), QueueTree.automatic(), warnings::add);
   }
 

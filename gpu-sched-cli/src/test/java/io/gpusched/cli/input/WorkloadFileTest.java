@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
-import io.gpusched.testkit.Job;
+import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
@@ -43,8 +43,11 @@ class WorkloadFileTest extends InputFiles {
                 full,12.5,90m,2-00:00:00,4,8Gi,2,A100|H100,3,root.a.b,-5,FALSE,g,2,zone=1,rack
                 """))
         .containsExactly(
-            Job.of(full).submittedAt(Duration.ofMillis(12_500)).lasting(Duration.ofMinutes(90)));
-    assertThat(jobs("name\nbare")).containsExactly(Job.of(Workload.of("bare", Request.gpus(0))));
+            TraceJob.of(full)
+                .submittedAt(Duration.ofMillis(12_500))
+                .lasting(Duration.ofMinutes(90)));
+    assertThat(jobs("name\nbare"))
+        .containsExactly(TraceJob.of(Workload.of("bare", Request.gpus(0))));
   }
 
   @ParameterizedTest
@@ -83,11 +86,14 @@ class WorkloadFileTest extends InputFiles {
                 part,1500,1024,1,460,T4|T4,Burstable,Running,0,,0
                 """))
         .containsExactly(
-            Job.of(Workload.of("none", host.build())).submittedAt(seconds(10)).lasting(seconds(40)),
-            Job.of(Workload.builder("whole").priority(100).replica(host.gpus(2).build()).build())
+            TraceJob.of(Workload.of("none", host.build()))
+                .submittedAt(seconds(10))
+                .lasting(seconds(40)),
+            TraceJob.of(
+                    Workload.builder("whole").priority(100).replica(host.gpus(2).build()).build())
                 .submittedAt(seconds(10))
                 .lasting(seconds(20)),
-            Job.of(
+            TraceJob.of(
                 Workload.builder("part")
                     .priority(100)
                     .replica(host.gpus(0).claim(GpuClaim.share(0.46)).build())
@@ -111,7 +117,7 @@ class WorkloadFileTest extends InputFiles {
           """)
   void datesCountFromTheEarliest(String later, String earlier) {
     assertThat(jobs("name;submit\na;" + later + "\nb;" + earlier + "\nc;"))
-        .map(Job::submitTime)
+        .map(TraceJob::submitTime)
         .containsExactly(Duration.parse("P11DT13H30M"), Duration.ZERO, Duration.ZERO);
   }
 

@@ -1,5 +1,0 @@
-/** What a replay records, and its figures. */
-@NullMarked
-package io.gpusched.cli.outcome;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** How much of a device a claim counts for in the figures. */
+@NullMarked
+package io.gpusched.simulator.charge;
+
+import org.jspecify.annotations.NullMarked;
