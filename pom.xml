@@ -23,6 +23,7 @@
     <module>gpu-sched-api</module>
     <module>gpu-sched-gate</module>
     <module>gpu-sched-core</module>
+    <module>gpu-sched-io</module>
     <module>gpu-sched-simulator</module>
     <module>gpu-sched-testkit</module>
     <module>gpu-sched-nvml</module>
@@ -44,6 +45,7 @@
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepOpt:NullAway:AnnotatedPackages=io.gpusched</errorprone.args>
     <!-- Off: lints about how dependencies are packaged, and about unread try resources (permits). -->
     <lint.args>-Xlint:all,-processing,-requires-automatic,-requires-transitive-automatic,-classfile,-try</lint.args>
+    <jackson.version>3.2.3</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
   </properties>
 
@@ -62,6 +64,11 @@
       <dependency>
         <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-io</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -93,6 +100,22 @@
         <groupId>com.google.guava</groupId>
         <artifactId>guava</artifactId>
         <version>33.8.0-jre</version>
+      </dependency>
+      <!-- These three are at the versions that fabric8 uses. -->
+      <dependency>
+        <groupId>tools.jackson.core</groupId>
+        <artifactId>jackson-databind</artifactId>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>tools.jackson.dataformat</groupId>
+        <artifactId>jackson-dataformat-yaml</artifactId>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.snakeyaml</groupId>
+        <artifactId>snakeyaml-engine</artifactId>
+        <version>3.1.1</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>

@@ -27,6 +27,10 @@
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-io</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-simulator</artifactId>
     </dependency>
     <dependency>

@@ -32,6 +32,11 @@
       </dependency>
       <dependency>
         <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-io</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-simulator</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-io</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-simulator</artifactId>
     </dependency>
     <dependency>
@@ -41,20 +45,8 @@
       <artifactId>guava</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-csv</artifactId>
-      <version>1.14.1</version>
-    </dependency>
-    <!-- These two are at the versions that fabric8 uses. -->
-    <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>3.2.3</version>
-    </dependency>
-    <dependency>
-      <groupId>org.snakeyaml</groupId>
-      <artifactId>snakeyaml-engine</artifactId>
-      <version>3.1.1</version>
     </dependency>
     <dependency>
       <groupId>com.github.spullara.mustache.java</groupId>

@@ -55,6 +55,11 @@
       <version>1.18.0</version>
     </dependency>
     <dependency>
+      <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-io</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.4.0</version>

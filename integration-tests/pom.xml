@@ -23,6 +23,11 @@
   <dependencies>
     <dependency>
       <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-io</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-testkit</artifactId>
       <scope>test</scope>
     </dependency>

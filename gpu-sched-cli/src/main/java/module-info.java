@@ -3,13 +3,12 @@ module io.gpusched.cli {
   requires com.github.mustachejava;
   requires com.google.common;
   requires info.picocli;
+  requires io.gpusched.io;
   requires io.gpusched.kubernetes;
   requires io.gpusched.nvml;
   requires io.gpusched.simulator;
   requires jdk.unsupported;
-  requires org.apache.commons.csv;
   requires org.slf4j;
-  requires org.snakeyaml.engine;
   requires tools.jackson.databind;
 
   opens io.gpusched.cli to
@@ -18,9 +17,9 @@ module io.gpusched.cli {
       info.picocli;
   opens io.gpusched.cli.gate to
       info.picocli;
-  opens io.gpusched.cli.input to
-      info.picocli;
   opens io.gpusched.cli.kubernetes to
+      info.picocli;
+  opens io.gpusched.cli.option to
       info.picocli;
   opens io.gpusched.cli.replay to
       info.picocli;

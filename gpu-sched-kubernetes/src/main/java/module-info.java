@@ -13,9 +13,7 @@ module io.gpusched.kubernetes {
   requires micrometer.core;
   requires micrometer.registry.prometheus;
   requires org.slf4j;
-  requires org.snakeyaml.engine;
   requires tools.jackson.databind;
-  requires tools.jackson.dataformat.yaml;
 
   exports io.gpusched.kubernetes;
   exports io.gpusched.kubernetes.dump to

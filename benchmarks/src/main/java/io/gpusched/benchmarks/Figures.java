@@ -1,6 +1,6 @@
 package io.gpusched.benchmarks;
 
-import io.gpusched.cli.input.BadInputException;
+import io.gpusched.io.BadInputException;
 import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.math.MathContext;

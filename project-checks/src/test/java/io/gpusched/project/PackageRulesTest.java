@@ -78,6 +78,28 @@ class PackageRulesTest {
   }
 
   @Test
+  void theCommandAndTheSimulatorDoWithoutTheTestkit() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.gpusched.cli..", "io.gpusched.simulator..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.gpusched.testkit..")
+        .check(ALL);
+  }
+
+  @Test
+  void onlyTheFormatsModuleParsesTablesOrYaml() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.gpusched.io..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.commons.csv..", "org.snakeyaml..", "tools.jackson.dataformat..")
+        .check(ALL);
+  }
+
+  @Test
   void theSchedulerHasNoThreadsInputOutputWallClockOrRandomness() {
     noClasses()
         .that()
@@ -144,7 +166,7 @@ class PackageRulesTest {
         .resideInAnyPackage(
             array(
                 Repository.exports(
-                    "api", "gate", "core", "simulator", "testkit", "nvml", "kubernetes")))
+                    "api", "gate", "core", "io", "simulator", "testkit", "nvml", "kubernetes")))
         .and()
         .arePublic()
         .should()

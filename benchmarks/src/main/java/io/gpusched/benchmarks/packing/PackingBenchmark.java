@@ -2,8 +2,8 @@ package io.gpusched.benchmarks.packing;
 
 import io.gpusched.benchmarks.Figures;
 import io.gpusched.benchmarks.trace.Openb;
-import io.gpusched.cli.input.BadInputException;
 import io.gpusched.core.Policies;
+import io.gpusched.io.BadInputException;
 import io.gpusched.trace.ClusterTrace;
 import java.io.IOException;
 import java.nio.file.Files;

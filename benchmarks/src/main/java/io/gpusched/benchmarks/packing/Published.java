@@ -1,6 +1,6 @@
 package io.gpusched.benchmarks.packing;
 
-import io.gpusched.cli.input.BadInputException;
+import io.gpusched.io.BadInputException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package io.gpusched.benchmarks.trace;
 
-import io.gpusched.cli.input.BadInputException;
-import io.gpusched.cli.input.NodeFile;
-import io.gpusched.cli.input.WorkloadFile;
 import io.gpusched.cluster.Node;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.csv.NodeFile;
+import io.gpusched.io.csv.WorkloadFile;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.resource.Resources;

@@ -1,7 +1,7 @@
 package io.gpusched.cli.gate;
 
-import io.gpusched.cli.input.BadInputException;
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.io.BadInputException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;

@@ -2,7 +2,6 @@ package io.gpusched.cli.gate;
 
 import static java.util.stream.Collectors.joining;
 
-import io.gpusched.cli.input.BadInputException;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.gate.GpuGates;
 import io.gpusched.device.Device;
@@ -11,6 +10,7 @@ import io.gpusched.device.DeviceSnapshot;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.DeviceSourceProvider;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.io.BadInputException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.gpusched.cli.gate;
 
-import io.gpusched.cli.input.BadInputException;
 import io.gpusched.core.gate.GpuGates;
 import io.gpusched.device.DeviceSourceProvider;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.io.BadInputException;
 import io.gpusched.nvml.Nvml;
 import java.io.IOException;
 import java.nio.file.Path;

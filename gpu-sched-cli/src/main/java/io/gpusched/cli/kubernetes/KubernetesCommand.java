@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.HostAndPort;
-import io.gpusched.cli.input.BadInputException;
-import io.gpusched.cli.input.Names;
-import io.gpusched.cli.input.PolicyOptions;
-import io.gpusched.cli.input.TimeOption;
+import io.gpusched.cli.option.PolicyOptions;
+import io.gpusched.cli.option.TimeOption;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.text.Names;
 import io.gpusched.kubernetes.KubernetesScheduler;
 import java.io.IOException;
 import java.net.BindException;

@@ -1,7 +1,7 @@
 package io.gpusched.cli.kubernetes;
 
-import io.gpusched.cli.input.BadInputException;
-import io.gpusched.cli.input.QueueFile;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.yaml.QueueFile;
 import io.gpusched.queue.QueueTree;
 import java.nio.file.Files;
 import java.nio.file.Path;

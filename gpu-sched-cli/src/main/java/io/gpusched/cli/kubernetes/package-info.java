@@ -1,4 +1,4 @@
-/** The {@code kubernetes} command, and the cluster dumps that {@code replay} reads. */
+/** The {@code kubernetes} command. */
 @NullMarked
 package io.gpusched.cli.kubernetes;
 

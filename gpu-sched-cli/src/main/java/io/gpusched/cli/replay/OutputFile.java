@@ -5,8 +5,8 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.gpusched.cli.input.BadInputException;
-import io.gpusched.cli.input.TextFile;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.text.TextFile;
 import java.io.BufferedWriter;
 import java.io.Closeable;
 import java.io.FilterOutputStream;

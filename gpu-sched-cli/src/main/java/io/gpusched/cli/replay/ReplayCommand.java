@@ -1,11 +1,11 @@
 package io.gpusched.cli.replay;
 
-import io.gpusched.cli.input.BadInputException;
-import io.gpusched.cli.input.Names;
-import io.gpusched.cli.report.EventLog;
 import io.gpusched.cli.report.HtmlReport;
 import io.gpusched.cli.report.JsonSummary;
 import io.gpusched.cli.report.TextSummary;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.csv.EventLog;
+import io.gpusched.io.text.Names;
 import io.gpusched.policy.Policy;
 import io.gpusched.simulator.outcome.Mode;
 import io.gpusched.simulator.outcome.Outcome;

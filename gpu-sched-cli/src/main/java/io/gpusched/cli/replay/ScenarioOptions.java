@@ -1,14 +1,14 @@
 package io.gpusched.cli.replay;
 
-import static java.util.stream.Collectors.toCollection;
-
-import io.gpusched.cli.input.BadInputException;
-import io.gpusched.cli.input.Names;
-import io.gpusched.cli.input.NodeFile;
-import io.gpusched.cli.input.QueueFile;
-import io.gpusched.cli.input.WorkloadFile;
-import io.gpusched.cli.kubernetes.KubernetesDump;
 import io.gpusched.cluster.Node;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.check.GpuModels;
+import io.gpusched.io.csv.NodeFile;
+import io.gpusched.io.csv.WorkloadFile;
+import io.gpusched.io.kubernetes.ObjectFile;
+import io.gpusched.io.yaml.QueueFile;
+import io.gpusched.kubernetes.dump.ClusterDump;
+import io.gpusched.kubernetes.dump.Listing;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.simulator.Traces;
 import io.gpusched.simulator.outcome.Mode;
@@ -18,8 +18,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +27,6 @@ import picocli.CommandLine.Option;
 final class ScenarioOptions {
   private static final int BUILT_IN_NODES = 15;
   private static final double BUILT_IN_FILL_RATIO = 1.3;
-  private static final int MAX_MODEL_WARNINGS = 5;
 
   @Option(names = "--nodes", paramLabel = "FILE", description = "The cluster's nodes, as CSV.")
   private @Nullable Path nodes;
@@ -80,7 +77,7 @@ final class ScenarioOptions {
         Optional.ofNullable(queues).map(file -> QueueFile.read(file, warnings));
     Scenario scenario =
         isBuiltIn() ? builtIn(tree) : fromFiles(tree.orElse(QueueTree.automatic()), warnings);
-    warnOfUnknownModels(scenario.trace(), warnings);
+    GpuModels.warnOfUnknown(scenario.trace(), warnings);
     if (inflate != null) {
       return inflated(scenario, inflate);
     }
@@ -115,9 +112,19 @@ final class ScenarioOptions {
     if (nodes != null || workloads != null) {
       throw new BadInputException("--kubernetes takes the place of --nodes and --workloads");
     }
-    KubernetesDump dump = KubernetesDump.read(kubernetes, tree, warnings);
-    return new Scenario(
-        String.valueOf(kubernetes.getFileName()), dump.trace(), Optional.of(dump.fitTest()));
+    return fromDump(kubernetes, tree, warnings);
+  }
+
+  private static Scenario fromDump(Path file, QueueTree tree, Consumer<String> warnings) {
+    Listing listing = new Listing();
+    ObjectFile.read(file, warnings, listing::add);
+    try {
+      ClusterDump dump = ClusterDump.of(listing, tree, text -> warnings.accept(file + ": " + text));
+      return new Scenario(
+          String.valueOf(file.getFileName()), dump.trace(), Optional.of(dump.fitTest()));
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(file + ": " + e.getMessage());
+    }
   }
 
   private Scenario fromCsv(QueueTree tree, Consumer<String> warnings) {
@@ -143,27 +150,5 @@ final class ScenarioOptions {
     } catch (IllegalArgumentException e) {
       throw new BadInputException("--inflate " + ratio + ": " + e.getMessage());
     }
-  }
-
-  /** Models are compared exactly, so a slip would leave a workload waiting for ever. */
-  private static void warnOfUnknownModels(ClusterTrace trace, Consumer<String> warnings) {
-    Set<String> present =
-        trace.nodes().stream()
-            .flatMap(node -> node.gpus().stream())
-            .flatMap(gpu -> gpu.model().stream())
-            .collect(toCollection(TreeSet::new));
-    trace.jobs().stream()
-        .flatMap(job -> job.workload().constraints().gpuModels().stream())
-        .filter(model -> !present.contains(model))
-        .distinct()
-        .limit(MAX_MODEL_WARNINGS)
-        .map(
-            model ->
-                "no node has the GPU model "
-                    + Names.quote(model)
-                    + (present.isEmpty()
-                        ? ""
-                        : ". The nearest is " + Names.quote(Names.nearest(model, present))))
-        .forEach(warnings);
   }
 }

@@ -1,7 +1,7 @@
 package io.gpusched.cli.replay;
 
-import io.gpusched.cli.input.PolicyOptions;
-import io.gpusched.cli.input.TimeOption;
+import io.gpusched.cli.option.PolicyOptions;
+import io.gpusched.cli.option.TimeOption;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
 import io.gpusched.policy.Policy;

@@ -1,6 +1,6 @@
 package io.gpusched.cli.report;
 
-import io.gpusched.cli.input.Durations;
+import io.gpusched.io.text.Durations;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
 import io.gpusched.simulator.outcome.Outcome;

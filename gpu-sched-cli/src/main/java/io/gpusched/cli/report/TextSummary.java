@@ -1,7 +1,7 @@
 package io.gpusched.cli.report;
 
 import com.google.common.base.Strings;
-import io.gpusched.cli.input.Names;
+import io.gpusched.io.text.Names;
 import io.gpusched.simulator.outcome.Outcome;
 import io.gpusched.simulator.outcome.Refusals;
 import java.io.PrintWriter;

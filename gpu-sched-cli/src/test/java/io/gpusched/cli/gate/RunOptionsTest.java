@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpusched.cli.FixedDevices;
-import io.gpusched.cli.input.BadInputException;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.gate.GpuGates;
@@ -14,6 +13,7 @@ import io.gpusched.device.DeviceSnapshot;
 import io.gpusched.device.DeviceSourceProvider;
 import io.gpusched.gate.GateStatus;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.io.BadInputException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,5 @@
 package io.gpusched.kubernetes.dump;
 
-import io.gpusched.cluster.Node;
 import io.gpusched.kubernetes.model.Demand;
 import io.gpusched.kubernetes.model.Neighbors;
 import io.gpusched.kubernetes.model.NodeRules;
@@ -10,7 +9,10 @@ import io.gpusched.kubernetes.model.PodResources;
 import io.gpusched.kubernetes.model.PodView;
 import io.gpusched.kubernetes.model.Standing;
 import io.gpusched.placement.FitTest;
+import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,25 +26,16 @@ import java.util.function.Consumer;
 /**
  * A cluster's nodes, empty, and its pods as work that is yet to be placed.
  *
- * @param workloads oldest first
+ * @param trace has a job that never ends for each pod or gang, from when that was complete
  * @param fitTest keeps apart those whose host ports or anti-affinity collide
  */
-public record ClusterDump(List<Node> nodes, List<Entry> workloads, FitTest fitTest) {
+public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
   /**
-   * A pod or a gang.
+   * Returns the cluster that the output of {@code kubectl get nodes,pods -A} lists.
    *
-   * @param submit how long after the oldest pod it was complete
+   * @throws IllegalArgumentException if it has no nodes, or a pod's queue is not a leaf
    */
-  public record Entry(Workload workload, Duration submit) {}
-
-  /**
-   * Reads the output of {@code kubectl get nodes,pods -A}, in YAML or JSON.
-   *
-   * @throws IllegalArgumentException with the cause, and the line and column if there are any
-   */
-  public static ClusterDump read(String text, Consumer<String> warnings) {
-    Listing listing = new Listing();
-    Documents.read(text, listing::add);
+  public static ClusterDump of(Listing listing, QueueTree queues, Consumer<String> warnings) {
     if (listing.nodes.isEmpty()) {
       throw new IllegalArgumentException(
           "there are no nodes in it. Save the output of kubectl get nodes,pods -A -o yaml");
@@ -58,15 +51,16 @@ public record ClusterDump(List<Node> nodes, List<Entry> workloads, FitTest fitTe
             .min(Comparator.naturalOrder())
             .orElse(Instant.EPOCH);
     Neighbors neighbors = new Neighbors();
-    List<Entry> entries = new ArrayList<>();
+    List<TraceJob> arrivals = new ArrayList<>();
     for (List<PodView> job : jobs) {
       Duration submit = Duration.between(first, job.get(job.size() - 1).state().created());
-      entries.add(
-          new Entry(
-              workload(job, listing, neighbors), submit.isNegative() ? Duration.ZERO : submit));
+      arrivals.add(
+          TraceJob.of(workload(job, listing, neighbors))
+              .submittedAt(submit.isNegative() ? Duration.ZERO : submit));
     }
-    entries.sort(Comparator.comparing(Entry::submit));
-    return new ClusterDump(List.copyOf(listing.nodes.values()), List.copyOf(entries), neighbors);
+    arrivals.sort(Comparator.comparing(TraceJob::submitTime));
+    return new ClusterDump(
+        ClusterTrace.of(List.copyOf(listing.nodes.values()), queues, arrivals), neighbors);
   }
 
   /** Returns the pods to place, by gang. Pinned pods without GPUs only make their nodes smaller. */

@@ -13,6 +13,7 @@ import io.gpusched.kubernetes.model.PodView;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** The nodes and pods of a dump, as they were read. */
-final class Listing {
+public final class Listing {
   final Map<String, Node> nodes = new LinkedHashMap<>();
   final Map<String, PodView> pods = new LinkedHashMap<>();
 
@@ -31,12 +32,15 @@ final class Listing {
 
   private final KubernetesSerialization serialization = new KubernetesSerialization();
 
+  /** Makes an empty listing. */
+  public Listing() {}
+
   /**
-   * Takes in one object.
+   * Takes in one object, and returns it as a node if it is one.
    *
    * @throws IllegalArgumentException if it is not what its kind says, or was there before
    */
-  void add(Map<String, Object> object) {
+  public Optional<Node> add(Map<String, Object> object) {
     String kind = object.getOrDefault("kind", "").toString();
     if (kind.isEmpty()) {
       throw new IllegalArgumentException(
@@ -46,10 +50,12 @@ final class Listing {
       case "Node" -> {
         Node node = Nodes.read(convert(object, io.fabric8.kubernetes.api.model.Node.class));
         requireNew(nodes.put(node.name(), node), "node " + node.name());
+        return Optional.of(node);
       }
       case "Pod" -> add(convert(object, Pod.class));
       default -> otherKinds.add(Ascii.truncate(kind, 80, "..."));
     }
+    return Optional.empty();
   }
 
   private void add(Pod pod) {

@@ -1,5 +1,0 @@
-/** Reads node, workload and queue files as people save them. */
-@NullMarked
-package io.gpusched.cli.input;
-
-import org.jspecify.annotations.NullMarked;

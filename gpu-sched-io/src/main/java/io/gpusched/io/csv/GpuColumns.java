@@ -1,0 +1,73 @@
+package io.gpusched.io.csv;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.io.text.Amounts;
+import io.gpusched.io.text.Value;
+import io.gpusched.request.GpuClaim;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Turns a workload's {@code gpus}, {@code gpu_share}, {@code gpu_milli} and {@code gpu_memory} into
+ * a claim.
+ */
+final class GpuColumns {
+  private static final int WHOLE = 1000;
+
+  private GpuColumns() {}
+
+  /** Returns the row's one claim, or none. */
+  static List<GpuClaim> claims(Row row) {
+    Optional<Value> gpus = row.get("gpus");
+    Optional<Value> fraction = gpus.filter(GpuColumns::isFraction);
+    Optional<Value> milli = row.get("gpu_milli");
+    List<Value> shares =
+        Stream.of(fraction, row.get("gpu_share"), milli).flatMap(Optional::stream).toList();
+    if (shares.size() > 1) {
+      throw shares
+          .get(1)
+          .fault("is a second share, after " + shares.get(0).place().label() + ". Give one");
+    }
+    Optional<Integer> share =
+        shares.stream()
+            .findFirst()
+            .map(
+                cell ->
+                    milli.isPresent() ? cell.whole(0, WHOLE) : cell.asAmount(Amounts::shareMillis));
+    Optional<Long> memory = row.get("gpu_memory").map(row::bytes);
+    // In openb, 1000 thousandths are a whole device and 0 go with no device.
+    boolean slice =
+        memory.isPresent() || (share.isPresent() && (milli.isEmpty() || share.get() % WHOLE != 0));
+    boolean asksForSome = share.orElse(0) > 0 || memory.orElse(0L) > 0;
+    int count =
+        fraction.isPresent() ? 1 : gpus.map(GpuColumns::count).orElse(slice || asksForSome ? 1 : 0);
+    if (count == 0) {
+      if (asksForSome) {
+        throw gpus.orElseThrow()
+            .fault("devices cannot hold the share or memory that this row names");
+      }
+      return List.of();
+    }
+    GpuClaim.Builder claim = GpuClaim.builder().count(count).whole(!slice);
+    if (slice) {
+      claim.shareMillis(share.orElse(0));
+      row.set("gpu_memory", cell -> claim.memoryBytes(memory.orElseThrow()));
+    }
+    return List.of(claim.build());
+  }
+
+  private static boolean isFraction(Value gpus) {
+    BigDecimal number = gpus.asAmount(Amounts::number);
+    return number.signum() > 0 && number.compareTo(BigDecimal.ONE) < 0;
+  }
+
+  private static int count(Value gpus) {
+    if (gpus.asAmount(Amounts::number).stripTrailingZeros().scale() > 0) {
+      throw gpus.fault(
+          "is neither whole devices nor a share below 1. For a share of several, add gpu_share");
+    }
+    return gpus.whole(0, Node.MAX_GPUS);
+  }
+}

@@ -1,0 +1,5 @@
+/** What all file formats share. */
+@NullMarked
+package io.gpusched.io;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Queues, as YAML. */
+@NullMarked
+package io.gpusched.io.yaml;
+
+import org.jspecify.annotations.NullMarked;
