@@ -1,19 +1,21 @@
 package io.gpusched.simulator;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toCollection;
 
 import io.gpusched.scheduler.Decision;
 import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
-import java.util.stream.Stream;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a trace in time. */
@@ -35,37 +37,61 @@ final class TimedRun {
     }
   }
 
-  /** The end of one allocation, which is void if that allocation has ended in another way. */
-  private record Ending(Duration time, Progress job, Allocation allocation, boolean finished) {
+  /**
+   * The end of one allocation, which is void if that allocation has ended in another way. What it
+   * is sorted by is in its own fields, so that a large heap of them stays quick.
+   */
+  private record Ending(
+      long seconds, int nanos, int row, boolean finished, Progress job, Allocation allocation)
+      implements Comparable<Ending> {
+    Ending(Duration time, Progress job, Allocation allocation, boolean finished) {
+      this(time.getSeconds(), time.getNano(), job.row, finished, job, allocation);
+    }
+
+    Duration time() {
+      return Duration.ofSeconds(seconds, nanos);
+    }
+
     boolean isVoid() {
       return job.allocation == null || !job.allocation.id().equals(allocation.id());
+    }
+
+    /** A victim that reaches its own end just as its grace runs out has finished. */
+    @Override
+    public int compareTo(Ending other) {
+      if (seconds != other.seconds) {
+        return Long.compare(seconds, other.seconds);
+      }
+      if (nanos != other.nanos) {
+        return Integer.compare(nanos, other.nanos);
+      }
+      return row != other.row
+          ? Integer.compare(row, other.row)
+          : Boolean.compare(other.finished, finished);
     }
   }
 
   private final SimulatedHost host;
   private final Duration grace;
   private final Map<String, Progress> unfinished = new LinkedHashMap<>();
-  private final PriorityQueue<Progress> arrivals =
-      new PriorityQueue<>(
-          Comparator.comparing((Progress job) -> job.arrivedAt).thenComparingInt(job -> job.row));
 
-  /** A victim that reaches its own end just as its grace runs out has finished. */
-  private final PriorityQueue<Ending> endings =
-      new PriorityQueue<>(
-          Comparator.comparing(Ending::time)
-              .thenComparingInt(ending -> ending.job.row)
-              .thenComparing(ending -> !ending.finished));
+  /** The jobs that are yet to come for the first time, in order. */
+  private final Queue<Progress> arrivals;
 
+  /** The jobs that come at this instant, victims among them, in the trace's order. */
+  private final Queue<Progress> due = new PriorityQueue<>(Comparator.comparingInt(job -> job.row));
+
+  private final Queue<Ending> endings = new PriorityQueue<>();
   private int finished;
 
   TimedRun(SimulatedHost host, List<TraceJob> jobs, Duration grace) {
     this.host = host;
     this.grace = grace;
-    for (TraceJob job : jobs) {
-      Progress progress = new Progress(arrivals.size(), job);
-      arrivals.add(progress);
-      unfinished.put(job.workload().id(), progress);
-    }
+    jobs.forEach(job -> unfinished.put(job.workload().id(), new Progress(unfinished.size(), job)));
+    arrivals =
+        unfinished.values().stream()
+            .sorted(Comparator.comparing(job -> job.arrivedAt))
+            .collect(toCollection(ArrayDeque::new));
   }
 
   ReplayResult run() {
@@ -97,44 +123,53 @@ final class TimedRun {
     while (!endings.isEmpty() && endings.element().isVoid()) {
       endings.remove();
     }
-    return Stream.of(
-            Optional.ofNullable(endings.peek()).map(Ending::time),
-            Optional.ofNullable(arrivals.peek()).map(job -> job.arrivedAt),
-            host.nextWakeUp().filter(time -> time.compareTo(now) > 0))
-        .flatMap(Optional::stream)
-        .min(Comparator.naturalOrder());
+    Duration next = host.nextWakeUp().filter(time -> time.compareTo(now) > 0).orElse(null);
+    if (!endings.isEmpty()) {
+      next = earlier(endings.element().time(), next);
+    }
+    if (!arrivals.isEmpty()) {
+      next = earlier(arrivals.element().arrivedAt, next);
+    }
+    return Optional.ofNullable(next);
+  }
+
+  private static Duration earlier(Duration time, @Nullable Duration other) {
+    return other == null || time.compareTo(other) < 0 ? time : other;
   }
 
   private int release(Duration now) {
     int count = 0;
-    while (!endings.isEmpty() && endings.element().time.equals(now)) {
+    while (!endings.isEmpty() && endings.element().time().equals(now)) {
       Ending ending = endings.remove();
       if (!ending.isVoid()) {
-        end(ending);
+        end(now, ending);
         count++;
       }
     }
     return count;
   }
 
-  private void end(Ending ending) {
+  private void end(Duration now, Ending ending) {
     Progress job = ending.job;
     job.allocation = null;
-    host.release(ending.time, ending.allocation, ending.finished);
+    host.release(now, ending.allocation, ending.finished);
     if (ending.finished) {
       unfinished.remove(job.workload.id());
       finished++;
     } else {
       job.workload = job.workload.toBuilder().preemptedBefore(true).build();
-      job.arrivedAt = ending.time;
-      arrivals.add(job);
+      job.arrivedAt = now;
+      due.add(job);
     }
   }
 
   private int submit(Duration now) {
-    int count = 0;
-    for (; !arrivals.isEmpty() && arrivals.element().arrivedAt.equals(now); count++) {
-      host.submit(now, arrivals.remove().workload);
+    while (!arrivals.isEmpty() && arrivals.element().arrivedAt.equals(now)) {
+      due.add(arrivals.remove());
+    }
+    int count = due.size();
+    while (!due.isEmpty()) {
+      host.submit(now, due.remove().workload);
     }
     return count;
   }

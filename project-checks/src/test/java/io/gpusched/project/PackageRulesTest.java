@@ -95,7 +95,8 @@ class PackageRulesTest {
         .resideOutsideOfPackage("io.gpusched.io..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("org.apache.commons.csv..", "org.snakeyaml..", "tools.jackson.dataformat..")
+        .resideInAnyPackage(
+            "org.apache.commons.csv..", "org.snakeyaml..", "tools.jackson.dataformat..")
         .check(ALL);
   }
 
