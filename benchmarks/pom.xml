@@ -33,6 +33,11 @@
       <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-simulator</artifactId>
     </dependency>
+    <!-- What also runs on the released commit replays through the testkit, which both have. -->
+    <dependency>
+      <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-testkit</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-kubernetes</artifactId>
