@@ -4,6 +4,7 @@
 module io.gpusched.testkit {
   requires transitive io.gpusched.core;
   requires transitive io.gpusched.simulator;
+  requires com.google.common;
   requires static net.jqwik.api;
   requires static org.junit.jupiter.api;
 

@@ -1,9 +1,13 @@
 package io.gpusched.testkit.audit;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+import com.google.common.collect.Sets;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -33,11 +37,13 @@ public record ReservedRoom(List<Promise> promises) {
 
   /** Returns why one of these reservations cannot be honoured in a scene, or empty if it can. */
   public Optional<String> faultOf(Promise promise, Scene scene) {
-    List<Promise> others =
-        promises.stream().filter(other -> !other.owner().equals(promise.owner())).toList();
-    List<List<Promise>> companies =
-        others.size() <= MOST_COMBINED ? subsets(others) : List.of(List.of(), others);
-    for (List<Promise> company : companies) {
+    Set<Promise> others =
+        promises.stream()
+            .filter(other -> !other.owner().equals(promise.owner()))
+            .collect(toImmutableSet());
+    Collection<Set<Promise>> companies =
+        others.size() <= MOST_COMBINED ? Sets.powerSet(others) : List.of(Set.of(), others);
+    for (Set<Promise> company : companies) {
       Set<AllocationId> gone = new HashSet<>(scene.gone());
       gone.addAll(promise.waitsFor());
       company.forEach(other -> gone.addAll(other.waitsFor()));
@@ -47,16 +53,6 @@ public record ReservedRoom(List<Promise> promises) {
       }
     }
     return Optional.empty();
-  }
-
-  private static List<List<Promise>> subsets(List<Promise> all) {
-    List<List<Promise>> subsets = new ArrayList<>(List.of(List.of()));
-    for (Promise next : all) {
-      for (List<Promise> smaller : List.copyOf(subsets)) {
-        subsets.add(Stream.concat(smaller.stream(), Stream.of(next)).toList());
-      }
-    }
-    return subsets;
   }
 
   /** The other reservations that wait for nothing else have their room by then. */
