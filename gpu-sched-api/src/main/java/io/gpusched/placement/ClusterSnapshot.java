@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Queues are optional, and so are the device ids in assignments. Usage above capacity is legal,
  * and so is an allocation on a node that is not listed.
  *
- * <p>To follow a changing cluster, derive each snapshot from an earlier one with {@code with},
- * {@code without} and {@link #at}. These take microseconds on any cluster, and a planner that has
- * seen the earlier snapshot reads only what differs.
+ * <p>To follow a changing cluster, derive each snapshot from an earlier one with the {@code with}
+ * and {@code without} methods and {@link #at}. These take microseconds on any cluster, and a
+ * planner that has seen the earlier snapshot reads only what differs.
  */
 public final class ClusterSnapshot {
   private final Instant time;
@@ -119,7 +119,7 @@ public final class ClusterSnapshot {
   }
 
   /** Returns the state with a node added, or put in place of the one of its name. */
-  public ClusterSnapshot with(Node node) {
+  public ClusterSnapshot withNode(Node node) {
     return new ClusterSnapshot(time, nodes.with(node), queues, allocations, reservations);
   }
 
@@ -127,7 +127,7 @@ public final class ClusterSnapshot {
    * Returns the state with an allocation added, or put in place of the one with its id. A
    * reservation of its workload is gone, since the workload no longer waits.
    */
-  public ClusterSnapshot with(Allocation allocation) {
+  public ClusterSnapshot withAllocation(Allocation allocation) {
     ClusterSnapshot rest = withoutReservation(allocation.workload().id());
     return new ClusterSnapshot(
         time, nodes, queues, allocations.with(allocation), rest.reservations);

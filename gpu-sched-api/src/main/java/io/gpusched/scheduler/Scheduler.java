@@ -97,10 +97,11 @@ public interface Scheduler {
   void reconsider();
 
   /**
-   * Does the same where the answers changed for one workload only: one that waits, or one that runs
-   * and that the hooks see as a neighbour or a victim. An unknown id changes nothing.
+   * Does what {@link #reconsider} does, where the answers changed for one workload only: one that
+   * waits, or one that runs and that the hooks see as a neighbour or a victim. An unknown id
+   * changes nothing.
    */
-  void reconsider(String workloadId);
+  void reconsiderWorkload(String workloadId);
 
   /** Frees the room of an allocation that has ended, and forgets its workload. */
   boolean release(AllocationId id);

@@ -1,7 +1,6 @@
 package io.gpusched.service;
 
 import io.gpusched.cluster.Node;
-import io.gpusched.device.DeviceException;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.OwnProcesses;
 import io.gpusched.placement.ClusterSnapshot;
@@ -17,7 +16,6 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -139,6 +137,9 @@ public interface SchedulerService extends AutoCloseable {
 
   /** See {@link Scheduler#reconsider}. */
   void reconsider();
+
+  /** See {@link Scheduler#reconsiderWorkload}. */
+  void reconsiderWorkload(String workloadId);
 
   /**
    * Gives a listener every later decision, one at a time and in order, on {@code executor}. A slow

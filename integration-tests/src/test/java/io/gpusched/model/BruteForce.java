@@ -1,5 +1,7 @@
 package io.gpusched.model;
 
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.request.GpuClaim;
@@ -23,7 +25,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Tries every node, device and set of victims for one workload. Only for small clusters. */
@@ -97,7 +98,7 @@ final class BruteForce {
   }
 
   private Stream<Grant> plan(List<AllocationId> victims, List<Promise> displaced) {
-    Function<Holding, Grant> grant = asker -> new Grant(asker, victims, displaced, now);
+    Function<Holding, Grant> grant = preemptor -> new Grant(preemptor, victims, displaced, now);
     return roomWithout(
         victims, displaced, at -> new VictimRules(books, grant.apply(at)).fault().isEmpty())
         .filter(at -> spare(victims, displaced).isEmpty())
@@ -171,15 +172,7 @@ final class BruteForce {
   }
 
   private static <T> Stream<List<T>> subsets(List<T> items) {
-    return IntStream.range(0, 1 << items.size())
-        .mapToObj(
-            mask -> {
-              List<T> subset = new ArrayList<>();
-              for (int rest = mask; rest != 0; rest &= rest - 1) {
-                subset.add(items.get(Integer.numberOfTrailingZeros(rest)));
-              }
-              return subset;
-            });
+    return Sets.powerSet(ImmutableSet.copyOf(items)).stream().map(List::copyOf);
   }
 
   private static <T> List<T> except(List<T> items, T item) {

@@ -51,9 +51,9 @@ final class Oracle {
       return;
     }
     assertThat(host.script.preemption()).as("preemption is on").isTrue();
-    BruteForce search = new BruteForce(books, grant.asker().workload(), grant.time());
+    BruteForce search = new BruteForce(books, grant.preemptor().workload(), grant.time());
     assertThat(search.spare(grant.victims(), grant.displaced()))
-        .as("what can be spared by %s", grant.asker())
+        .as("what can be spared by %s", grant.preemptor())
         .isEmpty();
   }
 
@@ -120,12 +120,13 @@ final class Oracle {
         && isPast(host.history.enteredAt, workload.id(), delay)) {
       Predicate<AllocationId> stoppable =
           id -> isPast(host.history.stopFailedAt, id, BruteForce.VICTIM_TIMEOUT);
-      Workload asker =
+      Workload preemptor =
           workload.toBuilder()
               .preemptedBefore(
                   workload.wasPreemptedBefore() || host.history.contested.contains(workload.id()))
               .build();
-      assertThat(new BruteForce(books, asker, host.clock.instant()).plans(stoppable).findFirst())
+      assertThat(
+              new BruteForce(books, preemptor, host.clock.instant()).plans(stoppable).findFirst())
           .as("a plan for waiting work")
           .isEmpty();
     }

@@ -18,18 +18,19 @@ import net.jqwik.api.ShrinkingMode;
 @PropertyDefaults(shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
 class PlacerAgainstBruteForceTest {
   @Provide
-  Arbitrary<List<Crowd>> crowds() {
-    return Crowd.arbitrary(3, 2).list().ofSize(3);
+  Arbitrary<List<FilledCluster>> clusters() {
+    return FilledCluster.arbitrary(3, 2).list().ofSize(3);
   }
 
   @Property(seed = "6")
-  void workIsPlacedUnderEveryPolicyWheneverAnyPlacementFits(@ForAll("crowds") List<Crowd> crowds) {
-    crowds.forEach(PlacerAgainstBruteForceTest::check);
+  void workIsPlacedUnderEveryPolicyWheneverAnyPlacementFits(
+      @ForAll("clusters") List<FilledCluster> clusters) {
+    clusters.forEach(PlacerAgainstBruteForceTest::check);
   }
 
-  static void check(Crowd crowd) {
+  static void check(FilledCluster cluster) {
     for (String policy : Policies.names()) {
-      crowd.checkEachPlan(
+      cluster.checkEachPlan(
           Placers.of(Policies.named(policy))::place,
           (books, plan) -> {
             if (plan.isFeasible()) {
@@ -38,7 +39,7 @@ class PlacerAgainstBruteForceTest {
                   .as("why %s does not fit", placed)
                   .isEmpty();
             } else {
-              assertThat(new BruteForce(books, plan.workload(), crowd.snapshot().time()).start())
+              assertThat(new BruteForce(books, plan.workload(), cluster.snapshot().time()).start())
                   .as("a placement that was missed by %s", policy)
                   .isEmpty();
             }

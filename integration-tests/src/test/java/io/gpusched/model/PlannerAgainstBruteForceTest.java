@@ -37,40 +37,42 @@ class PlannerAgainstBruteForceTest {
       PreemptionPlanners.builder().victimTimeout(BruteForce.VICTIM_TIMEOUT).build();
 
   @Provide
-  Arbitrary<List<Crowd>> crowds() {
-    return Crowd.arbitrary(3, 9).list().ofSize(5);
+  Arbitrary<List<FilledCluster>> clusters() {
+    return FilledCluster.arbitrary(3, 9).list().ofSize(5);
   }
 
   @Provide
-  Arbitrary<List<Crowd>> largeCrowds() {
-    return Crowd.arbitrary(10, 40).list().ofSize(2);
+  Arbitrary<List<FilledCluster>> largeClusters() {
+    return FilledCluster.arbitrary(10, 40).list().ofSize(2);
   }
 
   @Property(seed = "5")
-  void onASmallClusterTheCheapestOfAllPlansIsFound(@ForAll("crowds") List<Crowd> crowds) {
-    crowds.forEach(PlannerAgainstBruteForceTest::check);
+  void onASmallClusterTheCheapestOfAllPlansIsFound(
+      @ForAll("clusters") List<FilledCluster> clusters) {
+    clusters.forEach(PlannerAgainstBruteForceTest::check);
   }
 
   @Property(seed = "9")
   void withTooManyVictimsToTryEverySetAPlanIsStillAllowedAndMinimal(
-      @ForAll("largeCrowds") List<Crowd> crowds) {
-    crowds.forEach(PlannerAgainstBruteForceTest::checkLarge);
+      @ForAll("largeClusters") List<FilledCluster> clusters) {
+    clusters.forEach(PlannerAgainstBruteForceTest::checkLarge);
   }
 
   @Property(seed = "10")
-  void hundredsOfUselessCandidatesHideNoPlanForOneReplica(@ForAll("crowds") List<Crowd> crowds) {
-    crowds.forEach(PlannerAgainstBruteForceTest::checkAmongBystanders);
+  void hundredsOfUselessCandidatesHideNoPlanForOneReplica(
+      @ForAll("clusters") List<FilledCluster> clusters) {
+    clusters.forEach(PlannerAgainstBruteForceTest::checkAmongBystanders);
   }
 
   /** Where a maximum also has to be met, or a gang placed, the search is only a good try. */
-  static void checkAmongBystanders(Crowd crowd) {
-    Instant now = crowd.snapshot().time();
-    crowd.checkEachPlan(
-        (state, asker) -> PLANNER.plan(withBystanders(state, asker), asker),
+  static void checkAmongBystanders(FilledCluster cluster) {
+    Instant now = cluster.snapshot().time();
+    cluster.checkEachPlan(
+        (state, preemptor) -> PLANNER.plan(withBystanders(state, preemptor), preemptor),
         (books, plan) -> {
-          Workload asker = plan.workload();
-          if (asker.replicas().size() == 1
-              && books.queuesOf(asker).stream()
+          Workload preemptor = plan.workload();
+          if (preemptor.replicas().size() == 1
+              && books.queuesOf(preemptor).stream()
                   .allMatch(path -> books.queue(path).max().asMap().isEmpty())) {
             checkBest(books, plan, now);
           } else if (plan.isFeasible()) {
@@ -79,11 +81,11 @@ class PlannerAgainstBruteForceTest {
         });
   }
 
-  /** Adds work that the asker may take, but that holds nothing. */
-  private static ClusterSnapshot withBystanders(ClusterSnapshot state, Workload asker) {
+  /** Adds work that the preemptor may take, but that holds nothing. */
+  private static ClusterSnapshot withBystanders(ClusterSnapshot state, Workload preemptor) {
     ClusterSnapshot.Builder crowded = state.toBuilder();
     Workload.Builder idle =
-        Workload.builder("idle").queue(asker.queue()).priority(-1).replica(Request.gpus(0));
+        Workload.builder("idle").queue(preemptor.queue()).priority(-1).replica(Request.gpus(0));
     for (int i = 0; i < 260; i++) {
       Workload workload = idle.id("idle" + i).build();
       crowded.allocation(
@@ -94,19 +96,19 @@ class PlannerAgainstBruteForceTest {
     return crowded.build();
   }
 
-  static void checkLarge(Crowd crowd) {
-    crowd.checkEachPlan(
+  static void checkLarge(FilledCluster cluster) {
+    cluster.checkEachPlan(
         PLANNER::plan,
         (books, plan) -> {
           if (plan.isFeasible()) {
-            checkFeasible(books, plan, crowd.snapshot().time());
+            checkFeasible(books, plan, cluster.snapshot().time());
           }
         });
   }
 
-  static void check(Crowd crowd) {
-    crowd.checkEachPlan(
-        PLANNER::plan, (books, plan) -> checkBest(books, plan, crowd.snapshot().time()));
+  static void check(FilledCluster cluster) {
+    cluster.checkEachPlan(
+        PLANNER::plan, (books, plan) -> checkBest(books, plan, cluster.snapshot().time()));
   }
 
   private static void checkBest(Books books, Plan plan, Instant now) {
@@ -132,20 +134,20 @@ class PlannerAgainstBruteForceTest {
   }
 
   private static Grant checkFeasible(Books books, Plan plan, Instant now) {
-    Holding asker = books.holding(plan.workload(), plan.assignments());
+    Holding preemptor = books.holding(plan.workload(), plan.assignments());
     List<AllocationId> victims = plan.victims().stream().map(Allocation::id).toList();
     List<Promise> displaced =
         plan.displaced().stream().map(room -> books.promises().get(room.workload().id())).toList();
     List<AllocationId> awaited = plan.reservation().map(Reservation::waitsFor).orElse(List.of());
     Scene scene = Scene.of(books).without(awaited);
 
-    assertThat(scene.faultOf(asker)).as("why it does not fit as %s", asker).isEmpty();
-    assertThat(ReservedRoom.keptFrom(books, plan.workload(), displaced).brokenBy(asker, scene))
-        .as("reservations broken by %s", asker)
+    assertThat(scene.faultOf(preemptor)).as("why it does not fit as %s", preemptor).isEmpty();
+    assertThat(ReservedRoom.keptFrom(books, plan.workload(), displaced).brokenBy(preemptor, scene))
+        .as("reservations broken by %s", preemptor)
         .isEmpty();
     assertThat(awaited).containsAll(victims);
     assertThat(awaited).allMatch(id -> victims.contains(id) || books.stopping().contains(id));
-    Grant grant = new Grant(asker, victims, displaced, now);
+    Grant grant = new Grant(preemptor, victims, displaced, now);
     assertThat(new VictimRules(books, grant).fault())
         .as("what is not allowed in %s", grant)
         .isEmpty();

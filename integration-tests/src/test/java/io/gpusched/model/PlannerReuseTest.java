@@ -37,24 +37,51 @@ class PlannerReuseTest {
   private final PreemptionPlanner used = PreemptionPlanners.builder().build();
 
   @Provide
-  Arbitrary<List<Crowd>> crowds() {
-    return Crowd.arbitrary(4, 10).list().ofSize(4);
+  Arbitrary<List<FilledCluster>> clusters() {
+    return FilledCluster.arbitrary(4, 10).list().ofSize(4);
   }
 
   @Property(seed = "11")
-  void throughPlansAndEveryOtherChange(@ForAll("crowds") List<Crowd> crowds, @ForAll long seed) {
+  void throughPlansAndEveryOtherChange(
+      @ForAll("clusters") List<FilledCluster> clusters, @ForAll long seed) {
     Random random = new Random(seed);
-    for (Crowd crowd : crowds) {
+    for (FilledCluster cluster : clusters) {
       ClusterSnapshot state =
-          random.nextBoolean() ? crowd.snapshot() : withoutDeviceIds(crowd.snapshot());
+          random.nextBoolean() ? cluster.snapshot() : withoutDeviceIds(cluster.snapshot());
+      List<ClusterSnapshot> seen = new ArrayList<>();
       for (int turn = 0; turn < 16; turn++) {
-        Workload pattern = crowd.askers().get(random.nextInt(crowd.askers().size()));
-        Workload asker = pattern.toBuilder().id(pattern.id() + "-" + turn % 8).build();
-        Plan plan = used.plan(state, asker);
-        assertThat(plan).isEqualTo(PreemptionPlanners.builder().build().plan(state, asker));
-        state = changed(state.with(plan), random);
+        Workload pattern = cluster.preemptors().get(random.nextInt(cluster.preemptors().size()));
+        Workload preemptor = pattern.toBuilder().id(pattern.id() + "-" + turn % 8).build();
+        Plan plan = used.plan(state, preemptor);
+        assertThat(plan)
+            .isEqualTo(
+                PreemptionPlanners.builder().build().plan(state.toBuilder().build(), preemptor));
+        seen.add(state.with(plan));
+        // Now and then it goes on from an earlier snapshot, as a search of alternatives does.
+        state = seen.get(random.nextInt(4) == 0 ? random.nextInt(seen.size()) : seen.size() - 1);
+        state =
+            random.nextBoolean()
+                ? changed(state, random)
+                : edited(state, cluster.snapshot(), random);
       }
     }
+  }
+
+  private static ClusterSnapshot edited(
+      ClusterSnapshot state, ClusterSnapshot first, Random random) {
+    Node node = first.nodes().get(random.nextInt(first.nodes().size()));
+    List<Allocation> all = random.nextBoolean() ? state.allocations() : first.allocations();
+    Allocation some = all.isEmpty() ? null : all.get(random.nextInt(all.size()));
+    return switch (random.nextInt(some == null ? 5 : 9)) {
+      case 0 -> state.withoutNode(node.name());
+      case 1 -> state.withNode(node);
+      case 2 -> state.withNode(node.toBuilder().name("n" + random.nextInt(6)).build());
+      case 3 -> state.at(state.time().plusSeconds(200));
+      case 4 -> state.withoutReservation("w" + random.nextInt(4) + "-" + random.nextInt(8));
+      case 5 -> state.withAllocation(some);
+      case 6 -> state.withAllocation(some.toBuilder().checkpointedAt(state.time()).build());
+      default -> state.without(some.id());
+    };
   }
 
   private static ClusterSnapshot changed(ClusterSnapshot state, Random random) {

@@ -77,9 +77,9 @@ class CoincidenceTest {
     restore(host, Workload.builder("for-room").queue("a.y").replicas(3, half), "3", "0", "1");
     host.scheduler.markStopping(AllocationId.of("stopping"));
 
-    Workload asker = job("asker", 2).queue("a.x").priority(4).preemptedBefore(true).build();
+    Workload preemptor = job("preemptor", 2).queue("a.x").priority(4).preemptedBefore(true).build();
 
-    assertThat(host.scheduler.preview(asker).victims())
+    assertThat(host.scheduler.preview(preemptor).victims())
         .extracting(victim -> victim.workload().id())
         .doesNotContain("needless");
   }

@@ -56,7 +56,7 @@ class FinePrintTest {
     Host host = Host.of(1, 1, queue("a").guaranteed(Resources.of("memory", "1Gi")), queue("b"));
     host.run(cpu("borrower", "64").queue("b"));
 
-    assertThat(host.submit(cpu("asker", "1").queue("a"))).isEmpty();
+    assertThat(host.submit(cpu("preemptor", "1").queue("a"))).isEmpty();
   }
 
   @Test
@@ -74,11 +74,12 @@ class FinePrintTest {
   void anOwnerWhoseVictimOverstaysReclaimsAgainAsIfItHadNoReservation() {
     Host host = Host.of(2, 1, queue("a", 1), queue("b"));
     host.run(job("other", 1).queue("b"), job("stuck", 1).queue("b"));
-    Workload asker = job("asker", 1).queue("a").build();
-    assertThat(host.submit(asker.toBuilder())).containsExactly("stop stuck", "reserve asker");
+    Workload preemptor = job("preemptor", 1).queue("a").build();
+    assertThat(host.submit(preemptor.toBuilder()))
+        .containsExactly("stop stuck", "reserve preemptor");
     host.clock.advance(Duration.ofMinutes(6));
 
-    Plan plan = PreemptionPlanners.builder().build().plan(host.scheduler.snapshot(), asker);
+    Plan plan = PreemptionPlanners.builder().build().plan(host.scheduler.snapshot(), preemptor);
 
     assertThat(plan.victims()).containsExactly(host.allocation("other"));
   }

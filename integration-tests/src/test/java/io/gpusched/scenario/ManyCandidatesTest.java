@@ -59,15 +59,15 @@ class ManyCandidatesTest {
         (i, job) -> job.priority(Set.of(low).contains(i) ? 0 : 1));
   }
 
-  private static List<String> victims(Host host, Workload.Builder asker) {
-    Plan plan = host.scheduler.preview(asker.priority(5).build());
+  private static List<String> victims(Host host, Workload.Builder preemptor) {
+    Plan plan = host.scheduler.preview(preemptor.priority(5).build());
     assertThat(plan.whyNot()).isEmpty();
     return plan.victims().stream().map(victim -> victim.workload().id()).toList();
   }
 
-  private static Reason whyNoVictims(Host host, Workload.Builder asker) {
+  private static Reason whyNoVictims(Host host, Workload.Builder preemptor) {
     return host.scheduler
-        .preview(asker.priority(5).build())
+        .preview(preemptor.priority(5).build())
         .whyNot()
         .orElseThrow()
         .whyNoVictims()
@@ -148,7 +148,7 @@ class ManyCandidatesTest {
         cluster(firstFit().queues(tree(queue("a").max(Limits.of("gpu", "1")), queue("b"))), NODES);
     fill(host, 2 * NODES, (i, job) -> job.queue(i == 3 ? "a" : "b"));
 
-    assertThat(victims(host, job("asker", 1).queue("a"))).containsExactly("j3");
+    assertThat(victims(host, job("preemptor", 1).queue("a"))).containsExactly("j3");
   }
 
   @Test
@@ -158,7 +158,7 @@ class ManyCandidatesTest {
 
     assertThat(victims(host, gang("four", 2, 2).queue("a")))
         .containsExactly("j276", "j277", "j278", "j279");
-    assertThat(whyNoVictims(host, gang("six", 3, 2).queue("a"))).isEqualTo(Reason.SEARCH_LIMIT);
+    assertThat(whyNoVictims(host, gang("six", 3, 2).queue("a"))).isEqualTo(Reason.PROTECTED);
   }
 
   @Test

@@ -42,13 +42,13 @@ class PreemptionTest {
                 .child(queue("b", 4).build()));
     host.submit(4, job("b", 2).queue("org.b"));
 
-    assertThat(host.submit(job("asker", 4).queue("org.a")))
-        .containsExactly("stop b3", "stop b4", "reserve asker");
+    assertThat(host.submit(job("preemptor", 4).queue("org.a")))
+        .containsExactly("stop b3", "stop b4", "reserve preemptor");
     assertThat(host.release("b3")).isEmpty();
     assertThat(host.submit(job("third", 1).queue("org.b"))).isEmpty();
-    assertThat(host.scheduler.explain("third").reservedFor()).containsExactly("asker");
+    assertThat(host.scheduler.explain("third").reservedFor()).containsExactly("preemptor");
     assertThat(host.release("b4"))
-        .containsExactly("start reserved asker", "unreserve asker started");
+        .containsExactly("start reserved preemptor", "unreserve preemptor started");
   }
 
   @Test
@@ -125,7 +125,7 @@ class PreemptionTest {
   }
 
   @Test
-  void theAskerWaitsForItsSlowestVictimAndPreemptsNoMore() {
+  void thePreemptorWaitsForItsSlowestVictimAndPreemptsNoMore() {
     Host host = Host.of(1, 8).run(job("quick", 4), job("slow", 4));
     assertThat(host.submit(job("p", 8).priority(1)))
         .containsExactly("stop quick", "stop slow", "reserve p");
@@ -168,10 +168,10 @@ class PreemptionTest {
             .replica(Request.builder().gpus(1).memory("20Gi").build()));
     assertThat(
             host.submit(
-                Workload.builder("asker")
+                Workload.builder("preemptor")
                     .queue("owed")
                     .replica(Request.builder().gpus(2).memory("10Gi").build())))
-        .containsExactly("stop b1", "stop b2", "reserve asker");
+        .containsExactly("stop b1", "stop b2", "reserve preemptor");
   }
 
   @Test
@@ -316,7 +316,7 @@ class PreemptionTest {
   }
 
   @Test
-  void theAskerWaitsOutItsDelayAndTheVictimHasItsMinimumRuntime() {
+  void thePreemptorWaitsOutItsDelayAndTheVictimHasItsMinimumRuntime() {
     Host host =
         Host.of(
                 1,

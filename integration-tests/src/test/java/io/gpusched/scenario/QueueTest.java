@@ -162,7 +162,9 @@ class QueueTest {
     host.run(job("x0", 4).queue("x"), job("y0", 1).queue("y").preemptible(false));
     assertThat(
             host.submit(
-                job("asker", 1).queue("owed"), job("y1", 3).queue("y"), job("x1", 3).queue("x")))
-        .containsExactly("stop x0", "reserve asker", "reserve x1");
+                job("preemptor", 1).queue("owed"),
+                job("y1", 3).queue("y"),
+                job("x1", 3).queue("x")))
+        .containsExactly("stop x0", "reserve preemptor", "reserve x1");
   }
 }

@@ -119,8 +119,8 @@ class RetryTest {
             node("n1", 1).build(),
             node("n2", 2).build());
     host.run(job("own", 1).queue("a"), job("borrower", 2).queue("b"));
-    assertThat(host.submit(job("asker", 2).queue("a"))).isEmpty();
-    assertThat(host.release("own")).containsExactly("stop borrower", "reserve asker");
+    assertThat(host.submit(job("preemptor", 2).queue("a"))).isEmpty();
+    assertThat(host.release("own")).containsExactly("stop borrower", "reserve preemptor");
   }
 
   @Test
@@ -131,9 +131,9 @@ class RetryTest {
             node("n1", 2).build(),
             node("n2", 1).build());
     host.run(job("covered", 2).queue("b"));
-    assertThat(host.submit(job("asker", 2).queue("a"))).isEmpty();
+    assertThat(host.submit(job("preemptor", 2).queue("a"))).isEmpty();
     assertThat(host.submit(job("more", 1).queue("b")))
-        .containsExactly("start more", "stop covered", "reserve asker");
+        .containsExactly("start more", "stop covered", "reserve preemptor");
   }
 
   @Test
@@ -193,11 +193,11 @@ class RetryTest {
   }
 
   @Test
-  void whatAVictimFreesBeyondTheAskersNeedGoesToTheFirstInLine() {
+  void whatAVictimFreesBeyondThePreemptorsNeedGoesToTheFirstInLine() {
     Host host = Host.of(1, 2).run(job("low", 2));
     host.submit(job("first", 1).priority(9).mayPreempt(false));
-    assertThat(host.submit(job("asker", 1).priority(5), job("last", 1)))
-        .containsExactly("stop low", "reserve asker", "reserve first");
+    assertThat(host.submit(job("preemptor", 1).priority(5), job("last", 1)))
+        .containsExactly("stop low", "reserve preemptor", "reserve first");
   }
 
   @Test
@@ -208,18 +208,18 @@ class RetryTest {
             node("n1", 2).build(),
             node("n2", 1).build());
     host.run(job("covered", 2).queue("b"));
-    host.submit(job("asker", 2).queue("a"));
+    host.submit(job("preemptor", 2).queue("a"));
     assertThat(host.submit(job("unrelated", 0).queue("c"), job("more", 1).queue("b")))
-        .containsExactly("start unrelated", "start more", "stop covered", "reserve asker");
+        .containsExactly("start unrelated", "start more", "stop covered", "reserve preemptor");
   }
 
   @Test
   void aWorkloadReclaimsOnceRestoredWorkEndsAProtection() {
     Host host = Host.of(1, 2, queue("a", 2), queue("b", 2)).run(job("covered", 2).queue("b"));
-    assertThat(host.submit(job("asker", 2).queue("a"))).isEmpty();
+    assertThat(host.submit(job("preemptor", 2).queue("a"))).isEmpty();
     host.scheduler.restore(
         Allocation.of(job("found", 1).queue("b").build(), "elsewhere", Instant.EPOCH));
-    assertThat(host.schedule()).containsExactly("stop covered", "reserve asker");
+    assertThat(host.schedule()).containsExactly("stop covered", "reserve preemptor");
   }
 
   @Test
@@ -259,9 +259,9 @@ class RetryTest {
             node("n1", 2).build(),
             node("n2", 1).build());
     host.run(job("borrower", 1).queue("b"), fixed("fixed", 1).queue("b"));
-    assertThat(host.submit(job("asker", 2).queue("a"))).isEmpty();
+    assertThat(host.submit(job("preemptor", 2).queue("a"))).isEmpty();
     host.run(job("own", 1).queue("a"));
     assertThat(host.release("fixed")).isEmpty();
-    assertThat(host.release("own")).containsExactly("stop borrower", "reserve asker");
+    assertThat(host.release("own")).containsExactly("stop borrower", "reserve preemptor");
   }
 }

@@ -93,13 +93,13 @@ final class Sketch {
   }
 
   /** Returns the plan for a workload, which is given priority 5. */
-  Plan plan(Workload.Builder asker) {
-    return PLANNER.plan(build(), asker.priority(5).build());
+  Plan plan(Workload.Builder preemptor) {
+    return PLANNER.plan(build(), preemptor.priority(5).build());
   }
 
   /** Returns the work that a workload's plan waits for, victims and stopping work alike. */
-  List<String> awaitedBy(Workload.Builder asker) {
-    Plan plan = plan(asker);
+  List<String> awaitedBy(Workload.Builder preemptor) {
+    Plan plan = plan(preemptor);
     assertThat(plan.whyNot()).isEmpty();
     return plan.reservation().map(Reservation::waitsFor).orElse(List.of()).stream()
         .map(AllocationId::toString)

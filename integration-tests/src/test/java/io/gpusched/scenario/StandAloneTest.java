@@ -88,7 +88,7 @@ class StandAloneTest {
   }
 
   @Test
-  void twoAskersNeverClaimTheSameRoom() {
+  void twoPreemptorsNeverClaimTheSameRoom() {
     ClusterSnapshot snapshot = running(job("a", 2), job("b", 2).priority(1));
     Plan first = PLANNER.plan(snapshot, job("first", 2).priority(5).build());
     Plan second = PLANNER.plan(snapshot.with(first), job("second", 2).priority(5).build());

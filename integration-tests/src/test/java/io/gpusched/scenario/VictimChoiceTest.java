@@ -37,7 +37,7 @@ class VictimChoiceTest {
             .running(job("dear", 1), 2, "n2")
             .running(gang("wide", 2, 1), 9, "n3", "n4")
             .crowded();
-    assertThat(cluster.awaitedBy(gang("asker", 3, 1))).containsExactly("cheap", "wide");
+    assertThat(cluster.awaitedBy(gang("preemptor", 3, 1))).containsExactly("cheap", "wide");
   }
 
   @Test
@@ -47,7 +47,7 @@ class VictimChoiceTest {
             .running(job("dear", 2), 2, "n3")
             .running(job("cheap", 2), 1, "n4")
             .crowded();
-    Workload.Builder mixed = gang("asker", 3, 2).replica(Request.gpus(3));
+    Workload.Builder mixed = gang("preemptor", 3, 2).replica(Request.gpus(3));
     assertThat(cluster.awaitedBy(mixed)).containsExactly("cheap");
     assertThat(places(cluster.plan(mixed).assignments()))
         .containsExactly("n1[0, 1]", "n1[2, 3]", "n4[0, 1]", "n2[0, 1, 2]");
@@ -73,7 +73,7 @@ class VictimChoiceTest {
         PreemptionPlanners.builder()
             .fitTest(test)
             .build()
-            .plan(cluster, gang("asker", 4, 1).priority(5).build());
+            .plan(cluster, gang("preemptor", 4, 1).priority(5).build());
     assertThat(plan.victims())
         .extracting(victim -> victim.workload().id())
         .containsExactly("needed");
@@ -87,7 +87,7 @@ class VictimChoiceTest {
             .stopping(job("stopping", 1), "n2")
             .running(job("needless", 2), 1, "n3")
             .crowded();
-    assertThat(cluster.awaitedBy(gang("asker", 2, 2))).containsExactly("wide", "stopping");
+    assertThat(cluster.awaitedBy(gang("preemptor", 2, 2))).containsExactly("wide", "stopping");
   }
 
   @Test
@@ -98,7 +98,7 @@ class VictimChoiceTest {
             .running(job("b", 1), 3, "n2")
             .running(gang("wide", 2, 1), 5, "n3", "n4")
             .bystanders(9, "default");
-    assertThat(cluster.awaitedBy(gang("asker", 2, 1))).containsExactly("wide");
+    assertThat(cluster.awaitedBy(gang("preemptor", 2, 1))).containsExactly("wide");
   }
 
   @Test
@@ -110,7 +110,7 @@ class VictimChoiceTest {
             .running(job("both", 2).queue("a"), 4, "n2")
             .running(job("quota1", 1).queue("a"), 1, "n3")
             .running(job("quota2", 1).queue("a"), 1, "n4");
-    assertThat(cluster.awaitedBy(job("asker", 2).queue("a"))).containsExactly("both");
+    assertThat(cluster.awaitedBy(job("preemptor", 2).queue("a"))).containsExactly("both");
   }
 
   @Test
@@ -129,7 +129,7 @@ class VictimChoiceTest {
         PreemptionPlanners.builder()
             .victimVeto(veto)
             .build()
-            .plan(cluster.build(), gang("asker", 2, 1).priority(5).build());
+            .plan(cluster.build(), gang("preemptor", 2, 1).priority(5).build());
     assertThat(plan.victims())
         .extracting(victim -> victim.workload().id())
         .containsExactly("b", "c");
@@ -143,8 +143,9 @@ class VictimChoiceTest {
             .running(job("small", 1), 1, "n1")
             .running(job("large", 2), 9, "n2")
             .crowded();
-    assertThat(cluster.awaitedBy(job("asker", 2))).containsExactly("small");
-    assertThat(cluster.awaitedBy(job("asker", 2).preemptedBefore(true))).containsExactly("large");
+    assertThat(cluster.awaitedBy(job("preemptor", 2))).containsExactly("small");
+    assertThat(cluster.awaitedBy(job("preemptor", 2).preemptedBefore(true)))
+        .containsExactly("large");
   }
 
   @Test
@@ -157,7 +158,7 @@ class VictimChoiceTest {
               .queues(queue("owed").guaranteed(Resources.of("gpu", "0.2")), queue("rest"))
               .running(job("cheap", 1).queue("rest").priority(9), 1, "small")
               .running(job("dear", 1).queue("rest").priority(9), 2, "large");
-      assertThat(cluster.awaitedBy(job("asker", slice).queue("owed"))).containsExactly("dear");
+      assertThat(cluster.awaitedBy(job("preemptor", slice).queue("owed"))).containsExactly("dear");
     }
   }
 
@@ -169,7 +170,7 @@ class VictimChoiceTest {
             .queues(queue("owed").guaranteed(Resources.of("gpu", "0.2")), queue("rest"))
             .running(gang("borrower", 2, 1).queue("rest").priority(9), 1, "n1", "large")
             .bystanders(260, "rest");
-    Plan plan = cluster.plan(job("asker", GpuClaim.memory("8Gi")).queue("owed"));
+    Plan plan = cluster.plan(job("preemptor", GpuClaim.memory("8Gi")).queue("owed"));
     assertThat(places(plan.assignments())).containsExactly("large[0]");
   }
 
@@ -180,14 +181,14 @@ class VictimChoiceTest {
             .running(job("one", 2), 2, "n2")
             .running(job("a", 1), 1, "n1")
             .running(job("b", 1), 1, "n1");
-    assertThat(cluster.awaitedBy(job("asker", 2))).containsExactly("one");
+    assertThat(cluster.awaitedBy(job("preemptor", 2))).containsExactly("one");
   }
 
   @Test
   void onEqualPricesTheNodeThatWasAddedFirstIsCleared() {
     Sketch cluster = Sketch.ofNodes(1, 1, 1, 1).crowded();
     IntStream.of(2, 1, 4, 3).forEach(n -> cluster.running(job("j" + n, 1), 1, "n" + n));
-    assertThat(cluster.awaitedBy(gang("asker", 2, 1))).containsExactly("j2", "j1");
+    assertThat(cluster.awaitedBy(gang("preemptor", 2, 1))).containsExactly("j2", "j1");
   }
 
   @Test
@@ -198,7 +199,7 @@ class VictimChoiceTest {
             .stopping(job("b", 1), "n1")
             .stopping(job("c", 2), "n2")
             .stopping(job("d", 2), "n3");
-    assertThat(cluster.awaitedBy(gang("asker", 2, 2))).containsExactly("c", "d");
+    assertThat(cluster.awaitedBy(gang("preemptor", 2, 2))).containsExactly("c", "d");
   }
 
   @Test
@@ -209,7 +210,7 @@ class VictimChoiceTest {
             .reserved(job("b", 1), "n1")
             .reserved(job("one", 2), "n2")
             .crowded();
-    assertThat(cluster.plan(job("asker", 2)).displaced())
+    assertThat(cluster.plan(job("preemptor", 2)).displaced())
         .extracting(room -> room.workload().id())
         .containsExactly("one");
   }
@@ -221,7 +222,7 @@ class VictimChoiceTest {
             .stopping(job("beside", 1), "n1")
             .reserved(job("owner", 1), "n1")
             .stopping(job("alone", 2), "n2");
-    assertThat(cluster.awaitedBy(job("asker", 2))).containsExactly("alone");
+    assertThat(cluster.awaitedBy(job("preemptor", 2))).containsExactly("alone");
   }
 
   @Test
@@ -230,7 +231,7 @@ class VictimChoiceTest {
     for (int i = 0; i < 40; i++) {
       cluster.running(job("j" + i, GpuClaim.share(0.025)).priority(i < 20 ? 0 : 1), 1, "n1");
     }
-    assertThat(cluster.plan(job("asker", GpuClaim.share(0.5))).victims())
+    assertThat(cluster.plan(job("preemptor", GpuClaim.share(0.5))).victims())
         .hasSize(20)
         .allMatch(victim -> victim.workload().priority() == 0);
   }
@@ -243,7 +244,7 @@ class VictimChoiceTest {
             .queues(queue("default", 2))
             .running(job("extra", 1), 2, "n2")
             .running(job("needed", 1), 1, "n1");
-    assertThat(cluster.plan(job("asker", 2).preemptedBefore(true)).isFeasible()).isFalse();
+    assertThat(cluster.plan(job("preemptor", 2).preemptedBefore(true)).isFeasible()).isFalse();
   }
 
   @Test
@@ -251,11 +252,11 @@ class VictimChoiceTest {
     Sketch cluster =
         Sketch.ofNodes(1, 1)
             .queues(queue("default", 2), queue("lender", 1))
-            .running(job("a", 1).queue("lender"), 1, "n1")
-            .running(job("b", 1).queue("lender"), 1, "n2");
-    assertThat(cluster.plan(gang("asker", 2, 1)).whyNot().orElseThrow().whyNoVictims())
+            .running(job("a", GpuClaim.share(0.6)).queue("lender"), 1, "n1")
+            .running(job("b", GpuClaim.share(0.6)).queue("lender"), 1, "n2");
+    assertThat(cluster.plan(gang("preemptor", 2, 1)).whyNot().orElseThrow().whyNoVictims())
         .contains(Reason.PROTECTED);
-    assertThat(cluster.crowded().plan(gang("asker", 2, 1)).whyNot().orElseThrow().message())
+    assertThat(cluster.crowded().plan(gang("preemptor", 2, 1)).whyNot().orElseThrow().message())
         .endsWith(
             "The search for victims ran out of budget. Some of the work that it tried is protected by a guarantee.");
   }
@@ -266,9 +267,11 @@ class VictimChoiceTest {
         Sketch.ofNodes(1)
             .queues(queue("owed", 1), queue("rest"), queue("holder", 1))
             .running(job("covered", 1).queue("holder"), 1, "n1");
-    assertThat(cluster.plan(job("asker", 1).queue("rest")).whyNot().orElseThrow().whyNoVictims())
+    assertThat(
+            cluster.plan(job("preemptor", 1).queue("rest")).whyNot().orElseThrow().whyNoVictims())
         .contains(Reason.NO_CANDIDATES);
-    assertThat(cluster.plan(job("asker", 1).queue("owed")).whyNot().orElseThrow().whyNoVictims())
+    assertThat(
+            cluster.plan(job("preemptor", 1).queue("owed")).whyNot().orElseThrow().whyNoVictims())
         .contains(Reason.PROTECTED);
   }
 
@@ -281,7 +284,7 @@ class VictimChoiceTest {
             .queues(queue("owed").guaranteed(Resources.of("gpu", "1.2")), queue("rest"))
             .running(gang("borrower", 2, 1).queue("rest").priority(9), 1, "large", "small");
     Plan plan =
-        cluster.plan(job("asker", 1).replica(Request.of(GpuClaim.memory("8Gi"))).queue("owed"));
+        cluster.plan(job("preemptor", 1).replica(Request.of(GpuClaim.memory("8Gi"))).queue("owed"));
     assertThat(places(plan.assignments())).containsExactly("small[0]", "large[0]");
   }
 }

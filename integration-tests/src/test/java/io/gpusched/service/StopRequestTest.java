@@ -57,8 +57,8 @@ class StopRequestTest extends ServiceScenario {
     assertThat(victimFor(urgent("high", 1))).isEqualTo(saved.allocation().id());
   }
 
-  private AllocationId victimFor(Workload asker) {
-    return service.preview(asker).victims().get(0).id();
+  private AllocationId victimFor(Workload preemptor) {
+    return service.preview(preemptor).victims().get(0).id();
   }
 
   @Test

@@ -20,7 +20,7 @@ import java.util.Random;
 
 /** Nodes of eight GPUs, every one taken by jobs of mixed size, priority and age. */
 final class FullCluster {
-  /** Why the asker may preempt. */
+  /** Why the preemptor may preempt. */
   enum Cause {
     PRIORITY("batch", 100),
     RECLAIM("owed", 0);
@@ -72,9 +72,9 @@ final class FullCluster {
 
   /** Times a submit and the schedule that plans for it, then makes the cluster full again. */
   double timePreemptionMicros() {
-    Workload asker = job(GPUS).queue(cause.queue).priority(cause.priority).build();
+    Workload preemptor = job(GPUS).queue(cause.queue).priority(cause.priority).build();
     long start = System.nanoTime();
-    scheduler.submit(asker);
+    scheduler.submit(preemptor);
     List<Decision> decisions = scheduler.schedule();
     long nanos = System.nanoTime() - start;
 
@@ -85,12 +85,12 @@ final class FullCluster {
       }
     }
     expect(scheduler.schedule(), Decision.Allocated.class, 1);
-    scheduler.release(scheduler.allocation(asker.id()).orElseThrow().id());
+    scheduler.release(scheduler.allocation(preemptor.id()).orElseThrow().id());
     fillEmptyNode();
     return (double) nanos / 1000;
   }
 
-  /** Starts a new stand-alone planner, which has read the cluster and served one asker. */
+  /** Starts a new stand-alone planner, which has read the cluster and served one preemptor. */
   FullCluster withPlanner() {
     timeFirstPlanMicros();
     return this;
@@ -114,12 +114,12 @@ final class FullCluster {
   }
 
   private double timePlanMicros(List<Allocation> released) {
-    Workload asker = job(GPUS).queue(cause.queue).priority(cause.priority).build();
+    Workload preemptor = job(GPUS).queue(cause.queue).priority(cause.priority).build();
     long start = System.nanoTime();
     for (Allocation allocation : released) {
       snapshot = snapshot.without(allocation.id());
     }
-    Plan plan = planner.plan(snapshot, asker);
+    Plan plan = planner.plan(snapshot, preemptor);
     snapshot = snapshot.with(plan);
     long nanos = System.nanoTime() - start;
     lastVictims = plan.victims();

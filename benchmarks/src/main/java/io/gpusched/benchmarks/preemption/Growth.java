@@ -11,7 +11,7 @@ enum Growth implements Probe {
       "priorityMicros", "microseconds to plan and reserve for an 8-GPU replica, by priority", 300),
   RECLAIM("reclaimMicros", "the same, reclaiming a guarantee", 300),
   FIRST_PLAN("firstPlanMicros", "microseconds for the stand-alone planner on a new snapshot", 50),
-  NEXT_PLAN("nextPlanMicros", "the same for each further asker, with snapshot.with(plan)", 50),
+  NEXT_PLAN("nextPlanMicros", "the same for each further preemptor, with snapshot.with(plan)", 50),
   EDITED_PLAN(
       "editedPlanMicros",
       "microseconds for a few edits to a snapshot, and the planner's first call on the result",

@@ -20,10 +20,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Domain {
   /** What an index entry or a subtree of them offers: the most room, and the lowest tier. */
-  private record Offer(Room room, long tier) {
+  private record Offer(Room room, Room reclaimed, long tier) {
     Offer merge(Offer later) {
-      Room most = room.max(later.room);
-      return most.equals(room) ? this : new Offer(most, tier);
+      return room.holds(later.room) && reclaimed.holds(later.reclaimed)
+          ? this
+          : new Offer(room.max(later.room), reclaimed.max(later.reclaimed), tier);
     }
   }
 
@@ -54,9 +55,15 @@ public final class Domain {
   /**
    * Returns the levels below a tier that have room for a replica, the most promising first. A node
    * comes once for each such level. Trials do not change the answer.
+   *
+   * @param reclaiming whether to count the room of borrowers too, whatever their tier
    */
-  public Iterator<RoomLevel> levelsHolding(Room replica, long belowTier) {
-    return catchUp().matching(offer -> offer.tier < belowTier && offer.room.holds(replica));
+  public Iterator<RoomLevel> levelsHolding(Room replica, long belowTier, boolean reclaiming) {
+    return catchUp()
+        .matching(
+            offer ->
+                offer.tier < belowTier
+                    && (reclaiming ? offer.reclaimed : offer.room).holds(replica));
   }
 
   void add(NodeState node) {
@@ -84,7 +91,7 @@ public final class Domain {
       index =
           new SummaryTree<>(
               RoomLevel.MOST_PROMISING,
-              level -> new Offer(level.room(), level.tier()),
+              level -> new Offer(level.room(), level.reclaimed(), level.tier()),
               Offer::merge);
       changed = new LinkedHashSet<>(nodes);
     }

@@ -68,6 +68,14 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
     return workload().isPreemptible() ? workload().priority() : NEVER;
   }
 
+  /** Returns false only if its own leaf's guarantee protects it, as of the last search. */
+  boolean mayBeBorrowed() {
+    QueueState leaf = demand.leaf();
+    boolean guaranteed = charge[ResourceIds.GPU] > 0 && leaf.guarantee()[ResourceIds.GPU] > 0;
+    return workload().isPreemptible()
+        && (!guaranteed || leaf.knownToBorrow || this instanceof ReservationState);
+  }
+
   /** Returns whether it is an allocation that has been told to stop. */
   public boolean isStopping() {
     return false;

@@ -1,10 +1,15 @@
 package io.gpusched.core.ledger;
 
+import com.google.common.collect.Iterables;
 import io.gpusched.workload.Allocation;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +23,10 @@ final class Holdings {
   final Set<ReservationState> reservations = new TreeSet<>(Holding.OLDEST_FIRST);
   private final Map<String, ReservationState> reservationsByOwner = new HashMap<>();
   private final Transaction transaction;
+
+  /** The guaranteed leaves whose usage has changed since the borrowers were last found. */
+  private final Set<QueueState> recharged = new LinkedHashSet<>();
+
   private long nextSerial;
 
   Holdings(Transaction transaction) {
@@ -53,9 +62,9 @@ final class Holdings {
 
   void update(AllocationState allocation, Allocation value) {
     boolean wasStopping = allocation.isStopping();
-    allocation.demand().leaf().charge(allocation, -1);
+    charge(allocation, -1);
     allocations.update(allocation, value);
-    allocation.demand().leaf().charge(allocation, 1);
+    charge(allocation, 1);
     if (allocation.isStopping() != wasStopping) {
       announceRoomOf(allocation);
       transaction.emit(new Event.UsageRose(allocation.demand().leaf()));
@@ -69,9 +78,9 @@ final class Holdings {
     announceRoomOf(allocation);
     List<Booking> rest = new ArrayList<>(allocation.bookings());
     rest.remove(booking);
-    allocation.demand().leaf().charge(allocation, -1);
+    charge(allocation, -1);
     allocation.setBookings(rest);
-    allocation.demand().leaf().charge(allocation, 1);
+    charge(allocation, 1);
     booking.node().remove(booking);
     update(
         allocation, allocation.value().toBuilder().assignments(Booking.assignments(rest)).build());
@@ -122,6 +131,36 @@ final class Holdings {
     transaction.emit(new Event.UsageFell(holding.demand().leaf()));
   }
 
+  /** Charges a holding to its queues if {@code sign} is 1, and undoes that if it is -1. */
+  void charge(Holding holding, int sign) {
+    QueueState leaf = holding.demand().leaf();
+    leaf.charge(holding, sign);
+    if (leaf.hasGuarantee() && leaf.borrows() != leaf.knownToBorrow) {
+      recharged.add(leaf);
+    }
+  }
+
+  void findBorrowers() {
+    for (Iterator<QueueState> each = recharged.iterator(); each.hasNext(); each.remove()) {
+      QueueState leaf = each.next();
+      if (leaf.borrows() != leaf.knownToBorrow) {
+        leaf.knownToBorrow = leaf.borrows();
+        for (Map<QueueState, NavigableSet<AllocationState>> byLeaf :
+            allocations.preemptible().values()) {
+          for (Holding holding : byLeaf.getOrDefault(leaf, Collections.emptyNavigableSet())) {
+            holding.bookings().forEach(booking -> booking.node().holdingsChanged());
+          }
+        }
+      }
+    }
+  }
+
+  void queuesReplaced() {
+    recharged.clear();
+    allocations.queuesReplaced();
+    Iterables.concat(allocations.all(), reservations).forEach(holding -> charge(holding, 1));
+  }
+
   private void awaitedChanged(ReservationState reservation) {
     if (reservation.updateDueTime()) {
       announceRoomOf(reservation); // A due time opens it to backfill.
@@ -143,12 +182,12 @@ final class Holdings {
       booking.node().add(booking);
       booking.node().holdingsChanged();
     }
-    holding.demand().leaf().charge(holding, 1);
+    charge(holding, 1);
     transaction.emit(new Event.UsageRose(holding.demand().leaf()));
   }
 
   private void leave(Holding holding) {
-    holding.demand().leaf().charge(holding, -1);
+    charge(holding, -1);
     holding.bookings().forEach(booking -> booking.node().remove(booking));
     announceRoomOf(holding);
   }

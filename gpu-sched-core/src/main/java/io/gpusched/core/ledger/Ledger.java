@@ -1,6 +1,5 @@
 package io.gpusched.core.ledger;
 
-import com.google.common.collect.Iterables;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
@@ -90,9 +89,18 @@ public final class Ledger {
   /** Replaces the queues. If it throws, nothing has changed. */
   public void setQueues(QueueTree tree) {
     queues.replace(tree);
-    allocations().queuesReplaced();
-    Iterables.concat(allocations().all(), reservations())
-        .forEach(holding -> holding.demand().leaf().charge(holding, 1));
+    holdings.queuesReplaced();
+    nodes.hasGuarantees = queues.all().stream().anyMatch(QueueState::hasGuarantee);
+    nodes.all().forEach(NodeState::holdingsChanged);
+  }
+
+  /**
+   * Lets the index of room catch up with which leaves are past their guarantees. It is put off
+   * until someone may reclaim, since a leaf at its guarantee crosses it with every release and
+   * start.
+   */
+  public void findBorrowers() {
+    holdings.findBorrowers();
   }
 
   /**
@@ -166,7 +174,7 @@ public final class Ledger {
   /**
    * Emits the events of a change to what a workload holds, as when hooks now see it differently.
    */
-  public void reconsider(String workloadId) {
+  public void reconsiderWorkload(String workloadId) {
     ReservationState reservation = reservationOf(workloadId);
     if (reservation != null) {
       reconsider(reservation);
@@ -205,7 +213,7 @@ public final class Ledger {
 
   /** Takes everything off a node, lets the node change, and books it all again. */
   private void rebook(NodeState node, Runnable change) {
-    Rebooking rebooking = new Rebooking(node);
+    Rebooking rebooking = new Rebooking(node, holdings);
     change.run();
     for (Holding recharged : rebooking.finish()) {
       holdings.announceRoomOf(recharged);

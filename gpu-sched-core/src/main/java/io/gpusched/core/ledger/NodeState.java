@@ -197,19 +197,22 @@ public final class NodeState {
     return Room.on(this, left, takesGpuWork);
   }
 
-  /** Returns the room that it would have with all holdings below a tier gone. */
-  public Room roomBelow(long tier) {
+  /**
+   * Returns the room that it would have with all holdings below a tier gone, and borrowers if
+   * asked.
+   */
+  public Room roomBelow(long tier, boolean reclaiming) {
     List<RoomLevel> all = levels();
     int level = all.size() - 1;
     while (level > 0 && all.get(level).tier() >= tier) {
       level--;
     }
-    return all.get(level).room();
+    return all.get(level).room(reclaiming);
   }
 
-  List<RoomLevel> levels() {
+  public List<RoomLevel> levels() {
     if (levels == null) {
-      levels = RoomLevel.of(this);
+      levels = RoomLevel.of(this, table.hasGuarantees);
     }
     return levels;
   }

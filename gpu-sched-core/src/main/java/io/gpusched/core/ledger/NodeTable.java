@@ -33,6 +33,9 @@ public final class NodeTable {
   private ChangeFeed[] feeds = {};
   private long nextOrder;
 
+  /** Whether any queue has a guarantee. If none has, no one reclaims, and the indexes do less. */
+  boolean hasGuarantees;
+
   NodeTable(ResourceIds ids) {
     this.ids = ids;
   }

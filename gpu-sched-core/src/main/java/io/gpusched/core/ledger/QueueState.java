@@ -47,6 +47,9 @@ public final class QueueState {
 
   int holdings;
 
+  /** Whether the index of room takes it to be past its guarantee. */
+  boolean knownToBorrow;
+
   QueueState(
       String path, @Nullable QueueState parent, QueueSpec spec, boolean open, ResourceIds ids) {
     this.path = path;
@@ -121,6 +124,20 @@ public final class QueueState {
       queue = requireNonNull(queue.parent);
     }
     return equals(queue);
+  }
+
+  /** Returns whether it has passed its guarantee since the last search for room to reclaim. */
+  public boolean hasBegunToBorrow() {
+    return !knownToBorrow && borrows();
+  }
+
+  boolean borrows() {
+    for (int id = 0; guaranteed && id < guarantee.length; id++) {
+      if (guarantee[id] > 0 && settled.get(id) > guarantee[id]) {
+        return true;
+      }
+    }
+    return false;
   }
 
   boolean hasReservations() {

@@ -16,11 +16,13 @@ import java.util.Map;
  */
 final class Rebooking {
   private final NodeState node;
+  private final Holdings holdings;
   private final List<Booking> old;
   private final Map<Booking, Booking> replacements = new HashMap<>();
 
   /** Takes every booking off the node. */
-  Rebooking(NodeState node) {
+  Rebooking(NodeState node, Holdings holdings) {
+    this.holdings = holdings;
     this.node = node;
     old = new ArrayList<>(node.bookings());
     old.sort(
@@ -88,12 +90,12 @@ final class Rebooking {
 
   private boolean recharge(Holding holding) {
     long[] before = holding.charge();
-    holding.demand().leaf().charge(holding, -1);
+    holdings.charge(holding, -1);
     holding.setBookings(
         holding.bookings().stream()
             .map(booking -> replacements.getOrDefault(booking, booking))
             .toList());
-    holding.demand().leaf().charge(holding, 1);
+    holdings.charge(holding, 1);
     return !Arrays.equals(before, holding.charge());
   }
 

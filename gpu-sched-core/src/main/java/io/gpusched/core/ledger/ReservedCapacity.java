@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out how much free room must be kept for reservations, on a node or under a queue's maximum.
@@ -19,6 +20,22 @@ final class ReservedCapacity {
 
   /** Returns the total to keep on a node, given the bookings of reservations and awaited work. */
   static long[] of(List<Booking> bookings, int length) {
+    ReservationState only = onlyReservationOf(bookings);
+    if (only != null) {
+      // The usual case, in which the sum below comes to its room less that of the work it awaits.
+      long[] missing = new long[length];
+      for (Booking booking : bookings) {
+        if (!(booking.owner() instanceof AllocationState allocation)) {
+          booking.addLoadTo(missing, 1);
+        } else if (allocation.awaitedBy().contains(only)) {
+          booking.addLoadTo(missing, -1);
+        }
+      }
+      for (int i = 0; i < length; i++) {
+        missing[i] = Math.max(0, missing[i]);
+      }
+      return missing;
+    }
     Map<Holding, long[]> loads = new TreeMap<>(Holding.OLDEST_FIRST);
     for (Booking booking : bookings) {
       Holding owner = requireNonNull(booking.owner());
@@ -47,6 +64,19 @@ final class ReservedCapacity {
           }
         });
     return held;
+  }
+
+  private static @Nullable ReservationState onlyReservationOf(List<Booking> bookings) {
+    ReservationState only = null;
+    for (Booking booking : bookings) {
+      if (booking.owner() instanceof ReservationState reservation) {
+        if (only != null && !only.equals(reservation)) {
+          return null;
+        }
+        only = reservation;
+      }
+    }
+    return only;
   }
 
   private static void drawOn(

@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
  * were gone. The lowest level of a node is the room that can be had with no victim.
  *
  * @param newest the latest holding of that tier, or null if there is none
+ * @param reclaimed the room with the holdings that may be borrowed gone too
  */
-public record RoomLevel(NodeState node, long tier, @Nullable Holding newest, Room room) {
+public record RoomLevel(
+    NodeState node, long tier, @Nullable Holding newest, Room room, Room reclaimed) {
   /** A node with more tiers than this counts the highest ones as one. */
   private static final int MOST_LEVELS = 8;
 
@@ -29,8 +31,12 @@ public record RoomLevel(NodeState node, long tier, @Nullable Holding newest, Roo
         return age != 0 ? age : Long.compare(one.node.order(), other.node.order());
       };
 
+  Room room(boolean reclaiming) {
+    return reclaiming ? reclaimed : room;
+  }
+
   /** Returns the levels of a node, the lowest first. Trials have no part in them. */
-  static List<RoomLevel> of(NodeState node) {
+  static List<RoomLevel> of(NodeState node, boolean guarantees) {
     List<RoomLevel> levels = new ArrayList<>(3);
     for (long tier = Holding.NO_VICTIM; tier != Holding.NEVER; ) {
       Holding newest = null;
@@ -46,7 +52,12 @@ public record RoomLevel(NodeState node, long tier, @Nullable Holding newest, Roo
       }
       boolean last = levels.size() + 1 == MOST_LEVELS;
       long top = last ? Integer.MAX_VALUE : tier;
-      levels.add(new RoomLevel(node, tier, newest, node.roomWithout(held -> held.tier() <= top)));
+      Room room = node.roomWithout(held -> held.tier() <= top);
+      Room reclaimed =
+          next == Holding.NEVER || !guarantees
+              ? room
+              : node.roomWithout(held -> held.tier() <= top || held.mayBeBorrowed());
+      levels.add(new RoomLevel(node, tier, newest, room, reclaimed));
       tier = last ? Holding.NEVER : next;
     }
     return levels;

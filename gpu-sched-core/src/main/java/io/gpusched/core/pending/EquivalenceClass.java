@@ -1,5 +1,7 @@
 package io.gpusched.core.pending;
 
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.ReplicaGroup;
@@ -52,6 +54,11 @@ final class EquivalenceClass {
   @Nullable Lane lane;
 
   @Nullable Blocked entry;
+
+  /** Its only waiter's reservation, and what that waiter needs, of which the index knows less. */
+  record Owner(ReservationState reservation, Need need) {}
+
+  @Nullable Owner owner;
 
   /** When its first was last tried, by the count of its line's attempts. */
   long triedAt;

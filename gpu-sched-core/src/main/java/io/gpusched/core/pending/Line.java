@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.tree.SummaryTree;
@@ -38,7 +39,8 @@ final class Line {
    * Says whether some waiters of a lane might be served: on one of some nodes or, if null, on any.
    */
   interface Test {
-    boolean mayServe(Lane lane, Need need, @Nullable List<NodeState> nodes);
+    boolean mayServe(
+        Lane lane, Need need, @Nullable ReservationState own, @Nullable List<NodeState> nodes);
   }
 
   /** An event as it concerns one lane, and how many attempts the line had made by then. */
@@ -109,6 +111,11 @@ final class Line {
     push(lane.classes.root(), new Wake(lane, nodes, attempts));
   }
 
+  /** Has one class tested against the whole cluster. */
+  void wake(EquivalenceClass blocked) {
+    push(blocked, new Wake(requireNonNull(blocked.lane), null, attempts));
+  }
+
   /** Wakes the lanes that could use some nodes on which room has opened. */
   void offer(List<NodeState> opened) {
     if (opened.size() > MOST_NODES * lanes.size()) {
@@ -140,7 +147,7 @@ final class Line {
         candidates.remove();
       } else if (tree.left() != null || tree.right() != null) {
         candidates.remove();
-        if (test.mayServe(wake.lane, tree.summary().need(), wake.nodes)) {
+        if (test.mayServe(wake.lane, tree.summary().need(), null, wake.nodes)) {
           push(tree.left(), wake);
           push(tree.right(), wake);
           push(tree.element().of(), wake);
@@ -150,7 +157,7 @@ final class Line {
         if (!top.first.equals(blocked.first()) || blocked.triedAt > wake.time) {
           candidates.remove();
           push(blocked, wake); // Its first may have started, and the next be worth a try too.
-        } else if (test.mayServe(wake.lane, tree.summary().need(), wake.nodes)) {
+        } else if (mayServe(tree.element(), wake, test)) {
           return top.first;
         } else {
           candidates.remove();
@@ -160,13 +167,21 @@ final class Line {
     return null;
   }
 
+  private static boolean mayServe(Blocked entry, Wake wake, Test test) {
+    EquivalenceClass.Owner owner = entry.of().owner;
+    return owner == null
+        ? test.mayServe(wake.lane, entry.need(), null, wake.nodes)
+        : test.mayServe(wake.lane, owner.need(), owner.reservation(), wake.nodes);
+  }
+
   private void offer(
       NodeState node,
       Map.@Nullable Entry<String, String> label,
       Map<Lane, List<NodeState>> byLane) {
     for (Lane lane : lanesByLabel.getOrDefault(label, Set.of())) {
       Need need = lane.need();
-      if (node.roomBelow(need.tierLimitIn(leaf)).holds(need.replica()) && lane.suits(node)) {
+      if (node.roomBelow(need.priority(), need.mayReclaimIn(leaf)).holds(need.replica())
+          && lane.suits(node)) {
         byLane.computeIfAbsent(lane, absent -> new ArrayList<>(2)).add(node);
       }
     }

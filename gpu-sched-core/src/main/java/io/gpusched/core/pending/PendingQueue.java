@@ -195,10 +195,11 @@ public final class PendingQueue {
         lacking == null
             ? preemptor.need(demand.leastRoom(), demand.size())
             : preemptor.need(lacking.shape().room(), lacking.count());
-    need = ledger.reservationOf(waiter.id()) == null ? need : need.besideReservation();
+    ReservationState own = ledger.reservationOf(waiter.id());
+    blocked.owner = own == null ? null : new EquivalenceClass.Owner(own, need);
     Line line = lineOf(waiter);
     Lane lane = line.laneFor(NodeSelector.of(demand, need.replica()), ledger.nodes());
-    index(blocked, lane, need);
+    index(blocked, lane, own == null ? need : need.besideReservation());
     line.tried(blocked);
     watches.add(lane, blocker);
   }
@@ -219,14 +220,14 @@ public final class PendingQueue {
         && (changed.wasStopping() || !changed.allocation().isReleased())) {
       watches.victimsChanged();
     } else if (event instanceof Event.ReservationChanged changed) {
-      retryOwner(changed.reservation());
+      reservationChanged(changed.reservation());
     }
     heads.on(event);
   }
 
   /** Returns the first waiter that is worth a try, or null. The caller removes or parks it. */
   public @Nullable Waiter next(Instant now) {
-    Line.Test test = (lane, need, nodes) -> mayServe(lane, need, nodes, now);
+    Line.Test test = (lane, need, own, nodes) -> mayServe(lane, need, own, nodes, now);
     Waiter next;
     if (lines.size() > 1) {
       next = order.find(this::isWorthAVisit, line -> next(line, test));
@@ -262,17 +263,27 @@ public final class PendingQueue {
     return next;
   }
 
-  private boolean mayServe(Lane lane, Need need, @Nullable List<NodeState> nodes, Instant now) {
+  private boolean mayServe(
+      Lane lane,
+      Need need,
+      @Nullable ReservationState own,
+      @Nullable List<NodeState> nodes,
+      Instant now) {
     Blocker blocker = new Blocker();
     UpperBound bound =
-        UpperBound.ofMerged(
-            ledger, lane.line.leaf, lane.selector, need, now, settings.victimTimeout(), blocker);
+        UpperBound.of(
+            ledger,
+            lane.line.leaf,
+            lane.selector,
+            need,
+            own,
+            now,
+            settings.victimTimeout(),
+            blocker);
     boolean passes =
         Lane.passesUnlessRefused(
             () ->
-                (nodes == null
-                        ? bound.hasRoom(List.of())
-                        : Iterables.any(nodes, bound::hasRoomUsing))
+                (nodes == null ? bound.hasRoom() : Iterables.any(nodes, bound::hasRoomUsing))
                     && bound.hasQuota());
     if (!passes && lane.classes.root() != null) {
       watches.add(lane, blocker);
@@ -287,15 +298,24 @@ public final class PendingQueue {
     // The index takes reserved room to be taken, which it is not for its owner.
     for (int i = 0; node.hasReservations() && i < node.bookings().size(); i++) {
       if (node.bookings().get(i).owner() instanceof ReservationState reservation) {
-        retryOwner(reservation);
+        Waiter owner = get(reservation.workload().id());
+        if (owner != null && owner.blockedIn != null) {
+          lineOf(owner).wake(owner.blockedIn);
+          order.changed(owner.demand.leaf());
+        }
       }
     }
   }
 
-  private void retryOwner(ReservationState reservation) {
-    Waiter owner = get(reservation.workload().id());
-    if (owner != null) {
-      retry(owner);
+  /** A waiter that has got or lost a reservation is in another case than when it was parked. */
+  private void reservationChanged(ReservationState reservation) {
+    Waiter waiter = get(reservation.workload().id());
+    EquivalenceClass blocked = waiter == null ? null : waiter.blockedIn;
+    if (waiter != null && blocked != null) {
+      ReservationState known = blocked.owner == null ? null : blocked.owner.reservation();
+      if (!Objects.equals(known, ledger.reservationOf(waiter.id()))) {
+        retry(waiter);
+      }
     }
   }
 

@@ -34,16 +34,20 @@ final class ServiceOrder {
    * What some lines could want, so that those which want nothing are passed over together.
    *
    * @param room what none of their blocked waiters needs less than, or null if they have none
-   * @param tierLimit the tier below which all lies that they could take
+   * @param priority the highest priority with which one may preempt
    */
-  record Interest(boolean awake, @Nullable Room room, long tierLimit) {
+  record Interest(boolean awake, @Nullable Room room, long priority, boolean mayReclaim) {
     Interest merge(Interest other) {
       Room least = room == null ? other.room : other.room == null ? room : room.min(other.room);
-      return new Interest(awake || other.awake, least, Math.max(tierLimit, other.tierLimit));
+      return new Interest(
+          awake || other.awake,
+          least,
+          Math.max(priority, other.priority),
+          mayReclaim || other.mayReclaim);
     }
 
     boolean couldUse(NodeState node) {
-      return room != null && node.roomBelow(tierLimit).holds(room);
+      return room != null && node.roomBelow(priority, mayReclaim).holds(room);
     }
   }
 
@@ -155,12 +159,14 @@ final class ServiceOrder {
 
   private static Interest interestOf(Line line) {
     if (line.lanes().size() > MOST_LANES) {
-      return new Interest(line.isAwake(), Room.NONE, Holding.NEVER);
+      return new Interest(line.isAwake(), Room.NONE, Holding.NEVER, true);
     }
-    Interest interest = new Interest(line.isAwake(), null, Holding.NO_VICTIM);
+    Interest interest = new Interest(line.isAwake(), null, Holding.NO_VICTIM, false);
     for (Lane lane : line.lanes()) {
       Need need = lane.need();
-      interest = interest.merge(new Interest(false, need.replica(), need.tierLimitIn(line.leaf)));
+      interest =
+          interest.merge(
+              new Interest(false, need.replica(), need.priority(), need.mayReclaimIn(line.leaf)));
     }
     return interest;
   }

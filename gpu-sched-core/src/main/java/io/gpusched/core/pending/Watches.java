@@ -31,6 +31,7 @@ final class Watches {
   private final Consumer<Lane> wake;
   private final Map<QueueState, List<Watch>> byQueue = new HashMap<>();
   private final Set<Lane> vetoed = new LinkedHashSet<>();
+  private final Set<Lane> reclaiming = new LinkedHashSet<>();
 
   Watches(Timers timers, Consumer<Lane> wake) {
     this.timers = timers;
@@ -42,6 +43,9 @@ final class Watches {
       Watch watch = watchFor(condition);
       watch.condition = watch.lanes.isEmpty() ? condition : watch.condition.orEarlier(condition);
       join(lane, watch.lanes);
+    }
+    if (blocker.wantsBorrower()) {
+      join(lane, reclaiming);
     }
     if (blocker.wasVetoed()) {
       join(lane, vetoed);
@@ -61,6 +65,9 @@ final class Watches {
   }
 
   void usageChanged(QueueState leaf, boolean rising) {
+    if (rising && leaf.hasBegunToBorrow()) {
+      List.copyOf(reclaiming).forEach(this::fire);
+    }
     for (QueueState queue = leaf; queue != null && !byQueue.isEmpty(); queue = queue.parent()) {
       for (Watch watch : byQueue.getOrDefault(queue, List.of())) {
         if (!watch.lanes.isEmpty()

@@ -41,6 +41,7 @@ public final class Blocker {
   boolean sawCandidate;
   boolean sawProtection;
   boolean sawVeto;
+  boolean wantsBorrower;
   boolean cutShort;
 
   /** Returns the changes of usage of which any one could help. */
@@ -56,6 +57,11 @@ public final class Blocker {
   /** Returns replicas that were shown not to fit even with all the victims that they may take. */
   public Demand.@Nullable Group shortOfRoom() {
     return shortOfRoom;
+  }
+
+  /** Returns whether it could reclaim from a queue that went past its guarantee. */
+  public boolean wantsBorrower() {
+    return wantsBorrower;
   }
 
   public boolean wasVetoed() {

@@ -30,10 +30,10 @@ import java.util.function.Predicate;
  */
 final class Candidates {
   private final Ledger ledger;
-  private final Entitlement entitlement;
-  private final Instant now;
+  final Entitlement entitlement;
+  final Instant now;
   private final Duration victimTimeout;
-  private final Blocker blocker;
+  final Blocker blocker;
 
   Candidates(
       Ledger ledger,
@@ -46,11 +46,19 @@ final class Candidates {
     this.now = now;
     this.victimTimeout = victimTimeout;
     this.blocker = blocker;
+    if (entitlement.isCovered()) {
+      ledger.findBorrowers();
+      blocker.wantsBorrower = true;
+    }
   }
 
   /** Returns the least top priority of a plan that includes this holding. */
   static long topPriority(Holding holding) {
     return holding instanceof AllocationState ? holding.tier() : Holding.NO_VICTIM;
+  }
+
+  boolean mayReclaim() {
+    return entitlement.isCovered();
   }
 
   long tierLimit() {

@@ -37,7 +37,7 @@ final class Entitlement {
 
   private static final long[] NOTHING = {};
 
-  private final QueueState leaf;
+  final QueueState leaf;
   private final long priority;
   private final Blocker blocker;
 
@@ -86,6 +86,26 @@ final class Entitlement {
   /** Returns the tier below which all lies that the preemptor could take as usage stands. */
   long tierLimit() {
     return coveredAt.isEmpty() ? priority : Holding.NEVER;
+  }
+
+  boolean isCovered() {
+    return !coveredAt.isEmpty();
+  }
+
+  /** Returns the lowest queue on a victim's side whose guarantee, for it, is of GPUs alone. */
+  @Nullable QueueState gpuGuaranteeOver(Holding victim) {
+    for (QueueState queue = victim.demand().leaf();
+        !queue.contains(leaf);
+        queue = requireNonNull(queue.parent())) {
+      boolean gpusAlone = true;
+      for (int id = 0; id < victim.charge().length; id++) {
+        gpusAlone &= counts(queue, victim.charge(), id) == (id == ResourceIds.GPU);
+      }
+      if (gpusAlone) {
+        return queue;
+      }
+    }
+    return null;
   }
 
   /** Returns whether work of this leaf and priority is within the preemptor's reach. */

@@ -30,9 +30,9 @@ public record Need(
     return new Need(replica, 0, new long[ResourceIds.GPU + 1], priority, timeLimit);
   }
 
-  /** Returns the tier below which all holdings lie that it could ever take, from this leaf. */
-  public long tierLimitIn(QueueState leaf) {
-    return priority != NO_VICTIMS && leaf.isUnderGuarantee() ? Holding.NEVER : priority;
+  /** Returns whether it could ever reclaim a guarantee, from this leaf. */
+  public boolean mayReclaimIn(QueueState leaf) {
+    return priority != NO_VICTIMS && leaf.isUnderGuarantee();
   }
 
   public Need merge(Need other) {

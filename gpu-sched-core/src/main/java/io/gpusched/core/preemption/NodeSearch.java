@@ -17,6 +17,7 @@ import io.gpusched.core.ledger.Shape;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Set;
@@ -55,15 +56,16 @@ final class NodeSearch {
         reservation.bookings().stream()
             .map(Booking::node)
             .filter(domain::contains)
-            .forEach(
-                node -> reserved.add(new RoomLevel(node, Holding.NO_VICTIM, null, shape.room())));
+            .forEach(node -> reserved.add(node.levels().get(0)));
       }
     }
-    unvisited =
-        Iterators.peekingIterator(
-            Iterators.concat(
-                reserved.iterator(),
-                domain.levelsHolding(shape.room(), context.candidates().tierLimit())));
+    Candidates candidates = context.candidates();
+    long priority = context.demand().workload().priority();
+    Iterator<RoomLevel> indexed =
+        Iterators.filter(
+            domain.levelsHolding(shape.room(), candidates.tierLimit(), false),
+            level -> level.node().roomBelow(priority, candidates.mayReclaim()).holds(shape.room()));
+    unvisited = Iterators.peekingIterator(Iterators.concat(reserved.iterator(), indexed));
   }
 
   /** Returns whether each node so far that made no offer was shown to have none. */

@@ -1,150 +1,240 @@
 package io.gpusched.core.preemption;
 
-import com.google.common.collect.Iterators;
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.core.ledger.Account;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.Quota;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Room;
 import io.gpusched.core.ledger.RoomLevel;
 import io.gpusched.core.ledger.Transaction;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tests whether a {@link Need} could be met if all that it may take were gone. A workload that
- * fails the test cannot be served in any way, and one that passes may still fail a real attempt:
- * the test ignores the host's hooks, and weighs each victim alone. It leaves the ledger as it was.
+ * fails the test cannot be served in any way, and one that passes may still fail a real attempt,
+ * since the test ignores anti-affinity and the host's hooks. It leaves the ledger as it was.
  */
 public final class UpperBound {
   private final Ledger ledger;
-  private final QueueState leaf;
   private final NodeSelector selector;
   private final Need need;
-  private final Instant now;
   private final Candidates candidates;
-  private final Blocker blocker;
 
-  /** Creates the test for several waiters of a leaf, which notes in a blocker what it rests on. */
-  public static UpperBound ofMerged(
+  private final @Nullable ReservationState own;
+
+  /**
+   * Creates the test for some waiters of a leaf, which notes in a blocker what it rests on.
+   *
+   * @param own the reservation of the one waiter that it is for, or null
+   */
+  public static UpperBound of(
       Ledger ledger,
       QueueState leaf,
       NodeSelector selector,
       Need need,
+      @Nullable ReservationState own,
       Instant now,
       Duration victimTimeout,
       Blocker blocker) {
-    Entitlement entitlement = new Entitlement(leaf, need, true, null, blocker);
-    Candidates candidates = new Candidates(ledger, entitlement, now, victimTimeout, blocker);
-    return new UpperBound(ledger, leaf, selector, need, now, candidates, blocker);
+    Entitlement entitlement = new Entitlement(leaf, need, true, own, blocker);
+    return new UpperBound(
+        ledger,
+        selector,
+        need,
+        own,
+        new Candidates(ledger, entitlement, now, victimTimeout, blocker));
   }
 
   UpperBound(
       Ledger ledger,
-      QueueState leaf,
       NodeSelector selector,
       Need need,
-      Instant now,
-      Candidates candidates,
-      Blocker blocker) {
+      @Nullable ReservationState own,
+      Candidates candidates) {
+    this.own = own;
     this.ledger = ledger;
-    this.leaf = leaf;
     this.selector = selector;
     this.need = need;
-    this.now = now;
     this.candidates = candidates;
-    this.blocker = blocker;
   }
 
-  /**
-   * Returns whether all the replicas might fit with one of them on a node that the selector suits.
-   */
+  /** Returns whether the replicas might fit with one of them on a node that the selector suits. */
   public boolean hasRoomUsing(NodeState node) {
-    int copies = copiesOn(node);
-    if (copies == 0 || copies >= need.replicas()) {
-      return copies > 0;
+    if (indexedCopies(node) == 0) {
+      return false;
     }
     String label = selector.constraints().sameLabel().orElse(null);
-    return hasRoomIn(
-        label == null ? selector.domainIn(ledger.nodes()) : ledger.nodes().around(node, label),
-        List.of());
+    int copies = new Count().add(node);
+    return copies > 0
+        && (copies >= need.replicas()
+            || hasRoomIn(
+                label == null
+                    ? selector.domainIn(ledger.nodes())
+                    : ledger.nodes().around(node, label)));
   }
 
-  /**
-   * Returns whether all the replicas might fit somewhere.
-   *
-   * @param own the bookings of the workload's own reservation, which must be lifted
-   */
-  public boolean hasRoom(List<Booking> own) {
-    return need.replicas() == 0 || hasRoomIn(selector.domainIn(ledger.nodes()), own);
+  /** Returns whether the replicas might fit somewhere. */
+  public boolean hasRoom() {
+    return need.replicas() == 0 || hasRoomIn(selector.domainIn(ledger.nodes()));
   }
 
   /** Returns whether its accounts might pay for it. */
   public boolean hasQuota() {
-    List<Account> exceeded = leaf.quota().exceededBy(need.charge());
+    Quota quota = candidates.entitlement.leaf.quota();
+    List<Account> exceeded = quota.exceededBy(need.charge());
     if (exceeded.isEmpty()) {
       return true;
     }
     try (Transaction.Trial trial = ledger.transaction().begin()) {
-      if (need.timeLimit() != null) {
-        ledger.reservations().stream().filter(this::isLent).forEach(ledger.transaction()::lift);
+      if (need.timeLimit() != null || own != null) {
+        ledger.reservations().stream()
+            .filter(this::isOwnOrLent)
+            .forEach(ledger.transaction()::lift);
       }
-      if (candidates.freeQuota(leaf.quota(), need.charge(), holding -> true)) {
+      if (candidates.freeQuota(quota, need.charge(), holding -> true)) {
         return true;
       }
     }
-    blocker.untilRelieved(exceeded);
+    candidates.blocker.untilRelieved(exceeded);
     return false;
   }
 
-  private boolean hasRoomIn(Domain domain, List<Booking> own) {
-    Iterator<NodeState> nodes =
-        Iterators.transform(
-            domain.levelsHolding(need.replica(), candidates.tierLimit()), RoomLevel::node);
-    if (!own.isEmpty()) {
-      nodes = Iterators.concat(Iterators.transform(own.iterator(), Booking::node), nodes);
-    }
-    String label = selector.constraints().sameLabel().orElse(null);
-    Set<NodeState> seen = new HashSet<>();
-    Map<String, Integer> copiesByDomain = new HashMap<>();
-    while (nodes.hasNext()) {
-      NodeState node = nodes.next();
-      int copies = seen.add(node) ? copiesWithoutCandidates(node) : 0;
-      if (copies > 0 && selector.matches(node)) {
-        String value = label == null ? "" : node.node().labels().get(label);
-        if (copies >= need.replicas()
-            || copiesByDomain.merge(value, copies, Integer::sum) >= need.replicas()) {
-          return true;
-        }
+  private boolean hasRoomIn(Domain domain) {
+    Iterator<RoomLevel> levels =
+        domain.levelsHolding(need.replica(), need.priority(), candidates.mayReclaim());
+    // The index is quick to read and too hopeful, so nodes are counted only once it finds enough.
+    Set<NodeState> found = new HashSet<>();
+    Deque<NodeState> uncounted = new ArrayDeque<>();
+    long hoped = 0;
+    for (Booking booking : own == null ? List.<Booking>of() : own.bookings()) {
+      if (found.add(booking.node())) {
+        uncounted.add(booking.node());
+        hoped = need.replicas();
       }
     }
-    return false;
+    String label = selector.constraints().sameLabel().orElse(null);
+    Map<String, Count> byDomain = new HashMap<>(2);
+    while (true) {
+      while (hoped >= need.replicas() && !uncounted.isEmpty()) {
+        NodeState node = uncounted.remove();
+        if (selector.matches(node)) {
+          String value = label == null ? "" : node.node().labels().get(label);
+          Count count = byDomain.computeIfAbsent(value, absent -> new Count());
+          if (count.add(node) > 0 && count.isEnough()) {
+            return true;
+          }
+        }
+      }
+      if (!levels.hasNext()) {
+        return false;
+      }
+      NodeState node = levels.next().node();
+      if (found.add(node)) {
+        uncounted.add(node);
+        hoped += indexedCopies(node);
+      }
+    }
   }
 
-  private int copiesOn(NodeState node) {
-    return node.roomBelow(candidates.tierLimit()).holds(need.replica())
-        ? copiesWithoutCandidates(node)
-        : 0;
+  private int indexedCopies(NodeState node) {
+    return selector.mostCopies(
+        node.roomBelow(need.priority(), candidates.mayReclaim()), need.replica());
   }
 
-  private int copiesWithoutCandidates(NodeState node) {
-    Room room =
-        node.roomWithout(held -> held.isLifted() || isLent(held) || candidates.contains(held));
-    return selector.mostCopies(room, need.replica());
-  }
-
-  private boolean isLent(Holding holding) {
+  private boolean isOwnOrLent(Holding holding) {
     return holding instanceof ReservationState reservation
-        && reservation.admitsBackfill(need.timeLimit(), now);
+        && (reservation.equals(own)
+            || reservation.admitsBackfill(need.timeLimit(), candidates.now));
+  }
+
+  /** The replicas that some nodes could hold together. */
+  private final class Count {
+    private final int devicesEach = need.replica().wholeDevices();
+    private final ReclaimLimit limit = new ReclaimLimit();
+    private long copies;
+
+    /** The devices that no limit applies to, on as many of the best nodes as there are replicas. */
+    private final Queue<Integer> unlimited = new PriorityQueue<>(4);
+
+    private long unlimitedTotal;
+
+    /** Takes in a node, and returns how many replicas it could hold. */
+    int add(NodeState node) {
+      List<Holding> gone = new ArrayList<>();
+      List<Booking> limited = new ArrayList<>();
+      for (Booking booking : node.bookings()) {
+        Holding owner = requireNonNull(booking.owner());
+        if (isOwnOrLent(owner) || candidates.contains(owner)) {
+          gone.add(owner);
+          if (devicesEach > 0 && limiterOf(booking) != null) {
+            limited.add(booking);
+          }
+        }
+      }
+      Room room = node.roomWithout(gone::contains);
+      int here = selector.mostCopies(room, need.replica());
+      int devices = room.wholeDevices();
+      if (here > 0 && !limited.isEmpty()) {
+        ReclaimLimit onNode = new ReclaimLimit();
+        limited.forEach(booking -> onNode.add(requireNonNull(limiterOf(booking)), booking));
+        limited.forEach(booking -> gone.remove(booking.owner()));
+        devices = node.roomWithout(gone::contains).wholeDevices();
+        long most = (devices + onNode.mostDevices()) / devicesEach;
+        if (most < here) {
+          here = (int) most;
+          onNode.noteIn(candidates.blocker);
+        }
+      }
+      if (here > 0) {
+        copies += here;
+        limited.forEach(booking -> limit.add(requireNonNull(limiterOf(booking)), booking));
+        unlimited.add(devices);
+        unlimitedTotal += devices - (unlimited.size() > need.replicas() ? unlimited.remove() : 0);
+      }
+      return here;
+    }
+
+    boolean isEnough() {
+      if (copies < need.replicas()) {
+        return false;
+      }
+      if (unlimitedTotal + limit.mostDevices() < (long) devicesEach * need.replicas()) {
+        limit.noteIn(candidates.blocker);
+        return false;
+      }
+      return true;
+    }
+
+    private @Nullable QueueState limiterOf(Booking booking) {
+      Holding owner = requireNonNull(booking.owner());
+      boolean isWhole = booking.shape().claimCount() == 1 && booking.shape().wholeDevices() > 0;
+      return isWhole
+              && owner instanceof AllocationState
+              && !owner.isStopping()
+              && owner.demand().isUniform()
+          ? candidates.entitlement.gpuGuaranteeOver(owner)
+          : null;
+    }
   }
 }

@@ -46,7 +46,7 @@ public final class VictimSearch {
   private final GangPlacer placer;
   private final Preemptor preemptor;
   private final Demand demand;
-  private final List<Booking> ownBookings;
+  private final @Nullable ReservationState own;
   private final Blocker blocker;
   private @Nullable Proposal best;
   private @Nullable Cost bestCost;
@@ -66,7 +66,7 @@ public final class VictimSearch {
     this.preemptor = preemptor;
     this.blocker = blocker;
     demand = preemptor.demand();
-    ownBookings = own == null ? List.of() : own.bookings();
+    this.own = own;
     Ledger ledger = placer.ledger();
     Need need = preemptor.need(demand.leastRoom(), demand.size());
     Entitlement entitlement = new Entitlement(demand.leaf(), need, false, own, blocker);
@@ -112,13 +112,11 @@ public final class VictimSearch {
       bound =
           new UpperBound(
               placer.ledger(),
-              demand.leaf(),
               NodeSelector.of(demand, replica),
               preemptor.need(replica, group.count()),
-              preemptor.now(),
-              context.candidates(),
-              blocker);
-      if (!bound.hasRoom(ownBookings)) {
+              own,
+              context.candidates());
+      if (!bound.hasRoom()) {
         blocker.shortOfRoom(group);
         return false;
       }

@@ -16,7 +16,10 @@ public final class NodeClass {
   record Member(NodeState node, long order) implements Comparable<Member> {
     @Override
     public int compareTo(Member other) {
-      return Long.compare(order, other.order);
+      // A node that has left may hand its place to another before the index has caught up.
+      return order != other.order
+          ? Long.compare(order, other.order)
+          : Integer.compare(node.slot(), other.node.slot());
     }
   }
 

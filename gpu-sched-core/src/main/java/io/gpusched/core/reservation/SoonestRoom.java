@@ -73,7 +73,7 @@ public final class SoonestRoom {
 
   private @Nullable Proposal run(Instant now, Duration victimTimeout) {
     Domain domain = selector.domainIn(ledger.nodes());
-    Iterator<RoomLevel> free = domain.levelsHolding(leastRoom, Need.NO_VICTIMS);
+    Iterator<RoomLevel> free = domain.levelsHolding(leastRoom, Need.NO_VICTIMS, false);
     for (AllocationState allocation : byExpectedEnd(domain)) {
       if (!allocation.isOverdue(now, victimTimeout) && end(allocation)) {
         while (totalCopies < hardest.count() && free.hasNext()) {

@@ -185,9 +185,9 @@ public final class LedgerScheduler implements Scheduler {
   }
 
   @Override
-  public void reconsider(String workloadId) {
+  public void reconsiderWorkload(String workloadId) {
     withWaiter(workloadId, pending::retry);
-    ledger.reconsider(workloadId);
+    ledger.reconsiderWorkload(workloadId);
     commit();
   }
 

@@ -180,6 +180,11 @@ public final class ThreadedService implements SchedulerService {
   }
 
   @Override
+  public void reconsiderWorkload(String workloadId) {
+    change(() -> scheduler.reconsiderWorkload(workloadId));
+  }
+
+  @Override
   public Subscription addListener(DecisionListener listener, Executor executor) {
     requireNonNull(listener, "listener");
     requireNonNull(executor, "executor");

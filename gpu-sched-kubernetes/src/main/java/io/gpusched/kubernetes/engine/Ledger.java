@@ -50,7 +50,7 @@ final class Ledger {
   private long restored;
 
   Ledger(Schedulers.Builder builder) {
-    scheduler = builder.fitTest(neighbors).victimVeto(this::breaksABudget).build();
+    scheduler = builder.fitTest(neighbors).victimVeto(new Budgets()).build();
   }
 
   Booking of(Workload workload) {
@@ -197,6 +197,13 @@ final class Ledger {
     describe(booking, List.of());
   }
 
+  /** Takes note that a pod which holds room may now count differently against a budget. */
+  void readinessChanged(Booking booking) {
+    if (!budgets.isEmpty()) {
+      scheduler.reconsiderWorkload(booking.workload.id());
+    }
+  }
+
   /** Adds, replaces or, given null, removes a disruption budget. */
   void updateBudget(String name, @Nullable Budget budget) {
     Budget old = budget == null ? budgets.remove(name) : budgets.put(name, budget);
@@ -205,10 +212,19 @@ final class Ledger {
     }
   }
 
-  private boolean breaksABudget(VictimVeto.Context context) {
-    return !budgets.isEmpty()
-        && Budget.refuse(
-            budgets.values(), pods(context.victims()), pods(context.alreadyStopping()));
+  /** Refuses the victims whose eviction a disruption budget would refuse, whoever asks. */
+  private final class Budgets implements VictimVeto {
+    @Override
+    public boolean vetoes(Context context) {
+      return !budgets.isEmpty()
+          && Budget.refuse(
+              budgets.values(), pods(context.victims()), pods(context.alreadyStopping()));
+    }
+
+    @Override
+    public Object equivalenceKey(Workload preemptor) {
+      return "";
+    }
   }
 
   private List<PodView> pods(List<Allocation> allocations) {
@@ -236,7 +252,7 @@ final class Ledger {
     List<Presence> presences =
         booking.replicas.stream().map(pod -> pod.view.demand().presence()).toList();
     if (neighbors.put(booking.workload.id(), presences, rules)) {
-      scheduler.reconsider();
+      scheduler.reconsiderWorkload(booking.workload.id());
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
+import io.gpusched.kubernetes.model.Budget;
 import io.gpusched.kubernetes.model.Demand;
 import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.Placement;
@@ -111,6 +112,7 @@ final class Roster {
   private void refresh(Member member, PodView view) {
     Demand old = member.view.demand();
     Demand now = view.demand();
+    boolean countsAlike = Budget.countsAlike(member.view.state(), view.state());
     member.view = view;
     if (!view.job().equals(member.job.name)) {
       rebook(member);
@@ -121,6 +123,9 @@ final class Roster {
     }
     if (member.booking != null && !old.presence().equals(now.presence())) {
       ledger.relabelled(member.booking);
+    }
+    if (member.booking != null && !countsAlike) {
+      ledger.readinessChanged(member.booking);
     }
   }
 

@@ -158,7 +158,7 @@ public final class Term implements AutoCloseable {
         launches.launch(allocated.allocation());
       } else if (decision instanceof Decision.Preempted preempted) {
         victims
-            .computeIfAbsent(ledger.of(preempted.preemptor()), asker -> new ArrayList<>())
+            .computeIfAbsent(ledger.of(preempted.preemptor()), preemptor -> new ArrayList<>())
             .add(ledger.of(preempted.workload()));
       } else if (decision instanceof Decision.Reserved reserved) {
         reserve(decision, reserved.reservation(), now);

@@ -57,6 +57,13 @@ public record Budget(PodSelector pods, int allowed, boolean sparesUnready, Set<S
     return false;
   }
 
+  /** Returns whether every budget treats a pod the same in these two states. */
+  public static boolean countsAlike(PodState one, PodState other) {
+    return one.ready() == other.ready()
+        && one.terminating() == other.terminating()
+        && one.phase().equals(other.phase());
+  }
+
   private boolean covers(PodView pod) {
     return !pod.state().terminating()
         && !pod.state().phase().equals("Pending")

@@ -62,17 +62,23 @@ public final class Neighbors implements FitTest {
 
   @Override
   public boolean fits(Context context) {
-    Replicas asker = replicasOf(context.workload());
-    if (!asker.ownRules.isEmpty() && !asker.ownRules.get(context.replica()).test(context.node())) {
+    Replicas pending = replicasOf(context.workload());
+    if (!pending.ownRules.isEmpty()
+        && !pending.ownRules.get(context.replica()).test(context.node())) {
       return false;
     }
-    Presence pod = asker.presences.get(context.replica());
+    Presence pod = pending.presences.get(context.replica());
     if (repelling == 0 && pod.ports().isEmpty()) {
       return true;
     }
     return context.neighbors().stream()
         .noneMatch(
             other -> pod.collidesWith(replicasOf(other.workload()).presences.get(other.replica())));
+  }
+
+  @Override
+  public Object equivalenceKey(Workload workload) {
+    return replicasOf(workload);
   }
 
   private Replicas replicasOf(Workload workload) {

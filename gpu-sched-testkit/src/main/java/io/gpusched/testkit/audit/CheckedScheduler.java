@@ -152,9 +152,12 @@ public final class CheckedScheduler implements Scheduler {
 
   private void end(Allocation allocation) {
     books.remove(allocation.id());
-    arrivals.forget(allocation.workload().id());
-    if (!allocation.isStopping()) {
-      books.forgetVictim(allocation.workload().id());
+    String workloadId = allocation.workload().id();
+    if (!arrivals.isWaiting(workloadId)) {
+      arrivals.forget(workloadId);
+      if (!allocation.isStopping()) {
+        books.forgetVictim(workloadId);
+      }
     }
   }
 
@@ -166,7 +169,7 @@ public final class CheckedScheduler implements Scheduler {
         scheduler.launchFailed(id),
         live -> {
           books.remove(id);
-          if (!books.isAllocated(live.workload().id())) {
+          if (!arrivals.isWaiting(live.workload().id())) {
             arrivals.add(live.workload(), clock.instant());
           }
         });
@@ -252,8 +255,8 @@ public final class CheckedScheduler implements Scheduler {
   }
 
   @Override
-  public void reconsider(String workloadId) {
-    scheduler.reconsider(workloadId);
+  public void reconsiderWorkload(String workloadId) {
+    scheduler.reconsiderWorkload(workloadId);
   }
 
   @Override

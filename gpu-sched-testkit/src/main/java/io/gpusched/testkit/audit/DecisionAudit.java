@@ -156,9 +156,9 @@ final class DecisionAudit implements DecisionListener {
         holding);
   }
 
-  private void grant(Holding asker, Instant time) {
+  private void grant(Holding preemptor, Instant time) {
     List<AllocationId> ids = victims.stream().map(victim -> victim.allocation().id()).toList();
-    Grant grant = new Grant(asker, ids, List.copyOf(displaced), time);
+    Grant grant = new Grant(preemptor, ids, List.copyOf(displaced), time);
     if (!ids.isEmpty() || !displaced.isEmpty()) {
       checkTaking(grant);
     }
@@ -177,14 +177,15 @@ final class DecisionAudit implements DecisionListener {
   }
 
   private void checkTaking(Grant grant) {
-    Workload asker = grant.asker().workload();
-    Duration delay = books.inherited(asker, QueueSpec::preemptionDelay);
+    Workload preemptor = grant.preemptor().workload();
+    Duration delay = books.inherited(preemptor, QueueSpec::preemptionDelay);
     require(
-        delay.isZero() || !arrivals.submittedAt(asker).plus(delay).isAfter(grant.time()),
-        "an asker must wait for its preemption delay",
-        grant.asker());
+        delay.isZero() || !arrivals.submittedAt(preemptor).plus(delay).isAfter(grant.time()),
+        "a preemptor must wait for its preemption delay",
+        grant.preemptor());
     if (books.isExact()) {
-      requireNone(new VictimRules(books, grant).fault(), "victims must be allowed", grant.asker());
+      requireNone(
+          new VictimRules(books, grant).fault(), "victims must be allowed", grant.preemptor());
     }
   }
 }

@@ -6,4 +6,4 @@ import java.util.List;
 
 /** A start or a reservation, with all that it takes from others. */
 public record Grant(
-    Holding asker, List<AllocationId> victims, List<Promise> displaced, Instant time) {}
+    Holding preemptor, List<AllocationId> victims, List<Promise> displaced, Instant time) {}

@@ -12,11 +12,11 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Whom an asker may take: the rules of preemption, applied to a whole plan. */
+/** Whom a preemptor may take: the rules of preemption, applied to a whole plan. */
 public final class VictimRules {
   private final Books books;
   private final Grant grant;
-  private final Holding asker;
+  private final Holding preemptor;
   private final List<String> askerQueues;
   private final Scene before;
   private final Scene after;
@@ -25,8 +25,8 @@ public final class VictimRules {
   public VictimRules(Books books, Grant grant) {
     this.books = books;
     this.grant = grant;
-    asker = grant.asker();
-    askerQueues = books.queuesOf(asker.workload());
+    preemptor = grant.preemptor();
+    askerQueues = books.queuesOf(preemptor.workload());
     before = usageWithout(List.of());
     after = usageWithout(grant.displaced()).without(grant.victims());
   }
@@ -34,7 +34,7 @@ public final class VictimRules {
   /** Stopping work counts as gone, and only reservations made by preemption count as usage. */
   private Scene usageWithout(List<Promise> displaced) {
     List<Holding> reserved =
-        ReservedRoom.keptFrom(books, asker.workload(), displaced).promises().stream()
+        ReservedRoom.keptFrom(books, preemptor.workload(), displaced).promises().stream()
             .filter(promise -> !promise.reservation().isByWaiting())
             .map(Promise::holding)
             .toList();
@@ -64,7 +64,7 @@ public final class VictimRules {
   }
 
   private @Nullable String faultOf(Holding victim) {
-    if (!asker.workload().mayPreempt()) {
+    if (!preemptor.workload().mayPreempt()) {
       return "is taken by a workload that may not preempt";
     }
     if (!victim.workload().isPreemptible()) {
@@ -72,12 +72,13 @@ public final class VictimRules {
     }
     List<String> victimQueues = books.queuesOf(victim.workload());
     List<String> shared = askerQueues.stream().filter(victimQueues::contains).toList();
-    if (books.wasPreempted(asker.workload())
+    if (books.wasPreempted(preemptor.workload())
         && shared.stream()
-            .anyMatch(path -> isCovered(victim, path, after) && !isCovered(asker, path, after))) {
-      return "is covered where the asker, which was preempted before, is not";
+            .anyMatch(
+                path -> isCovered(victim, path, after) && !isCovered(preemptor, path, after))) {
+      return "is covered where the preemptor, which was preempted before, is not";
     }
-    boolean outranked = victim.workload().priority() < asker.workload().priority();
+    boolean outranked = victim.workload().priority() < preemptor.workload().priority();
     if (victimQueues.equals(askerQueues)) {
       return outranked ? null : "is not of lower priority";
     }
@@ -93,11 +94,11 @@ public final class VictimRules {
         askerSide.stream()
             .filter(this::hasGuarantee)
             .findFirst()
-            .filter(highest -> isCovered(asker, highest, before))
+            .filter(highest -> isCovered(preemptor, highest, before))
             .isPresent();
     return mayReclaim || (outranked && victimSide.stream().noneMatch(this::hasGuarantee))
         ? null
-        : "is taken by an asker that may not reclaim";
+        : "is taken by a preemptor that may not reclaim";
   }
 
   private boolean hasGuarantee(String path) {

@@ -215,7 +215,7 @@ final class RandomHost {
     if (!hooks.banned.remove(id)) {
       hooks.banned.add(id);
     }
-    scheduler.reconsider(id);
+    scheduler.reconsiderWorkload(id);
   }
 
   private void setQueues(QueueTree tree) {

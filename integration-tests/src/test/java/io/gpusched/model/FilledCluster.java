@@ -27,15 +27,15 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.Tuple;
 
 /** A small cluster that work has filled, and workloads that then ask for room in it. */
-record Crowd(ClusterSnapshot snapshot, List<Workload> askers) {
+record FilledCluster(ClusterSnapshot snapshot, List<Workload> preemptors) {
   private static final Instant NOW = Instant.EPOCH.plus(Duration.ofHours(1));
-  private static final int ASKERS = 4;
+  private static final int PREEMPTORS = 4;
 
   /** A workload, how long ago it started, and how long ago it was told to stop, if it was. */
   private record Arrival(Workload workload, int ageSeconds, int stoppingSeconds) {}
 
-  /** Returns crowds in which up to {@code mostRunning} workloads run, if that many fit. */
-  static Arbitrary<Crowd> arbitrary(int mostNodes, int mostRunning) {
+  /** Returns clusters in which up to {@code mostRunning} workloads run, if that many fit. */
+  static Arbitrary<FilledCluster> arbitrary(int mostNodes, int mostRunning) {
     Arbitrary<Arrival> arrivals =
         Combinators.combine(
                 WorkloadArbitraries.workloads(QueueTree.automatic()),
@@ -45,24 +45,24 @@ record Crowd(ClusterSnapshot snapshot, List<Workload> askers) {
     return Combinators.combine(
             ClusterArbitraries.clusters(mostNodes),
             ClusterArbitraries.queueTrees(),
-            arrivals.list().ofSize(2 * mostRunning + ASKERS),
+            arrivals.list().ofSize(2 * mostRunning + PREEMPTORS),
             Arbitraries.randoms())
         .as((nodes, queues, all, random) -> of(nodes, queues, all, mostRunning, random));
   }
 
-  private static Crowd of(
+  private static FilledCluster of(
       List<Node> nodes, QueueTree queues, List<Arrival> all, int mostRunning, Random random) {
     List<String> leaves = queues.asMap().keySet().stream().filter(queues::accepts).toList();
     Placer placer = Placers.of(random.nextBoolean() ? Policies.packed() : Policies.balanced());
     ClusterSnapshot snapshot = ClusterSnapshot.builder(NOW).nodes(nodes).queues(queues).build();
-    List<Workload> askers = new ArrayList<>();
+    List<Workload> preemptors = new ArrayList<>();
     for (int i = 0; i < all.size(); i++) {
       Arrival arrival = all.get(i);
       Workload.Builder workload =
           arrival.workload.toBuilder().id("w" + i).queue(leaves.get(random.nextInt(leaves.size())));
-      if (i < ASKERS) {
+      if (i < PREEMPTORS) {
         int priority = arrival.workload.priority() + 1;
-        askers.add(workload.priority(priority).preemptedBefore(random.nextInt(4) == 0).build());
+        preemptors.add(workload.priority(priority).preemptedBefore(random.nextInt(4) == 0).build());
       } else if (snapshot.allocations().size() < mostRunning) {
         Plan plan = placer.place(snapshot, workload.build());
         if (plan.allocation().isPresent()) {
@@ -70,7 +70,7 @@ record Crowd(ClusterSnapshot snapshot, List<Workload> askers) {
         }
       }
     }
-    return new Crowd(snapshot, askers);
+    return new FilledCluster(snapshot, preemptors);
   }
 
   private static Allocation started(Plan plan, Arrival arrival) {
@@ -84,18 +84,20 @@ record Crowd(ClusterSnapshot snapshot, List<Workload> askers) {
     return allocation.build();
   }
 
-  /** Lets each asker in turn have its plan, and checks it against the state that it was made on. */
+  /**
+   * Lets each preemptor in turn have its plan, and checks it against the state that it was made on.
+   */
   void checkEachPlan(
       BiFunction<ClusterSnapshot, Workload, Plan> planner, BiConsumer<Books, Plan> check) {
     ClusterSnapshot state = snapshot;
-    for (Workload asker : askers) {
+    for (Workload preemptor : preemptors) {
       try {
-        Plan plan = planner.apply(state, asker);
+        Plan plan = planner.apply(state, preemptor);
         check.accept(new Books(state), plan);
         state = state.with(plan);
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError(
-            e + "\nfor " + Journal.describe(asker) + "\n" + describe(state), e);
+            e + "\nfor " + Journal.describe(preemptor) + "\n" + describe(state), e);
       }
     }
   }

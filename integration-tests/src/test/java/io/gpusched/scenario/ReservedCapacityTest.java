@@ -14,7 +14,7 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** Reservations keep what the work that they wait for will not give them, and no more. */
-class HeldRoomTest {
+class ReservedCapacityTest {
   private static Workload.Builder owner(String id, String cores) {
     return cpu(id, cores).priority(9);
   }
