@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Reason;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Limits;
@@ -166,5 +168,13 @@ class QueueTest {
                 job("y1", 3).queue("y"),
                 job("x1", 3).queue("x")))
         .containsExactly("stop x0", "reserve preemptor", "reserve x1");
+  }
+
+  @Test
+  void aClusterThatIsOverItsMaxOfGpusStillStartsWorkThatUsesNone() {
+    Host host = Host.of(1, 2).run(job("running", 2));
+    QueueSpec root = queue("root").max(Limits.of("gpu", "1")).child(QueueSpec.of("default")).build();
+    host.scheduler.setQueues(QueueTree.of(root));
+    assertThat(host.submit(job("cpu", 0))).containsExactly("start cpu");
   }
 }

@@ -1,9 +1,9 @@
 package io.gpusched.core.ledger;
 
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +35,11 @@ public final class DeviceChoice {
       return bestSingle(node, shape, scorer);
     }
     int[] ranked = ranked(node, shape, 0, scorer);
-    Set<String> tried = new HashSet<>();
+    List<String> tried = new ArrayList<>(0);
     for (int i = 0; linked && i < ranked.length; i++) {
       Optional<String> group = node.gpu(ranked[i]).linkGroup();
-      if (group.isPresent() && tried.add(group.get())) {
+      if (group.isPresent() && !tried.contains(group.get())) {
+ tried.add(group.get());
         int[][] devices =
             among(
                 node, shape, scorer, ranked, device -> node.gpu(device).linkGroup().equals(group));
@@ -92,8 +93,14 @@ public final class DeviceChoice {
     if (shape.claimCount() > 1) {
       return ClaimSearch.first(node, shape, scorer, allowed);
     }
-    int count = shape.claim(0).count();
-    int[] devices = Arrays.stream(ranked).filter(allowed).limit(count).sorted().toArray();
-    return devices.length < count ? null : new int[][] {devices};
+    int[] devices = new int[shape.claim(0).count()];
+    int found = 0;
+    for (int i = 0; i < ranked.length && found < devices.length; i++) {
+      if (allowed.test(ranked[i])) {
+        devices[found++] = ranked[i];
+      }
+    }
+    Arrays.sort(devices);
+    return found < devices.length ? null : new int[][] {devices};
   }
 }

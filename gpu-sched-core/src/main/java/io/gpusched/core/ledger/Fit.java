@@ -128,10 +128,12 @@ public final class Fit {
     }
 
     Map<String, String> labels = node.node().labels();
-    if ((!constraints.nodeLabels().isEmpty()
-            && !labels.entrySet().containsAll(constraints.nodeLabels().entrySet()))
-        || (constraints.sameLabel().isPresent()
-            && !labels.containsKey(constraints.sameLabel().get()))) {
+    for (Map.Entry<String, String> label : constraints.nodeLabels().entrySet()) {
+      if (!label.getValue().equals(labels.get(label.getKey()))) {
+        return "node-labels";
+      }
+    }
+    if (constraints.sameLabel().isPresent() && !labels.containsKey(constraints.sameLabel().get())) {
       return "node-labels";
     }
     return constraints.nodeFilter().isEmpty() || constraints.nodeFilter().get().test(node.node())

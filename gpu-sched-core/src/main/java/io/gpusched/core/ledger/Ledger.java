@@ -74,6 +74,14 @@ public final class Ledger {
 
   /** Does the same, and gives a node that is new this place in the order that breaks ties. */
   public NodeState putNode(Node node, long order) {
+    NodeState known = nodes.get(node.name());
+    if (known != null
+        && known.node().resources().equals(node.resources())
+        && known.node().gpus().equals(node.gpus())) {
+      nodes.relabel(known, node);
+      announce(known);
+      return known;
+    }
     nodes.admit(node);
     NodeState state = nodes.stateFor(node.name());
     rebook(state, () -> nodes.define(state, node, order));
@@ -201,7 +209,7 @@ public final class Ledger {
   private void reconsider(Holding holding) {
     holdings.announceRoomOf(holding);
     transaction.emit(new Event.Imposed(holding));
-    holding.bookings().forEach(booking -> transaction.emit(new Event.NodeChanged(booking.node())));
+    holding.bookings().forEach(booking -> announce(booking.node()));
   }
 
   private void tidy(NodeState node) {
@@ -220,7 +228,10 @@ public final class Ledger {
       transaction.emit(new Event.UsageRose(recharged.demand().leaf()));
       transaction.emit(new Event.Imposed(recharged));
     }
-    node.holdingsChanged();
-    transaction.emit(new Event.NodeChanged(node));
+    announce(node); }
+
+  private void announce(NodeState changed) {
+    changed.holdingsChanged();
+    transaction.emit(new Event.NodeChanged(changed));
   }
 }

@@ -85,6 +85,11 @@ public final class NodeState {
     table.changed(this);
   }
 
+  void relabel(Node definition) {
+    node = definition;
+    table.changed(this);
+  }
+
   public Node node() {
     return node;
   }

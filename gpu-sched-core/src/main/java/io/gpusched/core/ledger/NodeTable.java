@@ -3,8 +3,8 @@ package io.gpusched.core.ledger;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Sets;
 import io.gpusched.cluster.Node;
+import io.gpusched.resource.Resources;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -126,15 +126,17 @@ public final class NodeTable {
   /** Numbers a node's resources, or throws if it cannot be put in place of its namesake. */
   void admit(Node node) {
     NodeState old = get(node.name());
-    for (String name : node.capacity().names()) {
-      long growth = node.capacity().get(name) - (old == null ? 0 : old.node().capacity().get(name));
+    Resources before = old == null ? Resources.none() : old.node().capacity();
+    Resources after = node.capacity();
+    for (String name : after.names()) {
+      long growth = after.get(name) - before.get(name);
       checkArgument(
           !ids.isKnown(name) || growth <= Long.MAX_VALUE - capacity.get(ids.id(name)),
           "node %s: the cluster's total %s would not fit in 64 bits",
           node.name(),
           name);
     }
-    ids.retain(node.capacity().names());
+    ids.retain(after.names());
   }
 
   /**
@@ -144,12 +146,10 @@ public final class NodeTable {
    * @param order its place among the nodes, if it is new
    */
   void define(NodeState state, @Nullable Node node, long order) {
-    Node old = state.node();
-    Set<Trait> before = traits(old);
-    Set<Trait> after = node == null ? Set.of() : traits(node);
-    Sets.difference(before, after).forEach(trait -> leave(state, trait));
-    capacity.add(ids.vector(old.capacity()), -1);
-    ids.release(old.capacity().names());
+    Resources old = state.node().capacity();
+ capacity.add(ids.vector(old), -1);
+ ids.release(old.names());
+    leaveDomains(state, node == null ? Set.of() : traits(node));
     if (node == null) {
       cluster.remove(state);
       state.domains = List.of();
@@ -161,15 +161,15 @@ public final class NodeTable {
     total[ResourceIds.GPU] = 0;
     state.define(node, total, true, state.isPresent() ? state.order() : order);
     nextOrder = Math.max(nextOrder, state.order() + 1);
-    List<Domain> joined = new ArrayList<>(List.of(cluster));
-    for (Trait trait : after) {
-      joined.add(
-          domains
-              .computeIfAbsent(trait.key, absent -> new HashMap<>())
-              .computeIfAbsent(trait.value, absent -> new Domain()));
-    }
-    joined.forEach(domain -> domain.add(state));
-    state.domains = List.copyOf(joined);
+    joinDomains(state, traits(node));
+  }
+
+  /** Gives a node a definition that has the same resources and devices, so its bookings can stay. */
+  void relabel(NodeState state, Node node) {
+    Set<Trait> traits = traits(node);
+    leaveDomains(state, traits);
+    state.relabel(node);
+    joinDomains(state, traits);
   }
 
   /** Forgets a stand-in once nothing is booked on it. */
@@ -185,6 +185,30 @@ public final class NodeTable {
   private Domain domain(@Nullable String key, String value) {
     Domain domain = domains.getOrDefault(key, Collections.emptyMap()).get(value);
     return domain == null ? new Domain() : domain;
+  }
+
+  private void joinDomains(NodeState state, Set<Trait> traits) {
+    List<Domain> joined = new ArrayList<>(List.of(cluster));
+    for (Trait trait : traits) {
+      joined.add(
+          domains
+              .computeIfAbsent(trait.key, absent -> new HashMap<>())
+              .computeIfAbsent(trait.value, absent -> new Domain()));
+    }
+    for (Domain domain : joined) {
+      if (!domain.contains(state)) {
+        domain.add(state);
+      }
+    }
+    state.domains = List.copyOf(joined);
+  }
+
+  private void leaveDomains(NodeState state, Set<Trait> kept) {
+    for (Trait trait : traits(state.node())) {
+      if (!kept.contains(trait)) {
+        leave(state, trait);
+      }
+    }
   }
 
   private void leave(NodeState state, Trait trait) {

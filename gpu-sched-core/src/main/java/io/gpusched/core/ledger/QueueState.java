@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.math.LongMath;
 import io.gpusched.queue.QueueSpec;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -60,11 +61,15 @@ public final class QueueState {
     guarantee = ids.vector(spec.guaranteed());
     guaranteed = !spec.guaranteed().isEmpty();
     Map<String, Long> limits = spec.max().asMap();
-    max = new long[limits.keySet().stream().mapToInt(name -> ids.id(name) + 1).max().orElse(0)];
+    List<Account> own = new ArrayList<>();
+    int length = 0;
+    for (String name : limits.keySet()) {
+      own.add(new Account(this, ids.id(name)));
+      length = Math.max(length, ids.id(name) + 1);
+    }
+    max = new long[length];
     Arrays.fill(max, UNLIMITED);
     limits.forEach((name, amount) -> max[ids.id(name)] = amount);
-    List<Account> own =
-        limits.keySet().stream().map(name -> new Account(this, ids.id(name))).toList();
     quota = parent == null ? new Quota(this, own) : parent.quota.below(own);
     preemptionDelay =
         spec.preemptionDelay().orElse(parent == null ? Duration.ZERO : parent.preemptionDelay);
@@ -144,10 +149,13 @@ public final class QueueState {
     return !reservations.isEmpty();
   }
 
+  boolean hasMax(int id) {
+    return id < max.length && max[id] != UNLIMITED;
+  }
+
   /** Returns how much more of a resource its own max allows. It may be below 0. */
   long headroom(int id) {
-    return id >= max.length || max[id] == UNLIMITED
-        ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
+    return !hasMax(id) ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
         : LongMath.saturatedSubtract(max[id] - used.get(id), reserved()[id]);
   }
 

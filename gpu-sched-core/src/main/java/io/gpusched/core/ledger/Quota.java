@@ -35,7 +35,7 @@ public final class Quota {
     }
     // The totals themselves must stay within 64 bits.
     for (int id = 0; id < charge.length; id++) {
-      if (charge[id] > root.headroom(id)) {
+      if (!root.hasMax(id) && charge[id] > root.headroom(id)) {
         exceeded = plus(exceeded, new Account(root, id));
       }
     }

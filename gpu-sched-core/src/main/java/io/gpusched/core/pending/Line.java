@@ -48,7 +48,7 @@ final class Line {
 
   /** An active waiter alone, or some blocked classes and the event that may have unblocked them. */
   private record Candidate(
-      Waiter first, SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, @Nullable Wake wake) {}
+      Waiter first, SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, @Nullable Wake wake, boolean isWholeLane) {}
 
   final QueueState leaf;
   final NavigableSet<Waiter> waiters = new TreeSet<>(Waiter.IN_LINE);
@@ -97,7 +97,7 @@ final class Line {
   void activate(Waiter waiter) {
     if (!waiter.active) {
       waiter.active = true;
-      candidates.add(new Candidate(waiter, null, null));
+      candidates.add(new Candidate(waiter, null, null, false));
     }
   }
 
@@ -108,7 +108,7 @@ final class Line {
 
   /** Has a lane searched for waiters that could use some nodes or, if those are null, any. */
   void wake(Lane lane, @Nullable List<NodeState> nodes) {
-    push(lane.classes.root(), new Wake(lane, nodes, attempts));
+    push(lane.classes.root(), new Wake(lane, nodes, attempts), true);
   }
 
   /** Has one class tested against the whole cluster. */
@@ -145,32 +145,31 @@ final class Line {
           return top.first;
         }
         candidates.remove();
-      } else if (tree.left() != null || tree.right() != null) {
-        candidates.remove();
-        if (test.mayServe(wake.lane, tree.summary().need(), null, wake.nodes)) {
-          push(tree.left(), wake);
-          push(tree.right(), wake);
-          push(tree.element().of(), wake);
-        }
       } else {
-        EquivalenceClass blocked = tree.element().of();
-        if (!top.first.equals(blocked.first()) || blocked.triedAt > wake.time) {
-          candidates.remove();
-          push(blocked, wake); // Its first may have started, and the next be worth a try too.
-        } else if (mayServe(tree.element(), wake, test)) {
+        boolean isSingle = tree.left() == null && tree.right() == null;
+        boolean passes =
+            isSingle || test.mayServe(wake.lane, tree.summary().need(), null, wake.nodes);
+        EquivalenceClass blocked = tree.summary().of();
+        boolean isCurrent = top.first.equals(blocked.first()) && blocked.triedAt <= wake.time;
+        // The first of a whole lane is the likeliest to be served, so it is tested before any split.
+        if (passes && isCurrent && (isSingle || top.isWholeLane) && mayServe(blocked, wake, test)) {
           return top.first;
-        } else {
-          candidates.remove();
+        }
+        candidates.remove();
+        if (passes && !(isSingle && isCurrent)) {
+          push(tree.left(), wake, false);
+          push(tree.right(), wake, false);
+          push(tree.element().of(), wake); // If its first has started, the next is worth a try.
         }
       }
     }
     return null;
   }
 
-  private static boolean mayServe(Blocked entry, Wake wake, Test test) {
-    EquivalenceClass.Owner owner = entry.of().owner;
+  private static boolean mayServe(EquivalenceClass blocked, Wake wake, Test test) {
+    EquivalenceClass.Owner owner = blocked.owner;
     return owner == null
-        ? test.mayServe(wake.lane, entry.need(), null, wake.nodes)
+        ? test.mayServe(wake.lane, requireNonNull(blocked.entry).need(), null, wake.nodes)
         : test.mayServe(wake.lane, owner.need(), owner.reservation(), wake.nodes);
   }
 
@@ -179,9 +178,7 @@ final class Line {
       Map.@Nullable Entry<String, String> label,
       Map<Lane, List<NodeState>> byLane) {
     for (Lane lane : lanesByLabel.getOrDefault(label, Set.of())) {
-      Need need = lane.need();
-      if (node.roomBelow(need.priority(), need.mayReclaimIn(leaf)).holds(need.replica())
-          && lane.suits(node)) {
+      if (lane.need().mayFitOn(node, leaf) && lane.suits(node)) {
         byLane.computeIfAbsent(lane, absent -> new ArrayList<>(2)).add(node);
       }
     }
@@ -190,13 +187,12 @@ final class Line {
   private void push(EquivalenceClass blocked, Wake wake) {
     Blocked entry = blocked.entry;
     if (entry != null && blocked.triedAt <= wake.time) {
-      push(new SummaryTree.Subtree<>(entry, entry, null, null, 0), wake);
+      push(new SummaryTree.Subtree<>(entry, entry, null, null, 0), wake, false);
     }
   }
 
-  private void push(SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, Wake wake) {
-    if (tree != null) {
-      candidates.add(new Candidate(tree.summary().first(), tree, wake));
+  private void push(SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, Wake wake, boolean isWholeLane) { if (tree != null) {
+      candidates.add(new Candidate(tree.summary().first(), tree, wake, isWholeLane));
     }
   }
 }

@@ -269,8 +269,10 @@ public final class PendingQueue {
       @Nullable ReservationState own,
       @Nullable List<NodeState> nodes,
       Instant now) {
-    Blocker blocker = new Blocker();
-    UpperBound bound =
+    if (nodes != null && nodes.size() == 1 && !need.mayFitOn(nodes.get(0), lane.line.leaf)) {
+      return false;
+    }
+    Blocker blocker = new Blocker(); UpperBound bound =
         UpperBound.of(
             ledger,
             lane.line.leaf,

@@ -84,11 +84,8 @@ public final class Planner {
       if (free == null && inScheduler) {
         backfill = Backfill.find(placer, demand, now);
       }
-      if (free == null && backfill == null) {
-        blocker.untilRelieved(demand.leaf().quota().exceededBy(demand.mostCharge()));
       }
-    }
-    if (free != null) {
+if (free != null) {
       ledger.actions().allocate(free, false, List.of(), now);
     } else if (backfill != null) {
       ledger.actions().allocate(backfill.bookings(), false, backfill.reservations(), now);
@@ -108,12 +105,14 @@ public final class Planner {
   /** Takes the room of others: at once if nothing runs there, and otherwise as a reservation. */
   public boolean preempt(Preemptor preemptor, Blocker blocker) {
     Instant now = preemptor.now();
-    if (hasPreempted(preemptor.demand(), now)) {
-      return false;
-    }
+    Demand demand = preemptor.demand();
     Proposal proposal;
-    try (Transaction.Trial trial = without(reservationOf(preemptor.demand()))) {
-      proposal = victimSearch(preemptor, blocker).run();
+    boolean hasPreempted = hasPreempted(demand, now);
+    try (Transaction.Trial trial = without(reservationOf(demand))) {
+      proposal = hasPreempted ? null : victimSearch(preemptor, blocker).run();
+      if (proposal == null && blocker.shortOfRoom() == null) {
+        blocker.untilRelieved(demand.leaf().quota().exceededBy(demand.mostCharge()));
+      }
     }
     if (proposal == null) {
       return false;
@@ -123,7 +122,7 @@ public final class Planner {
     List<AllocationState> awaited = new ArrayList<>();
     for (AllocationState allocation : proposal.allocations()) {
       if (!allocation.isStopping()) {
-        actions.preempt(allocation, preemptor.demand().workload(), now);
+        actions.preempt(allocation, demand.workload(), now);
       }
       if (!allocation.isReleased()) {
         awaited.add(allocation);

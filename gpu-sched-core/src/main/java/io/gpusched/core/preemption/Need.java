@@ -1,6 +1,7 @@
 package io.gpusched.core.preemption;
 
 import io.gpusched.core.ledger.Holding;
+import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Room;
@@ -33,6 +34,11 @@ public record Need(
   /** Returns whether it could ever reclaim a guarantee, from this leaf. */
   public boolean mayReclaimIn(QueueState leaf) {
     return priority != NO_VICTIMS && leaf.isUnderGuarantee();
+  }
+
+  /** Returns false if the index of room shows at a glance that a node has none for a replica. */
+  public boolean mayFitOn(NodeState node, QueueState leaf) {
+    return node.roomBelow(priority, mayReclaimIn(leaf)).holds(replica);
   }
 
   public Need merge(Need other) {
