@@ -29,10 +29,10 @@ public final class Constraints {
   private final Optional<Predicate<Node>> nodeFilter;
   private final boolean multiProcess;
 
- /** Worked out when first needed, and 0 until then. A scheduler needs it for every attempt. */
- private int hash;
+  /** Worked out when first needed, and 0 until then. A scheduler needs it for every attempt. */
+  private int hash;
 
- private Constraints(Builder builder) {
+  private Constraints(Builder builder) {
     gpuModels = builder.gpuModels;
     nodeLabels = Checks.sortedCopy(builder.nodeLabels);
     group = builder.group;
@@ -117,7 +117,10 @@ public final class Constraints {
 
   @Override
   public int hashCode() {
-    if (hash == 0) { hash = fields().hashCode(); } return hash;
+    if (hash == 0) {
+      hash = fields().hashCode();
+    }
+    return hash;
   }
 
   @Override

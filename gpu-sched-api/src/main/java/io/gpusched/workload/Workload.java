@@ -11,6 +11,7 @@ import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,7 @@ public final class Workload {
   private final boolean preemptedBefore;
   private final Optional<Duration> timeLimit;
   private final List<ReplicaGroup> groups;
+  private final List<Request> replicas;
   private final Constraints constraints;
   private final Optional<NodePolicy> nodePolicy;
   private final Optional<DevicePolicy> devicePolicy;
@@ -48,6 +50,10 @@ public final class Workload {
     preemptedBefore = builder.preemptedBefore;
     timeLimit = builder.timeLimit;
     groups = List.copyOf(builder.groups);
+    replicas =
+        groups.size() == 1
+            ? Collections.nCopies(groups.get(0).count(), groups.get(0).request())
+            : new Replicas(groups);
     constraints = builder.constraints;
     nodePolicy = builder.nodePolicy;
     devicePolicy = builder.devicePolicy;
@@ -125,7 +131,7 @@ public final class Workload {
 
   /** Returns each replica's request, by replica number from 0. */
   public List<Request> replicas() {
-    return new Replicas(groups);
+    return replicas;
   }
 
   /** Returns the replicas as groups of equal ones, in order. 512 equal workers are one group. */

@@ -173,7 +173,8 @@ class QueueTest {
   @Test
   void aClusterThatIsOverItsMaxOfGpusStillStartsWorkThatUsesNone() {
     Host host = Host.of(1, 2).run(job("running", 2));
-    QueueSpec root = queue("root").max(Limits.of("gpu", "1")).child(QueueSpec.of("default")).build();
+    QueueSpec root =
+        queue("root").max(Limits.of("gpu", "1")).child(QueueSpec.of("default")).build();
     host.scheduler.setQueues(QueueTree.of(root));
     assertThat(host.submit(job("cpu", 0))).containsExactly("start cpu");
   }

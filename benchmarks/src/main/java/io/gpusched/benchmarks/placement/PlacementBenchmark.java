@@ -7,6 +7,7 @@ import io.gpusched.benchmarks.Figures;
 import io.gpusched.benchmarks.peers.FenzoRound;
 import io.gpusched.benchmarks.peers.GpuSchedRound;
 import io.gpusched.benchmarks.peers.YarnRound;
+import io.gpusched.benchmarks.release.Comparison;
 import io.gpusched.benchmarks.trace.GeneratedTrace;
 import io.gpusched.benchmarks.trace.Openb;
 import io.gpusched.benchmarks.trace.PodTrace;
@@ -26,7 +27,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** How fast pods are placed: beside the peers, one by one, at scale and under churn. */
+/**
+ * How fast pods are placed: beside the peers and the release, one by one, at scale and under churn.
+ */
 @Command(name = "benchmarks/run placement", mixinStandardHelpOptions = true)
 public final class PlacementBenchmark implements Callable<Integer> {
   private static final int PODS = 5000;
@@ -37,6 +40,7 @@ public final class PlacementBenchmark implements Callable<Integer> {
     DECISION,
     REQUESTS,
     CHURN,
+    RELEASE,
     SCALE,
     HEAP
   }
@@ -64,7 +68,7 @@ public final class PlacementBenchmark implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws IOException, InterruptedException, ReflectiveOperationException {
     Optional<Path> folder = Optional.ofNullable(openb);
     PodTrace whole = trace(folder);
     PodTrace trace = whole.first(PODS);
@@ -78,6 +82,7 @@ public final class PlacementBenchmark implements Callable<Integer> {
         case DECISION -> eachDecision(figures, trace);
         case REQUESTS -> otherRequests(figures, trace);
         case CHURN -> underChurn(figures, whole);
+        case RELEASE -> ReleaseRace.run(figures, trace, whole, Comparison.releasedClassPath());
         case SCALE -> atScale(figures, trace);
         case HEAP -> {
           figures.heading("A million allocations, with the heap limited to 2 GiB");

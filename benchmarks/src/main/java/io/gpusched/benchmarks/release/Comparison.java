@@ -59,10 +59,7 @@ public final class Comparison {
         !chosen.isEmpty(),
         "--only matches none of the cases " + cases.stream().map(Case::name).toList());
     require(limitSeconds > 0, "--time-limit must be at least 1, but is " + limitSeconds);
-    String released = todayOnly ? null : System.getProperty(RELEASED_CLASS_PATH);
-    require(
-        todayOnly || released != null,
-        "the released commit is not built: use benchmarks/run, or give --no-released");
+    String released = todayOnly ? null : releasedClassPath();
 
     Figures figures = new Figures(json);
     for (Case one : chosen) {
@@ -111,5 +108,14 @@ public final class Comparison {
     if (!condition) {
       throw new ParameterException(command.commandLine(), complaint);
     }
+  }
+
+  /** Returns the benchmarks' classes with the released library, as a class path. */
+  public static String releasedClassPath() {
+    String path = System.getProperty(RELEASED_CLASS_PATH);
+    if (path == null) {
+      throw new IllegalStateException("the released commit is not built: use benchmarks/run");
+    }
+    return path;
   }
 }

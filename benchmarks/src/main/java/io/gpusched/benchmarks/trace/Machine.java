@@ -2,9 +2,11 @@ package io.gpusched.benchmarks.trace;
 
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
+import java.io.Serializable;
 
 /** A node whose GPUs are all of one model. */
-public record Machine(String name, long cpuMillis, long memoryMib, int gpus, String model) {
+public record Machine(String name, long cpuMillis, long memoryMib, int gpus, String model)
+    implements Serializable {
   /** This machine as gpu-sched takes it. */
   public Node toNode() {
     return Node.builder(name)

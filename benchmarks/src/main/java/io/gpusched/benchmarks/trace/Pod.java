@@ -4,9 +4,11 @@ import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
 import io.gpusched.workload.Workload;
+import java.io.Serializable;
 
 /** A request for {@code shareMillis} thousandths of each of {@code gpus} devices. */
-public record Pod(String name, long cpuMillis, long memoryMib, int gpus, int shareMillis) {
+public record Pod(String name, long cpuMillis, long memoryMib, int gpus, int shareMillis)
+    implements Serializable {
   /** The share that takes a device whole. */
   public static final int WHOLE = 1000;
 

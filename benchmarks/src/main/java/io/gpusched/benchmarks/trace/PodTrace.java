@@ -1,11 +1,12 @@
 package io.gpusched.benchmarks.trace;
 
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 
 /** A cluster, and the pods that arrive at it, in order. */
-public record PodTrace(List<Machine> machines, List<Pod> pods) {
+public record PodTrace(List<Machine> machines, List<Pod> pods) implements Serializable {
   /** The cluster's GPU capacity, in thousandths of a device. */
   public long gpuMillis() {
     return machines.stream().mapToLong(Machine::gpus).sum() * Pod.WHOLE;

@@ -3,8 +3,8 @@ package io.gpusched.core.fragmentation;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.NodeClass;
 import io.gpusched.request.GpuClaim;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,7 +24,9 @@ final class DemandModel {
 
   DemandModel(List<Demand.Group> requests, Fleet fleet, int[] hostResources, double turnover) {
     Multiset<Shape> replicas = LinkedHashMultiset.create();
-    requests.forEach(request -> replicas.add(request.shape(), request.count()));
+    for (Demand.Group request : requests) {
+      replicas.add(request.shape(), request.shape().claimCount() == 0 ? 0 : request.count());
+    }
     this.turnover = turnover;
     double[] requestsByShare = new double[DeviceWorth.WHOLE + 1];
     List<RequestKind> mix = new ArrayList<>();
@@ -54,12 +56,13 @@ final class DemandModel {
     scarcity = new Scarcity(mix, fleet, resourceIds);
   }
 
-  NodeValue valueOf(NodeClass nodeClass) {
-    if (nodeClass.memo instanceof NodeValue known && known.isBy(this)) {
-      return known;
+  /** Returns the value of a class, given any one of its nodes. */
+  NodeValue valueOf(NodeClass nodeClass, NodeState node) {
+    NodeValue value = nodeClass.value;
+    if (value == null || !value.isBy(this)) {
+      value = new NodeValue(this, nodeClass.kind, node);
+      nodeClass.value = value;
     }
-    NodeValue value = new NodeValue(this, nodeClass.kind, nodeClass.anyNode());
-    nodeClass.memo = value;
     return value;
   }
 }

@@ -1,10 +1,10 @@
 package io.gpusched.core.fragmentation;
 
 import io.gpusched.cluster.Gpu;
+import io.gpusched.core.ledger.DeviceKind;
 import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.DeviceKind;
-import io.gpusched.core.ranking.NodeKind;
 import io.gpusched.request.GpuClaim;
 import java.util.HashMap;
 import java.util.Map;

@@ -3,17 +3,12 @@ package io.gpusched.core.fragmentation;
 import com.google.common.base.Suppliers;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
-import io.gpusched.core.ledger.Room;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.NodeClass;
-import io.gpusched.core.ranking.NodeIndex;
-import io.gpusched.core.ranking.NodeKind;
-import io.gpusched.core.ranking.RankedClasses;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.request.GpuClaim;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -36,35 +31,15 @@ public final class LeastFragmentation implements Ranking {
 
   private static final double OPENING_COST = 0.1;
 
-  /** One shape under one model. */
-  private record Scored(Shape shape, DemandModel model) implements RankedClasses.Kind {
-    @Override
-    public Room room() {
-      return shape.room();
-    }
-
-    @Override
-    public long score(NodeClass nodeClass) {
-      return model.valueOf(nodeClass).nodeScore(nodeClass.anyNode(), shape);
-    }
-
-    @Override
-    public boolean isSurcharged(NodeClass nodeClass) {
-      return model.valueOf(nodeClass).isOpenedBy(shape);
-    }
-  }
-
   private final Ledger ledger;
-  private final NodeIndex index;
+  private final NodeClasses classes;
   private final RecentRequests recent = new RecentRequests();
-  private Supplier<DemandModel> model;
-  private RankedClasses classes;
+  private Supplier<RankedClasses> ranked;
 
-  public LeastFragmentation(Ledger ledger, NodeIndex index) {
+  public LeastFragmentation(Ledger ledger) {
     this.ledger = ledger;
-    this.index = index;
-    model = modelOf(List.of(), Map.of(), 0);
-    classes = new RankedClasses(index);
+    classes = new NodeClasses(ledger.nodes());
+    ranked = rankedBy(List.of(), Map.of(), 0);
   }
 
   /** Returns how many of the latest requests make the mix on this cluster. */
@@ -86,40 +61,39 @@ public final class LeastFragmentation implements Ranking {
    * @param turnover from 0 if no work ends to 1 if it ends as fast as it comes
    */
   public void learn(List<Demand.Group> mix, double turnover) {
-    index.catchUp();
-    List<Demand.Group> current = new ArrayList<>(mix);
-    current.removeIf(
-        request ->
-            request.shape().claimCount() == 0 || !ledger.ids().areCurrentIn(request.shape()));
-    model = modelOf(current, index.census(), turnover);
-    classes = new RankedClasses(index);
+    // The number of an extended resource may have gone to another since it was asked for.
+    List<Demand.Group> current =
+        ledger.ids().hasHadExtended()
+            ? mix.stream().filter(request -> ledger.ids().areCurrentIn(request.shape())).toList()
+            : mix;
+    ranked = rankedBy(current, ledger.nodes().census(), turnover);
   }
 
   @Override
   public @Nullable NodeState best(Shape shape, Predicate<NodeState> fits) {
-    index.catchUp();
-    return classes.best(new Scored(shape, model.get()), shape, fits, openingCost());
+    classes.catchUp();
+    return ranked.get().best(shape, fits, openingCost());
   }
 
   @Override
   public double nodeScore(NodeState node, Shape shape) {
-    index.catchUp();
+    classes.catchUp();
     // Read from the node itself and not from its class, since this defines what the index must
     // find.
-    NodeValue value = new NodeValue(model.get(), index.classOf(node).kind, node);
+    NodeValue value = new NodeValue(ranked.get().model, node.kind(), node);
     double score = (double) value.nodeScore(node, shape);
     return (score - (double) (value.isOpenedBy(shape) ? openingCost() : 0)) / NodeValue.GPU;
   }
 
   @Override
   public double deviceScore(NodeState node, int device, Shape shape, int claimIndex) {
-    index.catchUp();
-    NodeClass nodeClass = index.classOf(node);
+    classes.catchUp();
+    NodeClass nodeClass = classes.classOf(node);
     GpuClaim claim = shape.claim(claimIndex);
     long score =
         claim.isWhole() && nodeClass.kind.isUniform()
             ? 0
-            : model.get().valueOf(nodeClass).deviceScore(node, device, shape, claim);
+            : ranked.get().model.valueOf(nodeClass, node).deviceScore(node, device, shape, claim);
     return (double) (score - unusedInLinkGroup(node, device)) / NodeValue.GPU;
   }
 
@@ -139,17 +113,21 @@ public final class LeastFragmentation implements Ranking {
    */
   private long openingCost() {
     double loose =
-        (double) index.looseDevices() / (LOOSE_ALLOWANCE * (double) Math.max(1, index.devices()));
+        (double) classes.looseDevices()
+            / (LOOSE_ALLOWANCE * (double) Math.max(1, classes.devices()));
     return Math.round(Math.min(1, OPENING_COST * loose * loose) * NodeValue.GPU);
   }
 
-  private Supplier<DemandModel> modelOf(
+  private Supplier<RankedClasses> rankedBy(
       List<Demand.Group> mix, Map<NodeKind, Integer> census, double turnover) {
     int[] resources =
         Arrays.stream(ledger.ids().hostResources())
             .filter(id -> id < ResourceIds.GPU || ledger.nodes().capacity().get(id) > 0)
             .toArray();
-    return Suppliers.memoize(() -> new DemandModel(mix, new Fleet(census), resources, turnover));
+    return Suppliers.memoize(
+        () ->
+            new RankedClasses(
+                classes, new DemandModel(mix, new Fleet(census), resources, turnover)));
   }
 
   private long gpus() {

@@ -1,12 +1,10 @@
 package io.gpusched.core.fragmentation;
 
 import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ranking.Fullness;
-import io.gpusched.core.ranking.NodeClass;
-import io.gpusched.core.ranking.NodeKind;
-import io.gpusched.core.ranking.RankedClasses;
 import io.gpusched.request.GpuClaim;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class NodeValue {
   /** Scores are whole numbers, and this many make one GPU. */
   static final long GPU = 1 << 24;
+
+  static final long NO_FIT = Long.MIN_VALUE;
 
   // How much each consideration counts, beside the worth of the devices themselves.
   private static final double SHORTAGE = 0.7;
@@ -74,23 +74,21 @@ final class NodeValue {
   }
 
   /**
-   * Returns the change in the node's value with each claim on its best device, or NO_FIT if
-   * resources or devices are plainly lacking. Claims are weighed one at a time.
+   * Returns the change in the node's value with each claim on its best device, or {@link #NO_FIT}
+   * if resources or devices are plainly lacking. Claims are weighed one at a time.
    */
   long nodeScore(NodeState node, Shape shape) {
     int claims = shape.claimCount();
     if (!Fit.hasResources(node, shape)
         || (claims == 1 && shape.claim(0).count() > 1 && !Fit.hasDevices(node, shape))) {
-      return RankedClasses.NO_FIT;
+      return NO_FIT;
     }
     // Each claim's value counts the host resources, which are taken only once.
     double after = claims == 1 ? 0 : (1 - claims) * value(node, shape, worth, unused);
     for (int claim = 0; claim < claims; claim++) {
       after += bestValueWith(node, shape, shape.claim(claim));
     }
-    return after == Double.NEGATIVE_INFINITY
-        ? RankedClasses.NO_FIT
-        : Math.round((after - base) * GPU);
+    return after == Double.NEGATIVE_INFINITY ? NO_FIT : Math.round((after - base) * GPU);
   }
 
   /** Returns the change in the node's value with a claim on this device, and on others like it. */

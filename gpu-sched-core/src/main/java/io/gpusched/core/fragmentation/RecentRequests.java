@@ -2,7 +2,7 @@ package io.gpusched.core.fragmentation;
 
 import com.google.common.primitives.Longs;
 import io.gpusched.core.ledger.Demand;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** The latest requests for GPUs, and when it is time to learn from them again. */
@@ -17,7 +17,10 @@ final class RecentRequests {
 
   private static final int UPDATES_A_CLUSTER = 6;
 
-  private final List<Demand.Group> ring = new ArrayList<>();
+  /** Only ever added to, or replaced, so that a mix can be a view of it and not a copy. */
+  private Demand.Group[] log = new Demand.Group[FEWEST];
+
+  private int size;
   private long seen;
   private long nextUpdate;
   private long gpusAtUpdate;
@@ -30,11 +33,12 @@ final class RecentRequests {
 
   /** Records a request, and returns whether it is time to take the {@link #mix} again. */
   boolean add(Demand.Group request, long gpus) {
-    if (ring.size() < MOST) {
-      ring.add(request);
-    } else {
-      ring.set((int) (seen % MOST), request);
+    if (size == log.length) {
+      int kept = Math.min(size, MOST);
+      log = Arrays.copyOfRange(log, size - kept, size + kept);
+      size = kept;
     }
+    log[size++] = request;
     seen++;
     return seen >= nextUpdate || gpus > 2 * gpusAtUpdate || gpus < gpusAtUpdate / 2;
   }
@@ -43,11 +47,7 @@ final class RecentRequests {
   List<Demand.Group> mix(long gpus) {
     nextUpdate = seen + Math.min(seen / 2, Math.max(LEAST_STEADY_GAP, gpus / UPDATES_A_CLUSTER));
     gpusAtUpdate = gpus;
-    List<Demand.Group> mix = new ArrayList<>();
-    for (long at = Math.max(0, seen - window(gpus)); at < seen; at++) {
-      mix.add(ring.get((int) (at % MOST)));
-    }
-    return mix;
+    return Arrays.asList(log).subList(Math.max(0, size - window(gpus)), size);
   }
 
   /** Returns how many workloads ended for each that was added since the last call, up to 1. */

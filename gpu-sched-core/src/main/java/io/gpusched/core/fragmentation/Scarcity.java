@@ -1,9 +1,9 @@
 package io.gpusched.core.fragmentation;
 
 import io.gpusched.cluster.Gpu;
+import io.gpusched.core.ledger.DeviceKind;
+import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.DeviceKind;
-import io.gpusched.core.ranking.NodeKind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

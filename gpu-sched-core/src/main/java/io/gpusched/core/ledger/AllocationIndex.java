@@ -36,6 +36,9 @@ public final class AllocationIndex {
   private final Map<String, AllocationState> latestAttempts = new HashMap<>();
   private final Set<AllocationState> stopping = new TreeSet<>(Holding.OLDEST_FIRST);
 
+  /** How many preemptible ones there are of each priority. */
+  private final NavigableMap<Integer, Integer> priorities = new TreeMap<>();
+
   // These two are made when first needed, since a cluster with room to spare never needs them.
   private @Nullable NavigableMap<Integer, Map<QueueState, NavigableSet<AllocationState>>> victims;
   private @Nullable NavigableSet<AllocationState> byExpectedEnd;
@@ -60,6 +63,11 @@ public final class AllocationIndex {
     return stopping;
   }
 
+  /** Returns whether a live allocation is preemptible and has a lower priority than this. */
+  public boolean anyPreemptibleBelow(long priority) {
+    return !priorities.isEmpty() && priorities.firstKey() < priority;
+  }
+
   /** Returns the running ones that may be preempted: by priority, then leaf, then newest first. */
   public NavigableMap<Integer, Map<QueueState, NavigableSet<AllocationState>>> preemptible() {
     if (victims == null) {
@@ -80,11 +88,13 @@ public final class AllocationIndex {
   void add(AllocationState allocation) {
     byId.put(allocation.value().id(), allocation);
     allocation.earlierAttempt = latestAttempts.put(allocation.workload().id(), allocation);
+    count(allocation, 1);
     sort(allocation);
   }
 
   void remove(AllocationState allocation) {
     byId.remove(allocation.value().id());
+    count(allocation, -1);
     unsort(allocation);
     String id = allocation.workload().id();
     AllocationState later = requireNonNull(latestAttempts.get(id));
@@ -107,6 +117,15 @@ public final class AllocationIndex {
 
   void queuesReplaced() {
     victims = null;
+  }
+
+  private void count(AllocationState allocation, int sign) {
+    if (allocation.workload().isPreemptible()) {
+      priorities.merge(
+          allocation.workload().priority(),
+          sign,
+          (had, more) -> had + more == 0 ? null : had + more);
+    }
   }
 
   private void sort(AllocationState allocation) {

@@ -1,9 +1,12 @@
 package io.gpusched.core.ledger;
 
+import io.gpusched.cluster.Gpu;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.workload.Assignment;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -185,16 +188,23 @@ public final class Booking {
     if (assignment == null) {
       Assignment.Builder builder = Assignment.builder(replica, node.name());
       for (int[] claimed : devicesByClaim) {
-        String[] ids = new String[claimed.length];
-        Arrays.setAll(ids, i -> node.gpu(claimed[i]).id());
-        builder.claim(List.of(ids));
+        builder.claim(describe(claimed, Gpu::id));
       }
       int[] devices = devicesByClaim.length == 0 ? new int[0] : devices();
-      Integer[] indexes = new Integer[devices.length];
-      Arrays.setAll(indexes, i -> node.gpu(devices[i]).index());
-      assignment = builder.gpuIndexes(List.of(indexes)).build();
+      assignment = builder.gpuIndexes(describe(devices, Gpu::index)).build();
     }
     return assignment;
+  }
+
+  private <T> List<T> describe(int[] devices, Function<Gpu, T> trait) {
+    if (devices.length == 1) {
+      return List.of(trait.apply(node.gpu(devices[0])));
+    }
+    List<T> traits = new ArrayList<>(devices.length);
+    for (int device : devices) {
+      traits.add(trait.apply(node.gpu(device)));
+    }
+    return traits;
   }
 
   void setOwner(Holding holding) {

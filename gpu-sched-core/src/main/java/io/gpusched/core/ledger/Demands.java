@@ -2,10 +2,13 @@ package io.gpusched.core.ledger;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import io.gpusched.request.Request;
+import io.gpusched.resource.Resources;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.ReplicaGroup;
 import io.gpusched.workload.Workload;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -16,7 +19,7 @@ public final class Demands {
 
   private final ResourceIds ids;
   private final QueueTable queues;
-  private final Map<Shape.Key, Shape> shapes = new HashMap<>();
+  private final Map<Shape.Key, Shape[]> shapes = new HashMap<>();
   private final Multiset<String> antiAffinityGroups = HashMultiset.create();
 
   Demands(ResourceIds ids, QueueTable queues) {
@@ -26,22 +29,14 @@ public final class Demands {
 
   /** Returns a demand, which the caller must close. If it throws, nothing has changed. */
   public Demand open(Workload workload) {
-    Set<String> extended = extendedResources(workload);
-    ids.retain(extended);
-    if (shapes.size() > MAX_CACHED_SHAPES) {
-      shapes.clear();
-    }
     Constraints constraints = workload.constraints();
-    Shape[] compiled = new Shape[workload.replicaGroups().size()];
-    for (int group = 0; group < compiled.length; group++) {
-      Shape.Key key = new Shape.Key(workload.replicaGroups().get(group).request(), constraints);
-      // The id of an extended resource may later go to another, so such shapes are not kept.
-      compiled[group] =
-          extended.isEmpty()
-              ? shapes.computeIfAbsent(key, absent -> new Shape(absent, ids))
-              : new Shape(key, ids);
+    List<ReplicaGroup> groups = workload.replicaGroups();
+    Shape.Key first = new Shape.Key(groups.get(0).request(), constraints);
+    Shape[] known = groups.size() == 1 ? shapes.get(first) : null;
+    Shape[] compiled = known == null ? compile(workload, first) : known;
+    if (constraints.group().isPresent()) {
+      antiAffinityGroups.add(constraints.group().get());
     }
-    constraints.group().ifPresent(antiAffinityGroups::add);
     return new Demand(workload, compiled, queues.retain(workload.queue()), this);
   }
 
@@ -51,9 +46,35 @@ public final class Demands {
   }
 
   void close(Demand demand) {
-    ids.release(extendedResources(demand.workload()));
+    if (demand.leastCharge().length > ResourceIds.STANDARD) {
+      ids.release(extendedResources(demand.workload()));
+    }
     demand.workload().constraints().group().ifPresent(antiAffinityGroups::remove);
     queues.release(demand.path);
+  }
+
+  private Shape[] compile(Workload workload, Shape.Key first) {
+    Set<String> extended = extendedResources(workload);
+    ids.retain(extended);
+    if (shapes.size() > MAX_CACHED_SHAPES) {
+      shapes.clear();
+    }
+    Shape[] compiled = new Shape[workload.replicaGroups().size()];
+    for (int group = 0; group < compiled.length; group++) {
+      Request request = workload.replicaGroups().get(group).request();
+      Resources asked = request.resources();
+      compiled[group] =
+          new Shape(
+              group == 0 ? first : new Shape.Key(request, workload.constraints()),
+              extended.isEmpty()
+                  ? new long[] {asked.cpuMillis(), asked.memoryBytes(), 0}
+                  : ids.vector(asked));
+    }
+    // The id of an extended resource may later go to another, so such shapes are not kept.
+    if (compiled.length == 1 && extended.isEmpty()) {
+      shapes.put(first, compiled);
+    }
+    return compiled;
   }
 
   private static Set<String> extendedResources(Workload workload) {

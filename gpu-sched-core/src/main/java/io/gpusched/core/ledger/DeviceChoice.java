@@ -39,7 +39,7 @@ public final class DeviceChoice {
     for (int i = 0; linked && i < ranked.length; i++) {
       Optional<String> group = node.gpu(ranked[i]).linkGroup();
       if (group.isPresent() && !tried.contains(group.get())) {
- tried.add(group.get());
+        tried.add(group.get());
         int[][] devices =
             among(
                 node, shape, scorer, ranked, device -> node.gpu(device).linkGroup().equals(group));

@@ -128,17 +128,23 @@ public final class Fit {
     }
 
     Map<String, String> labels = node.node().labels();
-    for (Map.Entry<String, String> label : constraints.nodeLabels().entrySet()) {
-      if (!label.getValue().equals(labels.get(label.getKey()))) {
-        return "node-labels";
-      }
-    }
-    if (constraints.sameLabel().isPresent() && !labels.containsKey(constraints.sameLabel().get())) {
+    if ((!constraints.nodeLabels().isEmpty() && !includes(labels, constraints.nodeLabels()))
+        || (constraints.sameLabel().isPresent()
+            && !labels.containsKey(constraints.sameLabel().get()))) {
       return "node-labels";
     }
     return constraints.nodeFilter().isEmpty() || constraints.nodeFilter().get().test(node.node())
         ? null
         : "node-filter";
+  }
+
+  private static boolean includes(Map<String, String> labels, Map<String, String> wanted) {
+    for (Map.Entry<String, String> label : wanted.entrySet()) {
+      if (!label.getValue().equals(labels.get(label.getKey()))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns what a queue is charged for one claim's part on a device, in thousandths. */

@@ -228,7 +228,8 @@ public final class Ledger {
       transaction.emit(new Event.UsageRose(recharged.demand().leaf()));
       transaction.emit(new Event.Imposed(recharged));
     }
-    announce(node); }
+    announce(node);
+  }
 
   private void announce(NodeState changed) {
     changed.holdingsChanged();

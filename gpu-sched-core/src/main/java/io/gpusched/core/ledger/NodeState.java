@@ -49,6 +49,8 @@ public final class NodeState {
   private int limitedByGroup;
   private @Nullable List<RoomLevel> levels;
 
+  @Nullable NodeKind kind;
+
   /** The domains that it is in. */
   List<Domain> domains = List.of();
 
@@ -92,6 +94,11 @@ public final class NodeState {
 
   public Node node() {
     return node;
+  }
+
+  /** Returns what it has in common with the nodes that are built alike. */
+  public NodeKind kind() {
+    return kind == null ? new NodeKind(this) : kind;
   }
 
   public String name() {

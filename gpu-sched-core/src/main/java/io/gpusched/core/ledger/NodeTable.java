@@ -3,6 +3,9 @@ package io.gpusched.core.ledger;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Multiset;
 import io.gpusched.cluster.Node;
 import io.gpusched.resource.Resources;
 import java.util.ArrayDeque;
@@ -29,6 +32,8 @@ public final class NodeTable {
   private final Deque<Integer> freeSlots = new ArrayDeque<>();
   private final Domain cluster = new Domain();
   private final Map<@Nullable String, Map<String, Domain>> domains = new HashMap<>();
+  private final Map<NodeKind, NodeKind> kinds = new HashMap<>();
+  private final Multiset<NodeKind> census = HashMultiset.create();
   private final Tally capacity = new Tally();
   private ChangeFeed[] feeds = {};
   private long nextOrder;
@@ -61,6 +66,11 @@ public final class NodeTable {
     return capacity;
   }
 
+  /** Returns a copy of the counts, by kind, of the nodes that take work. */
+  public Map<NodeKind, Integer> census() {
+    return Maps.toMap(census.elementSet(), census::count);
+  }
+
   public Domain cluster() {
     return cluster;
   }
@@ -81,6 +91,9 @@ public final class NodeTable {
 
   /** Returns the smallest domain that holds all the nodes with these labels. */
   public Domain withLabels(Map<String, String> labels) {
+    if (labels.isEmpty()) {
+      return cluster;
+    }
     Domain smallest = cluster;
     for (Map.Entry<String, String> label : labels.entrySet()) {
       Domain domain = domain(label.getKey(), label.getValue());
@@ -89,10 +102,12 @@ public final class NodeTable {
     return smallest;
   }
 
-  /** Returns a new feed of changes, which starts with every known node. */
+  /** Returns a new feed of changes, which starts with every slot. */
   public ChangeFeed watch() {
     ChangeFeed feed = new ChangeFeed();
-    all().forEach(state -> feed.add(state.slot()));
+    for (int slot = bySlot.size() - 1; slot >= 0; slot--) {
+      feed.add(slot);
+    }
     feeds = Arrays.copyOf(feeds, feeds.length + 1);
     feeds[feeds.length - 1] = feed;
     return feed;
@@ -146,9 +161,11 @@ public final class NodeTable {
    * @param order its place among the nodes, if it is new
    */
   void define(NodeState state, @Nullable Node node, long order) {
+    uncount(state);
+    state.kind = null;
     Resources old = state.node().capacity();
- capacity.add(ids.vector(old), -1);
- ids.release(old.names());
+    capacity.add(ids.vector(old), -1);
+    ids.release(old.names());
     leaveDomains(state, node == null ? Set.of() : traits(node));
     if (node == null) {
       cluster.remove(state);
@@ -162,13 +179,18 @@ public final class NodeTable {
     state.define(node, total, true, state.isPresent() ? state.order() : order);
     nextOrder = Math.max(nextOrder, state.order() + 1);
     joinDomains(state, traits(node));
+    count(state);
   }
 
-  /** Gives a node a definition that has the same resources and devices, so its bookings can stay. */
+  /**
+   * Gives a node a definition that has the same resources and devices, so its bookings can stay.
+   */
   void relabel(NodeState state, Node node) {
     Set<Trait> traits = traits(node);
     leaveDomains(state, traits);
+    uncount(state);
     state.relabel(node);
+    count(state);
     joinDomains(state, traits);
   }
 
@@ -185,6 +207,19 @@ public final class NodeTable {
   private Domain domain(@Nullable String key, String value) {
     Domain domain = domains.getOrDefault(key, Collections.emptyMap()).get(value);
     return domain == null ? new Domain() : domain;
+  }
+
+  private void count(NodeState state) {
+    if (state.takesWork()) {
+      state.kind = kinds.computeIfAbsent(state.kind(), absent -> absent);
+      census.add(state.kind);
+    }
+  }
+
+  private void uncount(NodeState state) {
+    if (state.takesWork() && census.remove(state.kind(), 1) == 1) {
+      kinds.remove(state.kind());
+    }
   }
 
   private void joinDomains(NodeState state, Set<Trait> traits) {

@@ -155,7 +155,8 @@ public final class QueueState {
 
   /** Returns how much more of a resource its own max allows. It may be below 0. */
   long headroom(int id) {
-    return !hasMax(id) ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
+    return !hasMax(id)
+        ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
         : LongMath.saturatedSubtract(max[id] - used.get(id), reserved()[id]);
   }
 

@@ -31,12 +31,12 @@ public final class QueueTable {
   private final Map<String, Path> inUse = new LinkedHashMap<>();
   private QueueTree tree = QueueTree.automatic();
   private Map<String, QueueState> declared;
- private QueueState root;
+  private QueueState root;
 
   QueueTable(ResourceIds ids) {
     this.ids = ids;
     declared = build(tree, ids);
- root = requireNonNull(declared.get(QueueTree.ROOT));
+    root = requireNonNull(declared.get(QueueTree.ROOT));
   }
 
   public QueueTree tree() {
@@ -62,7 +62,7 @@ public final class QueueTable {
     ids.retain(resourcesOf(newTree));
     ids.release(resourcesOf(tree));
     declared = build(newTree, ids);
- root = requireNonNull(declared.get(QueueTree.ROOT));
+    root = requireNonNull(declared.get(QueueTree.ROOT));
     tree = newTree;
     inUse.values().forEach(path -> path.leaf = leafFor(path.name));
   }

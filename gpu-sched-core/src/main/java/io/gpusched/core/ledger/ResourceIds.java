@@ -39,6 +39,9 @@ public final class ResourceIds {
 
   /** Counts one more use of some distinct names. If it throws, nothing has changed. */
   void retain(Collection<String> used) {
+    if (used.isEmpty()) {
+      return;
+    }
     int total = ids.size();
     for (String name : used) {
       checkArgument(
@@ -84,6 +87,11 @@ public final class ResourceIds {
   /** Returns the name of an id that is in use. */
   public String name(int id) {
     return names.get(id);
+  }
+
+  /** Returns whether any resource but the standard ones has ever had a number. */
+  public boolean hasHadExtended() {
+    return names.size() > STANDARD;
   }
 
   /** Returns whether a shape's ids still mean what they did when it was made. */

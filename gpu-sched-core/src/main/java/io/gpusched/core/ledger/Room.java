@@ -125,16 +125,6 @@ public final class Room {
     return new Room(most);
   }
 
-  /** Returns this with each amount cut to its two leading bits, so that similar needs are equal. */
-  public Room roundedDown() {
-    long[] rounded = new long[amounts.length];
-    for (int at = 0; at < rounded.length; at++) {
-      long top = Long.highestOneBit(amounts[at]);
-      rounded[at] = amounts[at] & (top | top >> 1);
-    }
-    return new Room(rounded);
-  }
-
   /** Orders rooms so that similar ones are neighbours: by their devices first. */
   public static int compare(Room one, Room other) {
     return one.wholeDevices() != other.wholeDevices()

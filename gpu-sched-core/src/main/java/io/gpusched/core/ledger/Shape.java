@@ -5,7 +5,6 @@ import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
 import java.util.Arrays;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One replica's request in the form that the fit test reads. Equal shapes fit the same room. */
@@ -34,20 +33,21 @@ public final class Shape {
   private final Room room;
   private final boolean chargeVaries;
 
-  Shape(Key key, ResourceIds ids) {
-    this(key, ids.vector(key.request().resources()));
-  }
-
-  private Shape(Key key, long[] resources) {
+  /** Creates a shape with these host resources by id. It keeps the array. */
+  Shape(Key key, long[] resources) {
     this.key = key;
     hash = key.hashCode();
     Request request = key.request();
     claims = request.claims().toArray(new GpuClaim[0]);
     room = Room.neededBy(resources, request.claims());
-    resourceIds =
-        IntStream.range(0, resources.length)
-            .filter(id -> id != ResourceIds.GPU && resources[id] > 0)
-            .toArray();
+    int[] asked = new int[resources.length];
+    int count = 0;
+    for (int id = 0; id < resources.length; id++) {
+      if (id != ResourceIds.GPU && resources[id] > 0) {
+        asked[count++] = id;
+      }
+    }
+    resourceIds = Arrays.copyOf(asked, count);
     leastCharge = resources;
     leastCharge[ResourceIds.GPU] = request.gpuMillis();
     boolean varies = false;

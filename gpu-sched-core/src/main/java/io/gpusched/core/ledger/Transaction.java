@@ -67,7 +67,7 @@ public final class Transaction {
     if (steps.isEmpty()) {
       return List.of();
     }
-    List<Step> committed = new ArrayList<>(steps);
+    List<Step> committed = steps.size() == 1 ? List.of(steps.get(0)) : List.copyOf(steps);
     steps.clear();
     for (Step step : committed) {
       if (step instanceof Step.Allocate start) {

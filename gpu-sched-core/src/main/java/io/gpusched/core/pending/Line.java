@@ -48,7 +48,10 @@ final class Line {
 
   /** An active waiter alone, or some blocked classes and the event that may have unblocked them. */
   private record Candidate(
-      Waiter first, SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, @Nullable Wake wake, boolean isWholeLane) {}
+      Waiter first,
+      SummaryTree.@Nullable Subtree<Blocked, Blocked> tree,
+      @Nullable Wake wake,
+      boolean isWholeLane) {}
 
   final QueueState leaf;
   final NavigableSet<Waiter> waiters = new TreeSet<>(Waiter.IN_LINE);
@@ -94,11 +97,8 @@ final class Line {
     return !candidates.isEmpty();
   }
 
-  void activate(Waiter waiter) {
-    if (!waiter.active) {
-      waiter.active = true;
-      candidates.add(new Candidate(waiter, null, null, false));
-    }
+  void push(Waiter active) {
+    candidates.add(new Candidate(active, null, null, false));
   }
 
   /** Records that a class was tried, so that no earlier event has it tried again. */
@@ -151,7 +151,8 @@ final class Line {
             isSingle || test.mayServe(wake.lane, tree.summary().need(), null, wake.nodes);
         EquivalenceClass blocked = tree.summary().of();
         boolean isCurrent = top.first.equals(blocked.first()) && blocked.triedAt <= wake.time;
-        // The first of a whole lane is the likeliest to be served, so it is tested before any split.
+        // The first of a whole lane is the likeliest to be served, so it is tested before any
+        // split.
         if (passes && isCurrent && (isSingle || top.isWholeLane) && mayServe(blocked, wake, test)) {
           return top.first;
         }
@@ -191,7 +192,9 @@ final class Line {
     }
   }
 
-  private void push(SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, Wake wake, boolean isWholeLane) { if (tree != null) {
+  private void push(
+      SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, Wake wake, boolean isWholeLane) {
+    if (tree != null) {
       candidates.add(new Candidate(tree.summary().first(), tree, wake, isWholeLane));
     }
   }

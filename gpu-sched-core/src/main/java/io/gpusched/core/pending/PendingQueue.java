@@ -55,6 +55,12 @@ public final class PendingQueue {
   private final Watches watches;
   private ServiceOrder order;
 
+  /** The waiters that are not yet in a line. One that comes alone and starts never enters it. */
+  private final List<Waiter> arrivals = new ArrayList<>();
+
+  /** Whether some line may have candidates. */
+  private boolean anyAwake;
+
   /** The nodes on which room has opened in this round, and how many did in earlier ones. */
   private final List<NodeState> opened = new ArrayList<>();
 
@@ -87,31 +93,32 @@ public final class PendingQueue {
 
   public void add(Waiter waiter) {
     byId.put(waiter.id(), waiter);
-    Line line =
-        lines.computeIfAbsent(
-            waiter.demand.leaf(), leaf -> new Line(leaf, openedEarlier + opened.size()));
-    line.waiters.add(waiter);
-    line.activate(waiter);
-    order.changed(line.leaf);
+    waiter.active = true;
+    arrivals.add(waiter);
   }
 
   public void remove(Waiter waiter) {
     byId.remove(waiter.id());
-    suspend(waiter, null);
-    Line line = lineOf(waiter);
-    line.waiters.remove(waiter);
-    if (line.waiters.isEmpty()) {
-      lines.remove(line.leaf);
+    waiter.active = false;
+    Line line = waiter.line;
+    if (line != null) {
+      suspend(waiter, null);
+      waiter.line = null;
+      line.waiters.remove(waiter);
+      if (line.waiters.isEmpty()) {
+        lines.remove(line.leaf);
+      }
+      order.changed(line.leaf);
+    } else {
+      retryAt(waiter, null);
     }
-    order.changed(line.leaf);
   }
 
   /** Has a waiter tried again, because its own case has changed. One that has left is ignored. */
   public void retry(Waiter waiter) {
     if (!waiter.active && waiter.equals(byId.get(waiter.id()))) {
       suspend(waiter, null);
-      lineOf(waiter).activate(waiter);
-      order.changed(waiter.demand.leaf());
+      activate(waiter);
     }
   }
 
@@ -128,7 +135,8 @@ public final class PendingQueue {
     order = new ServiceOrder(ledger, lines);
     for (Waiter waiter : all) {
       waiter.blockedIn = null;
-      suspend(waiter, null);
+      waiter.line = null;
+      retryAt(waiter, null);
       add(waiter);
     }
   }
@@ -137,6 +145,7 @@ public final class PendingQueue {
    * Sets a waiter aside until a time or, if that is null, until it is {@linkplain #retry retried}.
    */
   public void suspend(Waiter waiter, @Nullable Instant until) {
+    lineOf(waiter);
     waiter.active = false;
     leaveClass(waiter);
     retryAt(waiter, until);
@@ -159,6 +168,7 @@ public final class PendingQueue {
     if (equal == null || Waiter.IN_LINE.compare(waiter, requireNonNull(equal.first())) < 0) {
       return false;
     }
+    lineOf(waiter);
     waiter.active = false;
     equal.add(waiter);
     return true;
@@ -206,6 +216,10 @@ public final class PendingQueue {
 
   /** Takes note of a change to the ledger. It runs no user code. */
   public void on(Event event) {
+    heads.on(event);
+    if (lines.isEmpty()) {
+      return;
+    }
     if (event instanceof Event.RoomFreed freed) {
       open(freed.node());
     } else if (event instanceof Event.NodeChanged changed) {
@@ -222,11 +236,23 @@ public final class PendingQueue {
     } else if (event instanceof Event.ReservationChanged changed) {
       reservationChanged(changed.reservation());
     }
-    heads.on(event);
   }
 
   /** Returns the first waiter that is worth a try, or null. The caller removes or parks it. */
   public @Nullable Waiter next(Instant now) {
+    if (!anyAwake && opened.isEmpty() && arrivals.size() <= 1) {
+      if (!arrivals.isEmpty() && arrivals.get(0).active) {
+        return arrivals.get(0);
+      }
+      arrivals.clear();
+      return null;
+    }
+    for (Waiter waiter : arrivals) {
+      if (waiter.active) {
+        activate(waiter);
+      }
+    }
+    arrivals.clear();
     Line.Test test = (lane, need, own, nodes) -> mayServe(lane, need, own, nodes, now);
     Waiter next;
     if (lines.size() > 1) {
@@ -235,6 +261,7 @@ public final class PendingQueue {
       next = lines.isEmpty() ? null : next(lines.values().iterator().next(), test);
     }
     if (next == null) {
+      anyAwake = false;
       openedEarlier += opened.size();
       opened.clear();
     }
@@ -272,7 +299,8 @@ public final class PendingQueue {
     if (nodes != null && nodes.size() == 1 && !need.mayFitOn(nodes.get(0), lane.line.leaf)) {
       return false;
     }
-    Blocker blocker = new Blocker(); UpperBound bound =
+    Blocker blocker = new Blocker();
+    UpperBound bound =
         UpperBound.of(
             ledger,
             lane.line.leaf,
@@ -294,16 +322,14 @@ public final class PendingQueue {
   }
 
   private void open(NodeState node) {
-    if (!lines.isEmpty()) {
-      opened.add(node);
-    }
+    opened.add(node);
     // The index takes reserved room to be taken, which it is not for its owner.
     for (int i = 0; node.hasReservations() && i < node.bookings().size(); i++) {
       if (node.bookings().get(i).owner() instanceof ReservationState reservation) {
         Waiter owner = get(reservation.workload().id());
         if (owner != null && owner.blockedIn != null) {
           lineOf(owner).wake(owner.blockedIn);
-          order.changed(owner.demand.leaf());
+          awakened(lineOf(owner));
         }
       }
     }
@@ -323,7 +349,18 @@ public final class PendingQueue {
 
   private void wake(Lane lane) {
     lane.line.wake(lane, null);
-    order.changed(lane.line.leaf);
+    awakened(lane.line);
+  }
+
+  private void activate(Waiter waiter) {
+    waiter.active = true;
+    lineOf(waiter).push(waiter);
+    awakened(lineOf(waiter));
+  }
+
+  private void awakened(Line line) {
+    anyAwake = true;
+    order.changed(line.leaf);
   }
 
   /** Returns null for a waiter that is in a case of its own. */
@@ -376,7 +413,15 @@ public final class PendingQueue {
     order.changed(lane.line.leaf);
   }
 
+  /** Returns a waiter's line, which it enters now if it has not yet. */
   private Line lineOf(Waiter waiter) {
-    return requireNonNull(lines.get(waiter.demand.leaf()));
+    if (waiter.line == null) {
+      waiter.line =
+          lines.computeIfAbsent(
+              waiter.demand.leaf(), leaf -> new Line(leaf, openedEarlier + opened.size()));
+      waiter.line.waiters.add(waiter);
+      order.changed(waiter.line.leaf);
+    }
+    return waiter.line;
   }
 }

@@ -39,6 +39,7 @@ public final class Waiter {
   /** Whether it is to be tried whatever has happened. It is then in no equivalence class. */
   boolean active;
 
+  @Nullable Line line;
   @Nullable EquivalenceClass blockedIn;
   Timers.@Nullable Timer timer;
 

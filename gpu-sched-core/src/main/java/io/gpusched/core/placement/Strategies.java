@@ -12,7 +12,6 @@ import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ranking.FixedOrder;
-import io.gpusched.core.ranking.NodeIndex;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.policy.DevicePolicy;
 import io.gpusched.policy.NodePolicy;
@@ -35,13 +34,13 @@ public final class Strategies {
     this.ledger = ledger;
     this.nodePolicy = nodePolicy;
     this.devicePolicy = devicePolicy;
-    NodeIndex index = new NodeIndex(ledger.nodes());
+
     // It sees every request, whatever is configured, since any later workload may name it.
-    learner = new LeastFragmentation(ledger, index);
+    learner = new LeastFragmentation(ledger);
     rankings.put(BuiltInPolicy.LEAST_FRAGMENTATION, learner);
-    rankings.put(BuiltInPolicy.PACKED, FixedOrder.packed(index));
-    rankings.put(BuiltInPolicy.BALANCED, FixedOrder.balanced(index));
-    rankings.put(BuiltInPolicy.FIRST_FIT, FixedOrder.firstFit(index));
+    rankings.put(BuiltInPolicy.PACKED, FixedOrder.packed(ledger));
+    rankings.put(BuiltInPolicy.BALANCED, FixedOrder.balanced(ledger));
+    rankings.put(BuiltInPolicy.FIRST_FIT, FixedOrder.firstFit(ledger));
     configured = of(nodePolicy, devicePolicy);
     roomiest =
         new Strategy(

@@ -84,8 +84,8 @@ public final class Planner {
       if (free == null && inScheduler) {
         backfill = Backfill.find(placer, demand, now);
       }
-      }
-if (free != null) {
+    }
+    if (free != null) {
       ledger.actions().allocate(free, false, List.of(), now);
     } else if (backfill != null) {
       ledger.actions().allocate(backfill.bookings(), false, backfill.reservations(), now);

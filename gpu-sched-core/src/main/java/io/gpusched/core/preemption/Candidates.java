@@ -65,6 +65,13 @@ final class Candidates {
     return entitlement.tierLimit();
   }
 
+  /** Returns true if a glance shows that there are none. */
+  boolean arePlainlyNone() {
+    return ledger.reservations().isEmpty()
+        && ledger.allocations().stopping().isEmpty()
+        && !ledger.allocations().anyPreemptibleBelow(tierLimit());
+  }
+
   /** Returns whether a holding is still in place and could be taken, as far as it alone shows. */
   boolean contains(Holding holding) {
     if (holding.isLifted()) {

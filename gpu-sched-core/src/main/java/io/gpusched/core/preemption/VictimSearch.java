@@ -86,7 +86,14 @@ public final class VictimSearch {
 
   /** Returns the best proposal found, or null. */
   public @Nullable Proposal run() {
-    if (!passesUpperBound() || !hasCandidates()) {
+    // The bound needs the index of room, which costs upkeep. With nothing to take, it is worth that
+    // only if it can tell the blocker something new: which replicas lack room, or that quota is
+    // moot.
+    boolean boundIsNeedless =
+        context.candidates().arePlainlyNone()
+            && demand.isUniform()
+            && context.quota().admits(demand.mostCharge());
+    if (boundIsNeedless || !passesUpperBound() || !hasCandidates()) {
       return null;
     }
     long cutShortBefore = placer.searchesCutShort();

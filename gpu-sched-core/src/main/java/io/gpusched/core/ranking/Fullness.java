@@ -16,6 +16,9 @@ public final class Fullness {
 
   /** Returns the largest of the used compute, memory and slots, in millionths of the device. */
   public static long ofDevice(NodeState node, int device) {
+    if (!node.isOpen(device)) {
+      return FULL;
+    }
     return node.isUnused(device) ? 0 : ofDevice(node, device, 0, 0, 0);
   }
 

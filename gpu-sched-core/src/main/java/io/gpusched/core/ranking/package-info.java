@@ -1,6 +1,4 @@
-/**
- * The node index, which finds a built-in policy's best node without a scan, and the fixed orders.
- */
+/** The policies with a fixed order of nodes, and the index that finds the best without a scan. */
 @NullMarked
 package io.gpusched.core.ranking;
 

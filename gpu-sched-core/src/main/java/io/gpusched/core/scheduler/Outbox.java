@@ -39,7 +39,7 @@ final class Outbox {
    */
   void add(List<Step> steps, Instant now) {
     Map<AllocationState, Boolean> takenBack = takenBack(steps);
-    Map<AllocationState, Reservation> shownAs = new HashMap<>();
+    Map<AllocationState, Reservation> shownAs = takenBack.isEmpty() ? Map.of() : new HashMap<>();
     for (int i = 0; i < steps.size(); i++) {
       Step step = steps.get(i);
       if (step instanceof Step.Allocate start && !takenBack.containsKey(start.state())) {
@@ -79,7 +79,7 @@ final class Outbox {
 
   /** Returns the starts that were taken back, each with whether a decision rests on it. */
   private static Map<AllocationState, Boolean> takenBack(List<Step> steps) {
-    if (steps.size() < 2) {
+    if (steps.size() < 2 || steps.stream().noneMatch(Step.TakeBack.class::isInstance)) {
       return Map.of();
     }
     Map<AllocationState, Boolean> takenBack = new HashMap<>();

@@ -34,7 +34,7 @@ final class Round {
   private final PendingQueue pending;
   private final Instant now;
 
-  /** The waiters that have started, which wait again if they are taken back. */
+  /** The waiters that have started, which wait again if another waiter takes them back. */
   private final Map<String, Waiter> started = new HashMap<>();
 
   private final Map<Waiter, Integer> setbacks = new LinkedHashMap<>();
@@ -125,7 +125,9 @@ final class Round {
       if (step instanceof Step.Allocate start) {
         Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
         pending.remove(waiter);
-        started.put(waiter.id(), waiter);
+        if (!pending.all().isEmpty()) {
+          started.put(waiter.id(), waiter);
+        }
       } else if (step instanceof Step.TakeBack victim) {
         Waiter waiter = requireNonNull(started.remove(victim.state().workload().id()));
         setBack(waiter);

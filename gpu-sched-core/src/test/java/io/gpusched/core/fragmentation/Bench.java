@@ -6,7 +6,6 @@ import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.NodeIndex;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
@@ -18,24 +17,24 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A ledger with nodes and a mix of requests, from which the parts of the policy can be made. */
-public final class Bench {
-  public final Ledger ledger = new Ledger();
+final class Bench {
+  final Ledger ledger = new Ledger();
   private final List<Demand.Group> mix = new ArrayList<>();
   private int started;
 
-  public static Node.Builder node(String name, int gpus) {
+  static Node.Builder node(String name, int gpus) {
     return Node.builder(name).gpus(gpus, "A100", "40Gi");
   }
 
-  public static Request gpusAndCores(int gpus, int cores) {
+  static Request gpusAndCores(int gpus, int cores) {
     return Request.builder().gpus(gpus).cpu(Integer.toString(cores)).build();
   }
 
-  public NodeState add(Node.Builder node) {
+  NodeState add(Node.Builder node) {
     return ledger.putNode(node.build());
   }
 
-  public Shape shape(Request request, String... models) {
+  Shape shape(Request request, String... models) {
     Constraints constraints = Constraints.builder().gpuModels(models).build();
     return ledger
         .demands()
@@ -48,7 +47,7 @@ public final class Bench {
     return this;
   }
 
-  public AllocationState start(Request request, String node, String... gpus) {
+  AllocationState start(Request request, String node, String... gpus) {
     Workload workload = Workload.of("w" + started++, request);
     return ledger.restore(
         Allocation.builder(AllocationId.of(workload.id()), workload, Instant.EPOCH)
@@ -56,14 +55,12 @@ public final class Bench {
             .build());
   }
 
-  public LeastFragmentation policy() {
-    return new LeastFragmentation(ledger, new NodeIndex(ledger.nodes()));
+  LeastFragmentation policy() {
+    return new LeastFragmentation(ledger);
   }
 
   Fleet fleet() {
-    NodeIndex index = new NodeIndex(ledger.nodes());
-    index.catchUp();
-    return new Fleet(index.census());
+    return new Fleet(ledger.nodes().census());
   }
 
   DemandModel model(double turnover) {

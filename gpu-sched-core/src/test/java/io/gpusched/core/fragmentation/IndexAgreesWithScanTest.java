@@ -12,7 +12,6 @@ import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.ranking.FixedOrder;
-import io.gpusched.core.ranking.NodeIndex;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.core.ranking.Scan;
 import io.gpusched.queue.QueueTree;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
@@ -44,16 +44,16 @@ class IndexAgreesWithScanTest {
     final int names;
     final RandomCluster cluster;
     final Ledger ledger = new Ledger();
-    final NodeIndex index = new NodeIndex(ledger.nodes());
+    final NodeClasses index = new NodeClasses(ledger.nodes());
     final List<AllocationState> running = new ArrayList<>();
     final List<Workload> earlier = new ArrayList<>();
-    final LeastFragmentation learner = new LeastFragmentation(ledger, index);
+    final LeastFragmentation learner = new LeastFragmentation(ledger);
     final List<Ranking> rankings =
         List.of(
             learner,
-            FixedOrder.packed(index),
-            FixedOrder.balanced(index),
-            FixedOrder.firstFit(index));
+            FixedOrder.packed(ledger),
+            FixedOrder.balanced(ledger),
+            FixedOrder.firstFit(ledger));
 
     Run(Random random, int names) {
       this.random = random;
@@ -150,12 +150,17 @@ class IndexAgreesWithScanTest {
     }
 
     void assertClassesAreAsIfBuiltAfresh() {
-      NodeIndex afresh = new NodeIndex(ledger.nodes());
+      NodeClasses afresh = new NodeClasses(ledger.nodes());
       afresh.catchUp();
 
       assertThat(index.devices()).isEqualTo(afresh.devices());
       assertThat(index.looseDevices()).isEqualTo(afresh.looseDevices());
-      assertThat(index.census()).isEqualTo(afresh.census());
+      assertThat(index.size()).isEqualTo(afresh.size());
+      assertThat(ledger.nodes().census())
+          .isEqualTo(
+              ledger.nodes().all().stream()
+                  .filter(NodeState::takesWork)
+                  .collect(Collectors.toMap(NodeState::kind, node -> 1, Integer::sum)));
     }
   }
 }

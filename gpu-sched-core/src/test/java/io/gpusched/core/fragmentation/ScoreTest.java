@@ -9,8 +9,6 @@ import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
-import io.gpusched.core.ranking.NodeIndex;
-import io.gpusched.core.ranking.RankedClasses;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import java.time.Instant;
@@ -28,8 +26,7 @@ class ScoreTest {
   private double turnover;
 
   private NodeValue value(NodeState node) {
-    return new NodeValue(
-        bench.model(turnover), new NodeIndex(bench.ledger.nodes()).classOf(node).kind, node);
+    return new NodeValue(bench.model(turnover), node.kind(), node);
   }
 
   private void assertScore(NodeState node, Request request, double gpus) {
@@ -58,7 +55,7 @@ class ScoreTest {
     NodeState node = bench.add(node("n", 2).cpu("4"));
     for (Request request :
         List.of(Request.gpus(3), gpusAndCores(1, 5), Request.of(GpuClaim.memory("41Gi")))) {
-      assertThat(value(node).nodeScore(node, bench.shape(request))).isEqualTo(RankedClasses.NO_FIT);
+      assertThat(value(node).nodeScore(node, bench.shape(request))).isEqualTo(NodeValue.NO_FIT);
     }
   }
 

@@ -1,5 +1,6 @@
-package io.gpusched.core.ranking;
+package io.gpusched.core.fragmentation;
 
+import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Room;
 import java.util.Arrays;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * An equivalence class of nodes: those of one kind that have the same free. They score alike for
  * every request, so they are ranked once. Classes are equal if their states are.
  */
-public final class NodeClass {
+final class NodeClass {
   /** A node, with its place in the order of insertion as it was when it joined. */
   record Member(NodeState node, long order) implements Comparable<Member> {
     @Override
@@ -26,8 +27,10 @@ public final class NodeClass {
   private static final int DEVICE_PARTS = 3;
   private static final long UNUSED = Long.MAX_VALUE;
 
-  public final NodeKind kind;
-  final Room room;
+  final NodeKind kind;
+
+  /** Set once it has members. Most are made only to look up their equal. */
+  Room room = Room.NONE;
 
   /** The free host resources, then each device's free compute, memory and slots. */
   private final long[] state;
@@ -37,7 +40,7 @@ public final class NodeClass {
   private @Nullable Member first;
 
   /**
-   * Its place in the lists of the {@link NodeIndex}, which go by when it last gained a first
+   * Its place in the lists of the {@link NodeClasses}, which go by when it last gained a first
    * member.
    */
   long listedAt;
@@ -45,16 +48,11 @@ public final class NodeClass {
   @Nullable NodeClass older;
   @Nullable NodeClass newer;
 
-  /** What the policy that last scored it has worked out, for that policy's next score. */
-  public @Nullable Object memo;
+  /** What the latest {@link DemandModel} to be asked makes of it. */
+  @Nullable NodeValue value;
 
-  private final NodeState founder;
-  private long fullness = -1;
-
-  NodeClass(NodeState node, NodeKind kind) {
-    this.kind = kind;
-    founder = node;
-    room = node.room();
+  NodeClass(NodeState node) {
+    kind = node.kind();
     int resources = kind.resourceCount();
     state = new long[resources + DEVICE_PARTS * node.deviceCount()];
     for (int id = 0; id < resources; id++) {
@@ -96,22 +94,6 @@ public final class NodeClass {
     return false;
   }
 
-  /** Returns a node that is in this state. The index must have caught up. */
-  public NodeState anyNode() {
-    return first == null ? founder : first.node;
-  }
-
-  /** Returns how full its nodes are, for an order that puts full (1) or empty (-1) ones first. */
-  long fullness(int direction) {
-    if (direction == 0 || kind.gpus().isEmpty()) {
-      return direction == 0 ? 0 : Fullness.ofNode(anyNode(), direction > 0);
-    }
-    if (fullness < 0) {
-      fullness = Fullness.ofNode(anyNode(), true);
-    }
-    return fullness;
-  }
-
   /** Returns the whole GPUs that stand unused on one of its nodes beside GPUs that are in use. */
   int looseDevices() {
     return room.wholeDevices() == kind.workingDevices() ? 0 : room.wholeDevices();
@@ -128,6 +110,9 @@ public final class NodeClass {
   }
 
   void add(Member member) {
+    if (first == null) {
+      room = member.node.room();
+    }
     members.add(member);
     first = first == null || member.order < first.order ? member : first;
   }

@@ -1,9 +1,7 @@
-package io.gpusched.core.ranking;
+package io.gpusched.core.ledger;
 
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
-import io.gpusched.core.ledger.Fit;
-import io.gpusched.core.ledger.Shape;
 import io.gpusched.request.GpuClaim;
 import java.util.Optional;
 import java.util.OptionalInt;

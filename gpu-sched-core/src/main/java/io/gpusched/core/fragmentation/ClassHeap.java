@@ -1,8 +1,6 @@
-package io.gpusched.core.ranking;
+package io.gpusched.core.fragmentation;
 
-import io.gpusched.core.ledger.Fit;
 import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.Shape;
 import java.util.Arrays;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +14,13 @@ import org.jspecify.annotations.Nullable;
 final class ClassHeap {
   /** The best node found so far, in a search that may span several heaps. */
   static final class Search {
-    private final Shape shape;
+
     private final Predicate<NodeState> fits;
     private NodeClass.@Nullable Member best;
     private long bestScore;
 
-    Search(Shape shape, Predicate<NodeState> fits) {
-      this.shape = shape;
+    Search(Predicate<NodeState> fits) {
+
       this.fits = fits;
     }
 
@@ -35,9 +33,7 @@ final class ClassHeap {
     }
 
     private void offer(NodeClass nodeClass, long score) {
-      if (!nodeClass.room.holds(shape.room())) {
-        return;
-      }
+
       for (NodeClass.Member member : nodeClass.members()) {
         if (!isBeatenBy(score, member.order())) {
           return;
@@ -45,9 +41,6 @@ final class ClassHeap {
         if (fits.test(member.node())) {
           best = member;
           bestScore = score;
-          return;
-        }
-        if (member.equals(nodeClass.first()) && !Fit.hasRoom(member.node(), shape)) {
           return;
         }
       }

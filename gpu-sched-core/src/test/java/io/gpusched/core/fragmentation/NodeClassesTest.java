@@ -1,4 +1,4 @@
-package io.gpusched.core.ranking;
+package io.gpusched.core.fragmentation;
 
 import static io.gpusched.core.fragmentation.Bench.gpusAndCores;
 import static io.gpusched.core.fragmentation.Bench.node;
@@ -6,9 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
-import io.gpusched.core.fragmentation.Bench;
-import io.gpusched.core.fragmentation.LeastFragmentation;
 import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Shape;
@@ -24,9 +23,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Nodes in the same state are ranked once, and a request looks only at what is new to it. */
-class NodeIndexTest {
+class NodeClassesTest {
   private final Bench bench = new Bench();
-  private final NodeIndex index = new NodeIndex(bench.ledger.nodes());
+  private final NodeClasses index = new NodeClasses(bench.ledger.nodes());
 
   private static Request share(double share) {
     return Request.of(GpuClaim.share(share));
@@ -88,7 +87,7 @@ class NodeIndexTest {
                 Node.builder("model").putGpu(gpu.toBuilder().model("T4").build()),
                 Node.builder("failed").putGpu(gpu.toBuilder().healthy(false).build()),
                 Node.builder("twin").putGpu(gpu))
-            .map(node -> new NodeKind(bench.add(node)))
+            .map(node -> bench.add(node).kind())
             .toList();
     assertThat(kinds.stream().map(kinds.get(0)::equals))
         .containsExactly(true, false, false, false, true);
@@ -98,7 +97,7 @@ class NodeIndexTest {
   @Test
   void aKindOfNodeCouldHoldWhatAnEmptyOneHasTheCoresAndWorkingDevicesFor() {
     Node.Builder node = node("n", 4).cpu("16").putGpu(Gpu.builder("3", 3).healthy(false).build());
-    NodeKind kind = new NodeKind(bench.add(node));
+    NodeKind kind = bench.add(node).kind();
     Shape adapter = bench.shape(Request.builder().resource("hca", "1").build());
     assertThat(
             Stream.of(

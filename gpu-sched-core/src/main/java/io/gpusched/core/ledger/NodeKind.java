@@ -1,14 +1,11 @@
-package io.gpusched.core.ranking;
+package io.gpusched.core.ledger;
 
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
-import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.Shape;
 import io.gpusched.request.GpuClaim;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What nodes must have in common to take the same replicas when they have the same free. */
@@ -19,9 +16,6 @@ public final class NodeKind {
   private final int workingDevices;
   private final boolean uniform;
   private final int hash;
-
-  /** How many of the nodes that take work are of this kind. */
-  int nodes;
 
   NodeKind(NodeState node) {
     gpus = node.node().gpus();
@@ -64,13 +58,7 @@ public final class NodeKind {
     return uniform;
   }
 
-  /** Returns whether it has a device of one of these models. No models stand for any. */
-  boolean hasAnyOf(Set<String> models) {
-    return models.isEmpty()
-        || gpus.stream().anyMatch(gpu -> models.contains(gpu.model().orElse("")));
-  }
-
-  int resourceCount() {
+  public int resourceCount() {
     return capacity.length;
   }
 

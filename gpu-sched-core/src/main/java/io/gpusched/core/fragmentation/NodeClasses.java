@@ -1,33 +1,30 @@
-package io.gpusched.core.ranking;
+package io.gpusched.core.fragmentation;
 
-import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.ChangeFeed;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Room;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes that take work, grouped into {@link NodeClass}es. One index serves all policies. It
- * knows which classes are new since a given moment, so that a ranking catches up without a look at
- * the others.
+ * The nodes that take work, grouped into {@link NodeClass}es. It knows which classes are new since
+ * a given moment, so that a ranking catches up without a look at the others.
  */
-public final class NodeIndex {
+final class NodeClasses {
   /**
    * Classes are listed apart by their largest free share, so that requests pass over full nodes.
    */
   private static final int SHARES_A_TIER = 125;
 
-  private record Membership(Node definition, NodeClass nodeClass, NodeClass.Member member) {}
+  private record Membership(NodeClass nodeClass, NodeClass.Member member) {}
 
   private final NodeTable nodes;
   private final ChangeFeed changes;
-  private final Map<NodeKind, NodeKind> kinds = new HashMap<>();
+
   private final Map<NodeClass, NodeClass> classes = new HashMap<>();
   private final @Nullable NodeClass[] newestByTier = new NodeClass[tier(1000) + 1];
   private @Nullable Membership[] bySlot = new Membership[0];
@@ -35,13 +32,13 @@ public final class NodeIndex {
   private long devices;
   private long looseDevices;
 
-  public NodeIndex(NodeTable nodes) {
+  NodeClasses(NodeTable nodes) {
     this.nodes = nodes;
     changes = nodes.watch();
   }
 
   /** Takes in the changes to the nodes. The other methods answer as of the last call. */
-  public void catchUp() {
+  void catchUp() {
     for (int slot = changes.poll(); slot >= 0; slot = changes.poll()) {
       if (slot >= bySlot.length) {
         bySlot = Arrays.copyOf(bySlot, 2 * slot + 1);
@@ -55,26 +52,19 @@ public final class NodeIndex {
     return classes.size();
   }
 
-  public long devices() {
+  long devices() {
     return devices;
   }
 
   /** Returns the sum of {@link NodeClass#looseDevices} over all nodes. */
-  public long looseDevices() {
+  long looseDevices() {
     return looseDevices;
   }
 
   /** Returns the class that a node is in, or one of its own if it takes no work. */
-  public NodeClass classOf(NodeState node) {
+  NodeClass classOf(NodeState node) {
     Membership membership = node.slot() < bySlot.length ? bySlot[node.slot()] : null;
-    return membership != null ? membership.nodeClass : new NodeClass(node, new NodeKind(node));
-  }
-
-  /** Returns how many nodes there are of each kind. */
-  public Map<NodeKind, Integer> census() {
-    Map<NodeKind, Integer> census = new LinkedHashMap<>();
-    kinds.keySet().forEach(kind -> census.put(kind, kind.nodes));
-    return census;
+    return membership != null ? membership.nodeClass : new NodeClass(node);
   }
 
   /** Returns the present moment, for {@link #visitNew}. The moment 0 is before all classes. */
@@ -94,23 +84,16 @@ public final class NodeIndex {
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // A node that is defined anew is a new object.
   private @Nullable Membership reclassify(@Nullable Membership old, @Nullable NodeState node) {
     if (node == null || !node.takesWork()) {
       leave(old);
       return null;
     }
     NodeClass.Member member = new NodeClass.Member(node, node.order());
-    NodeClass state;
-    if (old != null && old.definition == node.node() && old.member.equals(member)) {
-      state = new NodeClass(node, old.nodeClass.kind);
-      if (state.equals(old.nodeClass)) {
-        return old; // A trial was rolled back.
-      }
-    } else {
-      state = new NodeClass(node, kinds.computeIfAbsent(new NodeKind(node), absent -> absent));
+    NodeClass state = new NodeClass(node);
+    if (old != null && old.member.equals(member) && state.equals(old.nodeClass)) {
+      return old; // A trial was rolled back, or only its labels changed.
     }
-    state.kind.nodes++;
     leave(old);
     return join(state, member);
   }
@@ -127,7 +110,7 @@ public final class NodeIndex {
       list(nodeClass);
     }
     count(nodeClass, 1);
-    return new Membership(member.node().node(), nodeClass, member);
+    return new Membership(nodeClass, member);
   }
 
   private void leave(@Nullable Membership membership) {
@@ -141,9 +124,6 @@ public final class NodeIndex {
       unlist(nodeClass);
     }
     count(nodeClass, -1);
-    if (--nodeClass.kind.nodes == 0) {
-      kinds.remove(nodeClass.kind);
-    }
   }
 
   private void count(NodeClass nodeClass, int sign) {
