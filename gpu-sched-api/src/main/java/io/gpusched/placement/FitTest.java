@@ -19,7 +19,8 @@ public interface FitTest {
 
   /**
    * Returns a value that is equal for waiting workloads that this test treats alike. Of those that
-   * also ask for the same, the scheduler tries only the first. By default no two are alike.
+   * also ask for the same, the scheduler tries only the first. By default no two are alike, and
+   * neither is a workload for which this throws.
    */
   default Object equivalenceKey(Workload workload) {
     return workload.id();

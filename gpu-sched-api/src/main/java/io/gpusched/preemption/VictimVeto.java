@@ -16,7 +16,8 @@ public interface VictimVeto {
 
   /**
    * Returns a value that is equal for preemptors that this veto treats alike. Of those that also
-   * ask for the same, the scheduler tries only the first. By default no two are alike.
+   * ask for the same, the scheduler tries only the first. By default no two are alike, and neither
+   * is a workload for which this throws.
    */
   default Object equivalenceKey(Workload preemptor) {
     return preemptor.id();

@@ -1,6 +1,7 @@
 package io.gpusched.service;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.device.DeviceException;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.OwnProcesses;
 import io.gpusched.placement.ClusterSnapshot;
@@ -16,6 +17,7 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;

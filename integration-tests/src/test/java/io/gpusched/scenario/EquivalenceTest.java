@@ -2,6 +2,7 @@ package io.gpusched.scenario;
 
 import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.job;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.placement.FitTest;
@@ -74,6 +75,26 @@ class EquivalenceTest {
   void aHookThatSaysNothingIsAskedAboutEach() {
     Host host = Host.of(firstFit().fitTest(test -> test.workload().id().equals("w3")), 1, 2);
     assertThat(host.submit(5, job("w", 1))).containsExactly("start w3");
+  }
+
+  @Test
+  void aWorkloadWhoseKeyCannotBeHadIsServedAsOneOfAKind() {
+    VictimVeto keyless =
+        new VictimVeto() {
+          @Override
+          public boolean vetoes(Context context) {
+            return false;
+          }
+
+          @Override
+          public Object equivalenceKey(Workload preemptor) {
+            return requireNonNull(preemptor.labels().get("team"));
+          }
+        };
+    Host host = Host.of(firstFit().victimVeto(keyless), 1, 1);
+    host.submit(job("too-large", 2).label("team", "a"));
+    assertThat(host.submit(2, job("w", 1))).containsExactly("start w1");
+    assertThat(host.release("w1")).containsExactly("start w2");
   }
 
   @Test

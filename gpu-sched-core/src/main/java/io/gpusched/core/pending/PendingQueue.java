@@ -2,13 +2,11 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.planning.EmptyCluster;
@@ -18,18 +16,19 @@ import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.preemption.Preemptor;
-import io.gpusched.core.preemption.UpperBound;
+import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The workloads that wait. It answers one question: who is first in the order of service among
@@ -37,13 +36,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A new waiter is <i>active</i>, and is tried once. If that fails it is <i>blocked</i>: it joins
  * the {@link EquivalenceClass} of those like it, which is indexed by what it needs in a {@link
- * Lane} of its queue's {@link Line}. From then on only an {@link Event} can have it tried. Room
- * that opens on a node is offered to the lines in order, until it is gone. The other events wake
- * the lanes whose {@link Blocker}s named them.
+ * Lane} of its queue's {@link Line}. From then on only an {@link Event} can have it tried.
  */
 public final class PendingQueue {
-  /** With more opened nodes than this, every line looks at them. */
-  private static final int MOST_NODES = 16;
+  private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
 
   private final Ledger ledger;
   private final Settings settings;
@@ -51,21 +47,11 @@ public final class PendingQueue {
   private final Heads heads;
   private final Map<String, Waiter> byId = new HashMap<>();
   private final Map<EquivalenceClass.Key, EquivalenceClass> classes = new HashMap<>();
-  private final Map<QueueState, Line> lines = new LinkedHashMap<>();
-  private final Watches watches;
-  private ServiceOrder order;
+  private Lines lines;
+  private long classesMade;
 
   /** The waiters that are not yet in a line. One that comes alone and starts never enters it. */
   private final List<Waiter> arrivals = new ArrayList<>();
-
-  /** Whether some line may have candidates. */
-  private boolean anyAwake;
-
-  /** The nodes on which room has opened in this round, and how many did in earlier ones. */
-  private final List<NodeState> opened = new ArrayList<>();
-
-  private long openedEarlier;
-  private long classesMade;
 
   /** Creates a queue whose heads may reserve after a wait, or never if that is null. */
   public PendingQueue(
@@ -74,8 +60,7 @@ public final class PendingQueue {
     ledger = planner.ledger();
     settings = planner.settings();
     heads = new Heads(ledger, emptyCluster, timers, reserveAfter, this::retry);
-    order = new ServiceOrder(ledger, lines);
-    watches = new Watches(timers, this::wake);
+    lines = new Lines(ledger, settings.victimTimeout(), timers);
   }
 
   public Heads heads() {
@@ -99,56 +84,51 @@ public final class PendingQueue {
 
   public void remove(Waiter waiter) {
     byId.remove(waiter.id());
-    waiter.active = false;
-    Line line = waiter.line;
-    if (line != null) {
-      suspend(waiter, null);
-      waiter.line = null;
-      line.waiters.remove(waiter);
-      if (line.waiters.isEmpty()) {
-        lines.remove(line.leaf);
+    setAside(waiter);
+    lines.leave(waiter);
+  }
+
+  /** Returns the first waiter that is worth a try, or null. The caller removes or parks it. */
+  public @Nullable Waiter next(Instant now) {
+    if (lines.areAsleep() && arrivals.size() <= 1) {
+      if (!arrivals.isEmpty() && arrivals.get(0).active) {
+        return arrivals.get(0);
       }
-      order.changed(line.leaf);
-    } else {
-      retryAt(waiter, null);
+      arrivals.clear();
+      return null;
+    }
+    for (Waiter waiter : arrivals) {
+      if (waiter.active) {
+        lines.activate(waiter);
+      }
+    }
+    arrivals.clear();
+    return lines.next(now);
+  }
+
+  /** Takes note of a change to the ledger. It runs no user code. */
+  public void on(Event event) {
+    heads.on(event);
+    if (lines.isEmpty()) {
+      return;
+    }
+    lines.on(event);
+    if (event instanceof Event.RoomFreed freed) {
+      wakeOwnersOn(freed.node());
+    } else if (event instanceof Event.NodeChanged changed) {
+      wakeOwnersOn(changed.node());
+    } else if (event instanceof Event.ReservationChanged changed) {
+      reservationChanged(changed.reservation().workload().id());
     }
   }
 
   /** Has a waiter tried again, because its own case has changed. One that has left is ignored. */
   public void retry(Waiter waiter) {
     if (!waiter.active && waiter.equals(byId.get(waiter.id()))) {
-      suspend(waiter, null);
-      activate(waiter);
+      setAside(waiter);
+      waiter.active = true;
+      lines.activate(waiter);
     }
-  }
-
-  /** Forgets all that is known of what blocks whom, as it must when queues or hooks change. */
-  public void retryAll() {
-    List<Waiter> all = lines.values().stream().flatMap(line -> line.waiters.stream()).toList();
-    for (Line line : lines.values()) {
-      line.lanes().forEach(watches::remove);
-    }
-    lines.clear();
-    classes.clear();
-    watches.clear();
-    heads.clear();
-    order = new ServiceOrder(ledger, lines);
-    for (Waiter waiter : all) {
-      waiter.blockedIn = null;
-      waiter.line = null;
-      retryAt(waiter, null);
-      add(waiter);
-    }
-  }
-
-  /**
-   * Sets a waiter aside until a time or, if that is null, until it is {@linkplain #retry retried}.
-   */
-  public void suspend(Waiter waiter, @Nullable Instant until) {
-    lineOf(waiter);
-    waiter.active = false;
-    leaveClass(waiter);
-    retryAt(waiter, until);
   }
 
   /** Has a waiter tried again at a time, whatever else happens, or not if that is null. */
@@ -161,6 +141,27 @@ public final class PendingQueue {
     }
   }
 
+  /** Forgets all that is known of what blocks whom, as it must when queues or hooks change. */
+  public void retryAll() {
+    List<Waiter> inLine = lines.dissolve();
+    lines = new Lines(ledger, settings.victimTimeout(), timers);
+    classes.clear();
+    heads.clear();
+    for (Waiter waiter : inLine) {
+      waiter.blockedIn = null;
+      waiter.line = null;
+      retryAt(waiter, null);
+      add(waiter);
+    }
+  }
+
+  /** Has no event wake a waiter: only a time, if one is given, or {@link #retry}. */
+  public void suspend(Waiter waiter, @Nullable Instant until) {
+    lines.enter(waiter);
+    setAside(waiter);
+    retryAt(waiter, until);
+  }
+
   /** Puts an active waiter behind a blocked one like it, if there is one, which saves a try. */
   public boolean parkBehindEqual(Waiter waiter, Preemptor preemptor) {
     EquivalenceClass.Key key = waiter.active && !classes.isEmpty() ? keyOf(preemptor) : null;
@@ -168,7 +169,7 @@ public final class PendingQueue {
     if (equal == null || Waiter.IN_LINE.compare(waiter, requireNonNull(equal.first())) < 0) {
       return false;
     }
-    lineOf(waiter);
+    lines.enter(waiter);
     waiter.active = false;
     equal.add(waiter);
     return true;
@@ -207,160 +208,11 @@ public final class PendingQueue {
             : preemptor.need(lacking.shape().room(), lacking.count());
     ReservationState own = ledger.reservationOf(waiter.id());
     blocked.owner = own == null ? null : new EquivalenceClass.Owner(own, need);
-    Line line = lineOf(waiter);
+    Line line = lines.enter(waiter);
     Lane lane = line.laneFor(NodeSelector.of(demand, need.replica()), ledger.nodes());
     index(blocked, lane, own == null ? need : need.besideReservation());
     line.tried(blocked);
-    watches.add(lane, blocker);
-  }
-
-  /** Takes note of a change to the ledger. It runs no user code. */
-  public void on(Event event) {
-    heads.on(event);
-    if (lines.isEmpty()) {
-      return;
-    }
-    if (event instanceof Event.RoomFreed freed) {
-      open(freed.node());
-    } else if (event instanceof Event.NodeChanged changed) {
-      open(changed.node());
-    } else if (event instanceof Event.UsageFell fell) {
-      order.changed(fell.leaf());
-      watches.usageChanged(fell.leaf(), false);
-    } else if (event instanceof Event.UsageRose rose) {
-      order.changed(rose.leaf());
-      watches.usageChanged(rose.leaf(), true);
-    } else if (event instanceof Event.AllocationChanged changed
-        && (changed.wasStopping() || !changed.allocation().isReleased())) {
-      watches.victimsChanged();
-    } else if (event instanceof Event.ReservationChanged changed) {
-      reservationChanged(changed.reservation());
-    }
-  }
-
-  /** Returns the first waiter that is worth a try, or null. The caller removes or parks it. */
-  public @Nullable Waiter next(Instant now) {
-    if (!anyAwake && opened.isEmpty() && arrivals.size() <= 1) {
-      if (!arrivals.isEmpty() && arrivals.get(0).active) {
-        return arrivals.get(0);
-      }
-      arrivals.clear();
-      return null;
-    }
-    for (Waiter waiter : arrivals) {
-      if (waiter.active) {
-        activate(waiter);
-      }
-    }
-    arrivals.clear();
-    Line.Test test = (lane, need, own, nodes) -> mayServe(lane, need, own, nodes, now);
-    Waiter next;
-    if (lines.size() > 1) {
-      next = order.find(this::isWorthAVisit, line -> next(line, test));
-    } else {
-      next = lines.isEmpty() ? null : next(lines.values().iterator().next(), test);
-    }
-    if (next == null) {
-      anyAwake = false;
-      openedEarlier += opened.size();
-      opened.clear();
-    }
-    return next;
-  }
-
-  private boolean isWorthAVisit(ServiceOrder.Interest interest) {
-    boolean worth = interest.awake() || opened.size() > MOST_NODES;
-    for (int i = 0; !worth && i < opened.size(); i++) {
-      worth = interest.couldUse(opened.get(i));
-    }
-    return worth;
-  }
-
-  private @Nullable Waiter next(Line line, Line.Test test) {
-    boolean wasAwake = line.isAwake();
-    int seen = (int) Math.max(0, line.nodesSeen - openedEarlier);
-    if (seen < opened.size()) {
-      line.nodesSeen = openedEarlier + opened.size();
-      line.offer(opened.subList(seen, opened.size()));
-    }
-    Waiter next = line.next(test);
-    if (line.isAwake() != wasAwake) {
-      order.changed(line.leaf);
-    }
-    return next;
-  }
-
-  private boolean mayServe(
-      Lane lane,
-      Need need,
-      @Nullable ReservationState own,
-      @Nullable List<NodeState> nodes,
-      Instant now) {
-    if (nodes != null && nodes.size() == 1 && !need.mayFitOn(nodes.get(0), lane.line.leaf)) {
-      return false;
-    }
-    Blocker blocker = new Blocker();
-    UpperBound bound =
-        UpperBound.of(
-            ledger,
-            lane.line.leaf,
-            lane.selector,
-            need,
-            own,
-            now,
-            settings.victimTimeout(),
-            blocker);
-    boolean passes =
-        Lane.passesUnlessRefused(
-            () ->
-                (nodes == null ? bound.hasRoom() : Iterables.any(nodes, bound::hasRoomUsing))
-                    && bound.hasQuota());
-    if (!passes && lane.classes.root() != null) {
-      watches.add(lane, blocker);
-    }
-    return passes;
-  }
-
-  private void open(NodeState node) {
-    opened.add(node);
-    // The index takes reserved room to be taken, which it is not for its owner.
-    for (int i = 0; node.hasReservations() && i < node.bookings().size(); i++) {
-      if (node.bookings().get(i).owner() instanceof ReservationState reservation) {
-        Waiter owner = get(reservation.workload().id());
-        if (owner != null && owner.blockedIn != null) {
-          lineOf(owner).wake(owner.blockedIn);
-          awakened(lineOf(owner));
-        }
-      }
-    }
-  }
-
-  /** A waiter that has got or lost a reservation is in another case than when it was parked. */
-  private void reservationChanged(ReservationState reservation) {
-    Waiter waiter = get(reservation.workload().id());
-    EquivalenceClass blocked = waiter == null ? null : waiter.blockedIn;
-    if (waiter != null && blocked != null) {
-      ReservationState known = blocked.owner == null ? null : blocked.owner.reservation();
-      if (!Objects.equals(known, ledger.reservationOf(waiter.id()))) {
-        retry(waiter);
-      }
-    }
-  }
-
-  private void wake(Lane lane) {
-    lane.line.wake(lane, null);
-    awakened(lane.line);
-  }
-
-  private void activate(Waiter waiter) {
-    waiter.active = true;
-    lineOf(waiter).push(waiter);
-    awakened(lineOf(waiter));
-  }
-
-  private void awakened(Line line) {
-    anyAwake = true;
-    order.changed(line.leaf);
+    lines.watch(lane, blocker);
   }
 
   /** Returns null for a waiter that is in a case of its own. */
@@ -370,7 +222,42 @@ public final class PendingQueue {
         || ledger.demands().sharesImplicitGroup(workload)) {
       return null;
     }
-    return new EquivalenceClass.Key(waiter, workload, settings.hookKeys(workload));
+    try {
+      return new EquivalenceClass.Key(waiter, workload, settings.hookKeys(workload));
+    } catch (RuntimeException e) {
+      LOG.debug("A hook gave no equivalence key for workload {}", workload.id(), e);
+      return null;
+    }
+  }
+
+  /** The index takes reserved room to be taken, which it is not for its owner. */
+  private void wakeOwnersOn(NodeState node) {
+    for (int i = 0; node.hasReservations() && i < node.bookings().size(); i++) {
+      if (node.bookings().get(i).owner() instanceof ReservationState reservation) {
+        Waiter owner = get(reservation.workload().id());
+        if (owner != null && owner.blockedIn != null) {
+          lines.wake(owner.blockedIn);
+        }
+      }
+    }
+  }
+
+  /** A waiter that has got or lost a reservation is in another case than when it was parked. */
+  private void reservationChanged(String workloadId) {
+    Waiter waiter = get(workloadId);
+    EquivalenceClass blocked = waiter == null ? null : waiter.blockedIn;
+    if (waiter != null && blocked != null) {
+      ReservationState known = blocked.owner == null ? null : blocked.owner.reservation();
+      if (!Objects.equals(known, ledger.reservationOf(workloadId))) {
+        retry(waiter);
+      }
+    }
+  }
+
+  private void setAside(Waiter waiter) {
+    waiter.active = false;
+    leaveClass(waiter);
+    retryAt(waiter, null);
   }
 
   private void leaveClass(Waiter waiter) {
@@ -397,31 +284,16 @@ public final class PendingQueue {
     if (staysInPlace && requireNonNull(before).first().equals(first)) {
       return;
     }
-    if (old != null && !staysInPlace) {
-      old.classes.remove(requireNonNull(before));
-    }
     if (after != null) {
       lane.classes.put(after);
+      lines.changed(lane);
+    }
+    if (old != null && !staysInPlace) {
+      old.classes.remove(requireNonNull(before));
+      lines.changed(old);
     }
     blocked.entry = after;
     blocked.lane = after == null ? null : lane;
-    if (old != null && old.classes.root() == null) {
-      old.line.drop(old);
-      watches.remove(old);
-    }
     heads.replace(before, after);
-    order.changed(lane.line.leaf);
-  }
-
-  /** Returns a waiter's line, which it enters now if it has not yet. */
-  private Line lineOf(Waiter waiter) {
-    if (waiter.line == null) {
-      waiter.line =
-          lines.computeIfAbsent(
-              waiter.demand.leaf(), leaf -> new Line(leaf, openedEarlier + opened.size()));
-      waiter.line.waiters.add(waiter);
-      order.changed(waiter.line.leaf);
-    }
-    return waiter.line;
   }
 }

@@ -84,11 +84,6 @@ final class Watches {
     List.copyOf(vetoed).forEach(this::fire);
   }
 
-  /** Forgets the accounts, which no lane may wait for any longer. */
-  void clear() {
-    byQueue.clear();
-  }
-
   private void fire(Lane lane) {
     remove(lane);
     wake.accept(lane);

@@ -10,14 +10,11 @@ import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
-import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
-import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
-import io.gpusched.core.planning.Preview;
 import io.gpusched.core.planning.Settings;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
@@ -46,12 +43,9 @@ public final class LedgerScheduler implements Scheduler {
   private final SchedulerState state;
   private final Ledger ledger;
   private final PendingQueue pending;
-  private final Preview preview;
+  private final Questions questions;
   private final Outbox outbox = new Outbox();
-  private long arrivals;
-  private long submitted;
-  private long released;
-  private long failedLaunches;
+  private final Stats stats = new Stats();
   private boolean changed;
   private Instant lastRound = Instant.MIN;
   private @Nullable Instant wakeUp;
@@ -63,7 +57,7 @@ public final class LedgerScheduler implements Scheduler {
     state = new SchedulerState(planning, settings);
     ledger = state.ledger;
     pending = state.pending;
-    preview = new Preview(state.planner, state.emptyCluster);
+    questions = new Questions(state);
     ledger.setQueues(queues);
   }
 
@@ -105,7 +99,8 @@ public final class LedgerScheduler implements Scheduler {
 
   @Override
   public boolean submit(Workload workload) {
-    if (isLive(workload)) {
+    checkNotSearching();
+    if (state.isLive(workload)) {
       return false;
     }
     Instant now = now();
@@ -116,9 +111,9 @@ public final class LedgerScheduler implements Scheduler {
           "workload %s: queue %s is not a leaf of the queue tree"
               .formatted(workload.id(), workload.queue()));
     }
-    enqueue(demand, now);
+    state.enqueue(demand, now);
     state.planner.observe(demand);
-    submitted++;
+    stats.submitted++;
     return commit();
   }
 
@@ -127,7 +122,7 @@ public final class LedgerScheduler implements Scheduler {
     return withWaiter(
         workloadId,
         waiter -> {
-          dequeue(waiter, Reason.WITHDRAWN);
+          state.dequeue(waiter, Reason.WITHDRAWN);
           state.history.recordEnd(waiter.workload(), false);
         });
   }
@@ -163,7 +158,9 @@ public final class LedgerScheduler implements Scheduler {
       changed = false;
       wakeUp = state.timers.next();
     }
-    return outbox.drain();
+    List<Decision> decisions = outbox.drain();
+    stats.count(decisions);
+    return decisions;
   }
 
   @Override
@@ -198,7 +195,7 @@ public final class LedgerScheduler implements Scheduler {
         allocation -> {
           ledger.release(allocation, now());
           allocation.demand().close();
-          released++;
+          stats.released++;
           Waiter retry = pending.get(allocation.workload().id());
           if (retry == null) {
             state.history.recordEnd(allocation.workload(), allocation.isStopping());
@@ -231,10 +228,10 @@ public final class LedgerScheduler implements Scheduler {
         allocation -> {
           Instant now = now();
           ledger.release(allocation, now);
-          failedLaunches++;
+          stats.failedLaunches++;
           Waiter waiter = pending.get(allocation.workload().id());
           if (waiter == null) {
-            waiter = enqueue(allocation.demand(), now);
+            waiter = state.enqueue(allocation.demand(), now);
           } else {
             allocation.demand().close(); // Another attempt of it has failed already.
             pending.retry(waiter);
@@ -287,12 +284,12 @@ public final class LedgerScheduler implements Scheduler {
           known.workload());
       return false;
     }
-    Waiter waiter = isLive(workload) ? pending.get(workload.id()) : null;
+    Waiter waiter = state.isLive(workload) ? pending.get(workload.id()) : null;
     Instant now = now();
     AllocationState restored = ledger.restore(allocation);
     ledger.guessDevices(List.of(restored));
     if (waiter != null) {
-      dequeue(waiter, Reason.STARTED);
+      state.dequeue(waiter, Reason.STARTED);
     }
     if (allocation.isStopping()) {
       state.history.recordVictim(workload);
@@ -324,12 +321,12 @@ public final class LedgerScheduler implements Scheduler {
 
   @Override
   public Explanation explain(String workloadId) {
-    return search(() -> Questions.explain(state, preview, workloadId, now()));
+    return search(() -> questions.explain(workloadId, now()));
   }
 
   @Override
   public Plan preview(Workload workload) {
-    return search(() -> Questions.preview(state, preview, workload, now()));
+    return search(() -> questions.preview(workload, now()));
   }
 
   @Override
@@ -341,58 +338,13 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public SchedulerStats stats() {
     checkNotSearching();
-    int stopping = ledger.allocations().stopping().size();
-    return new Stats.OfScheduler(
-        ledger.nodes().all().size(),
-        ledger.ids().resources(ledger.nodes().capacity().vector()),
-        ledger.ids().resources(ledger.queues().root().used().vector()),
-        pending.all().size(),
-        ledger.allocations().all().size() - stopping,
-        stopping,
-        ledger.reservations().size(),
-        submitted,
-        outbox.started,
-        outbox.backfilled,
-        outbox.preempted,
-        released,
-        failedLaunches);
+    return stats.of(ledger, pending.all().size());
   }
 
   @Override
   public Map<String, QueueStats> queueStats() {
     checkNotSearching();
     return Stats.byQueue(ledger, pending.all());
-  }
-
-  /** Returns whether this very workload waits or runs, and throws if another has its id. */
-  private boolean isLive(Workload workload) {
-    checkNotSearching();
-    Waiter waiter = pending.get(workload.id());
-    Holding running = ledger.allocations().latestOf(workload.id());
-    Workload live =
-        waiter != null ? waiter.workload() : running != null ? running.workload() : null;
-    checkArgument(
-        live == null || live.equals(workload),
-        "workload id %s is in use by a different workload: %s",
-        workload.id(),
-        live);
-    return live != null;
-  }
-
-  private Waiter enqueue(Demand demand, Instant now) {
-    Waiter waiter = new Waiter(demand, arrivals++, now);
-    waiter.preemptedBefore = state.history.wasPreempted(demand.workload());
-    pending.add(waiter);
-    return waiter;
-  }
-
-  private void dequeue(Waiter waiter, Reason reason) {
-    ReservationState own = ledger.reservationOf(waiter.id());
-    if (own != null) {
-      ledger.actions().cancel(own, reason);
-    }
-    pending.remove(waiter);
-    waiter.demand.close();
   }
 
   /** Ends a call that has changed something, and returns true. */

@@ -17,14 +17,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The decisions that the host has not been given yet, and counts of those that it has. */
+/** The decisions that the host has not been given yet. */
 final class Outbox {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
 
   private final List<Decision> decisions = new ArrayList<>();
-  long started;
-  long backfilled;
-  long preempted;
 
   void add(Decision decision) {
     decisions.add(decision);
@@ -67,12 +64,6 @@ final class Outbox {
     decisions.clear();
     for (Decision decision : drained) {
       LOG.debug("{}", decision);
-      if (decision instanceof Decisions.Allocated allocated) {
-        started++;
-        backfilled += allocated.isBackfill() ? 1 : 0;
-      } else if (decision instanceof Decisions.Preempted) {
-        preempted++;
-      }
     }
     return drained;
   }

@@ -11,12 +11,17 @@ import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 
-/** Answers the host's questions about one workload, and changes nothing. */
+/** Answers the host's questions, and changes nothing. */
 final class Questions {
-  private Questions() {}
+  private final SchedulerState state;
+  private final Preview preview;
 
-  static Explanation explain(
-      SchedulerState state, Preview preview, String workloadId, Instant now) {
+  Questions(SchedulerState state) {
+    this.state = state;
+    preview = new Preview(state.planner, state.emptyCluster);
+  }
+
+  Explanation explain(String workloadId, Instant now) {
     Waiter waiter = state.pending.get(workloadId);
     AllocationState allocation = state.ledger.allocations().latestOf(workloadId);
     if (waiter == null) {
@@ -45,7 +50,7 @@ final class Questions {
     }
   }
 
-  static Plan preview(SchedulerState state, Preview preview, Workload workload, Instant now) {
+  Plan preview(Workload workload, Instant now) {
     try (Demand demand = state.ledger.demands().open(workload)) {
       Waiter known = state.pending.get(workload.id());
       Waiter waiter = new Waiter(demand, 0, known == null ? now : known.since);

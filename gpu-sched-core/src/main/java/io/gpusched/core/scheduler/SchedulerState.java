@@ -1,15 +1,24 @@
 package io.gpusched.core.scheduler;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
+import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
+import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.planning.Settings;
+import io.gpusched.placement.Reason;
+import io.gpusched.workload.Workload;
+import java.time.Instant;
 import java.util.function.Consumer;
 
-/** The parts of one scheduler, and the way of the ledger's events to those that follow them. */
+/** The parts of one scheduler, and what keeps them in step with each other. */
 final class SchedulerState {
   final Ledger ledger = new Ledger();
   final Timers timers = new Timers();
@@ -20,6 +29,7 @@ final class SchedulerState {
   final PendingQueue pending;
   final ReservationDeadlines deadlines;
   private final Consumer<Event> dispatcher = this::dispatch;
+  private long arrivals;
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
     this.settings = settings;
@@ -31,6 +41,37 @@ final class SchedulerState {
 
   boolean hasAllocation(String workloadId) {
     return ledger.allocations().latestOf(workloadId) != null;
+  }
+
+  /** Returns whether this very workload waits or runs, and throws if another has its id. */
+  boolean isLive(Workload workload) {
+    Waiter waiter = pending.get(workload.id());
+    Holding running = ledger.allocations().latestOf(workload.id());
+    Workload live =
+        waiter != null ? waiter.workload() : running != null ? running.workload() : null;
+    checkArgument(
+        live == null || live.equals(workload),
+        "workload id %s is in use by a different workload: %s",
+        workload.id(),
+        live);
+    return live != null;
+  }
+
+  Waiter enqueue(Demand demand, Instant now) {
+    Waiter waiter = new Waiter(demand, arrivals++, now);
+    waiter.preemptedBefore = history.wasPreempted(demand.workload());
+    pending.add(waiter);
+    return waiter;
+  }
+
+  /** Takes a waiter out for good, and ends its reservation for a reason. */
+  void dequeue(Waiter waiter, Reason reason) {
+    ReservationState own = ledger.reservationOf(waiter.id());
+    if (own != null) {
+      ledger.actions().cancel(own, reason);
+    }
+    pending.remove(waiter);
+    waiter.demand.close();
   }
 
   void dispatchEvents() {

@@ -11,6 +11,7 @@ import io.gpusched.core.ledger.Tally;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.resource.Resources;
+import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.QueueStats;
 import io.gpusched.scheduler.SchedulerStats;
 import java.time.Instant;
@@ -19,15 +20,21 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** Reads the scheduler's state into values for the host. */
+/** The scheduler's counters, and its state as values for the host. */
 final class Stats {
-  private Stats() {}
+  long submitted;
+  long released;
+  long failedLaunches;
+  private long started;
+  private long backfilled;
+  private long preempted;
 
-  record OfScheduler(
+  private record OfScheduler(
       int nodes,
       Resources capacity,
       Resources allocated,
@@ -45,6 +52,35 @@ final class Stats {
 
   private record OfQueue(String path, Resources allocated, Resources reserved, int waiting)
       implements QueueStats {}
+
+  void count(List<Decision> decisions) {
+    for (int i = 0; i < decisions.size(); i++) {
+      if (decisions.get(i) instanceof Decisions.Allocated allocated) {
+        started++;
+        backfilled += allocated.isBackfill() ? 1 : 0;
+      } else if (decisions.get(i) instanceof Decisions.Preempted) {
+        preempted++;
+      }
+    }
+  }
+
+  SchedulerStats of(Ledger ledger, int waiting) {
+    int stopping = ledger.allocations().stopping().size();
+    return new OfScheduler(
+        ledger.nodes().all().size(),
+        ledger.ids().resources(ledger.nodes().capacity().vector()),
+        ledger.ids().resources(ledger.queues().root().used().vector()),
+        waiting,
+        ledger.allocations().all().size() - stopping,
+        stopping,
+        ledger.reservations().size(),
+        submitted,
+        started,
+        backfilled,
+        preempted,
+        released,
+        failedLaunches);
+  }
 
   static Map<String, QueueStats> byQueue(Ledger ledger, Collection<Waiter> waiters) {
     Multiset<QueueState> waiting = HashMultiset.create();
