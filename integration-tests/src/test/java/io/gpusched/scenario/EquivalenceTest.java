@@ -30,7 +30,7 @@ class EquivalenceTest {
   private final FitTest keyed =
       new FitTest() {
         @Override
-        public boolean fits(Context context) {
+        public boolean fits(FitTest.Context context) {
           asked.add(context.workload().id());
           return allowed.contains(context.workload().id());
         }
@@ -82,7 +82,7 @@ class EquivalenceTest {
     VictimVeto keyless =
         new VictimVeto() {
           @Override
-          public boolean vetoes(Context context) {
+          public boolean vetoes(VictimVeto.Context context) {
             return false;
           }
 

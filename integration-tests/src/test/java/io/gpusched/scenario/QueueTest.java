@@ -9,6 +9,7 @@ import static io.gpusched.scenario.Host.withGpu;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpusched.cluster.Node;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueSpec;
@@ -177,5 +178,17 @@ class QueueTest {
         queue("root").max(Limits.of("gpu", "1")).child(QueueSpec.of("default")).build();
     host.scheduler.setQueues(QueueTree.of(root));
     assertThat(host.submit(job("cpu", 0))).containsExactly("start cpu");
+  }
+
+  @Test
+  void thePolicyChoosesAmongTheDevicesThatAMaxCanPayFor() {
+    Host host =
+        Host.of(
+            firstFit().queues(tree(queue("default").max(Limits.of("gpu", "0.3")))),
+            Node.builder("small").gpus(1, "T4", "16Gi").build(),
+            Node.builder("medium").gpus(1, "A100", "40Gi").build(),
+            Node.builder("large").gpus(1, "H100", "80Gi").build());
+    assertThat(host.run(job("slice", GpuClaim.memory("8Gi"))).where("slice"))
+        .containsExactly("medium[0]");
   }
 }
