@@ -255,12 +255,18 @@ public final class ClusterSnapshot {
      * @throws IllegalArgumentException if a node, an allocation or a reservation is listed twice
      */
     public ClusterSnapshot build() {
+      Set<String> owners = new HashSet<>();
+      for (Reservation reservation : reservations) {
+        if (!owners.add(reservation.workload().id())) {
+          throw Checks.listedTwice("reservation for", reservation.workload().id());
+        }
+      }
       return new ClusterSnapshot(
           time,
           KeyedList.of("node", nodes, Node::name),
           queues,
           KeyedList.of("allocation", allocations, Allocation::id),
-          KeyedList.of("reservation for", reservations, held -> held.workload().id()));
+          List.copyOf(reservations));
     }
   }
 }

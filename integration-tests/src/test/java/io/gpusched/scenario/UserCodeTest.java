@@ -1,5 +1,6 @@
 package io.gpusched.scenario;
 
+import static com.google.common.base.Preconditions.checkState;
 import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
@@ -11,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.core.Policies;
+import io.gpusched.placement.FitTest;
 import io.gpusched.placement.Reason;
 import io.gpusched.policy.NodePolicy;
 import io.gpusched.queue.QueueTree;
@@ -19,6 +21,7 @@ import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -167,5 +170,31 @@ class UserCodeTest {
     tests[0] = 0;
     host.submit(10, job("alike", 1).constraints(counting));
     assertThat(tests[0]).isZero();
+  }
+
+  @Test
+  void aWorkloadWhoseFilterThrewOnOneNodeStartsOnceThatNodeIsGone() {
+    Constraints zoned =
+        Constraints.builder().nodeFilter(node -> node.labels().get("zone").equals("b")).build();
+    Host host =
+        Host.of(firstFit(), node("bare", 1).build(), node("n2", 1).label("zone", "b").build());
+    assertThat(host.submit(job("w", 1).constraints(zoned))).isEmpty();
+    host.scheduler.removeNode("bare");
+    assertThat(host.schedule()).containsExactly("start w");
+  }
+
+  @Test
+  void aHookThatThrowsForOneOwnerKeepsNoOtherReservationAlive() {
+    Set<String> failing = new HashSet<>();
+    FitTest test =
+        context -> {
+          checkState(!failing.contains(context.workload().id()), "broken");
+          return true;
+        };
+    Host host = Host.of(firstFit().fitTest(test), 2, 1).run(job("a", 1), job("b", 1));
+    host.submit(2, job("high", 1).priority(1));
+    failing.add("high1");
+    host.scheduler.removeNode(host.reservation("high2").assignments().get(0).node());
+    assertThat(host.schedule()).contains("unreserve high2 room-lost");
   }
 }

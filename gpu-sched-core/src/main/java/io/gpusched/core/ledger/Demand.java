@@ -170,7 +170,7 @@ public final class Demand implements AutoCloseable {
     return workload.constraints().maxPerNode().orElse(Integer.MAX_VALUE);
   }
 
-  String antiAffinityGroup() {
+  public String antiAffinityGroup() {
     return workload.constraints().group().orElse(workload.id());
   }
 

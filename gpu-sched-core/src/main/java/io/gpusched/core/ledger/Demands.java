@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Turns workloads into demands, and keeps the names that those use for as long as they do. */
 public final class Demands {
@@ -43,6 +44,12 @@ public final class Demands {
   /** Returns whether a workload is in the anti-affinity group of its id, and others name that. */
   public boolean sharesImplicitGroup(Workload workload) {
     return workload.constraints().group().isEmpty() && antiAffinityGroups.contains(workload.id());
+  }
+
+  /** Returns the anti-affinity group that a workload names, if another live workload does too. */
+  public @Nullable String sharedGroupOf(Workload workload) {
+    String group = workload.constraints().group().orElse(null);
+    return group != null && antiAffinityGroups.count(group) > 1 ? group : null;
   }
 
   void close(Demand demand) {

@@ -5,8 +5,8 @@ public sealed interface Event {
   /** Room on a node is free, is being vacated, or has changed hands. */
   record RoomFreed(NodeState node) implements Event {}
 
-  /** A node was added, changed or removed. */
-  record NodeChanged(NodeState node) implements Event {}
+  /** A node was added, changed or removed. Often only its labels have changed. */
+  record NodeChanged(NodeState node, boolean labelsOnly) implements Event {}
 
   /** The accounts of a leaf and of the queues above it have less in use, or soon will. */
   record UsageFell(QueueState leaf) implements Event {}

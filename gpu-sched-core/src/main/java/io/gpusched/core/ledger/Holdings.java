@@ -162,6 +162,7 @@ final class Holdings {
   }
 
   private void awaitedChanged(ReservationState reservation) {
+    reservation.demand().leaf().reservationChanged(reservation);
     if (reservation.updateDueTime()) {
       announceRoomOf(reservation); // A due time opens it to backfill.
     }
@@ -170,7 +171,7 @@ final class Holdings {
 
   /** What is kept beside an allocation depends on who waits for it, wherever their own room is. */
   private void awaitersChanged(AllocationState allocation) {
-    allocation.demand().leaf().forgetReserved();
+    allocation.awaitedBy().forEach(allocation.demand().leaf()::reservationChanged);
     allocation.bookings().forEach(booking -> booking.node().refreshReserved());
     announceRoomOf(allocation);
   }

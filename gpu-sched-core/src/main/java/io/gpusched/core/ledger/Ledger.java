@@ -78,8 +78,9 @@ public final class Ledger {
     if (known != null
         && known.node().resources().equals(node.resources())
         && known.node().gpus().equals(node.gpus())) {
+      boolean labelsOnly = known.node().isCordoned() == node.isCordoned();
       nodes.relabel(known, node);
-      announce(known);
+      announce(known, labelsOnly);
       return known;
     }
     nodes.admit(node);
@@ -209,7 +210,7 @@ public final class Ledger {
   private void reconsider(Holding holding) {
     holdings.announceRoomOf(holding);
     transaction.emit(new Event.Imposed(holding));
-    holding.bookings().forEach(booking -> announce(booking.node()));
+    holding.bookings().forEach(booking -> announce(booking.node(), false));
   }
 
   private void tidy(NodeState node) {
@@ -228,11 +229,11 @@ public final class Ledger {
       transaction.emit(new Event.UsageRose(recharged.demand().leaf()));
       transaction.emit(new Event.Imposed(recharged));
     }
-    announce(node);
+    announce(node, false);
   }
 
-  private void announce(NodeState changed) {
+  private void announce(NodeState changed, boolean labelsOnly) {
     changed.holdingsChanged();
-    transaction.emit(new Event.NodeChanged(changed));
+    transaction.emit(new Event.NodeChanged(changed, labelsOnly));
   }
 }

@@ -7,11 +7,8 @@ import io.gpusched.queue.QueueSpec;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A queue and what is charged to it, including the queues below. */
@@ -38,15 +35,14 @@ public final class QueueState {
   /** Running work and reservations made by preemption. Lifting does not change it. */
   private final Tally settled = new Tally();
 
-  /** The reservations under its max, and what they keep of it. */
-  private final Set<ReservationState> reservations = new LinkedHashSet<>();
-
-  private long @Nullable [] reserved;
+  /** Null if the queue has no max. */
+  private final @Nullable ReservedQuota reserved;
 
   /** Whether new work may be submitted here. */
   final boolean open;
 
   int holdings;
+  private int holdingsWithoutGpus;
 
   /** Whether the index of room takes it to be past its guarantee. */
   boolean knownToBorrow;
@@ -70,6 +66,7 @@ public final class QueueState {
     max = new long[length];
     Arrays.fill(max, UNLIMITED);
     limits.forEach((name, amount) -> max[ids.id(name)] = amount);
+    reserved = limits.isEmpty() ? null : new ReservedQuota(this);
     quota = parent == null ? new Quota(this, own) : parent.quota.below(own);
     preemptionDelay =
         spec.preemptionDelay().orElse(parent == null ? Duration.ZERO : parent.preemptionDelay);
@@ -136,7 +133,13 @@ public final class QueueState {
     return !knownToBorrow && borrows();
   }
 
-  boolean borrows() {
+  /** Returns whether all that is charged to this leaf itself uses GPUs. */
+  public boolean hasOnlyGpuWork() {
+    return holdingsWithoutGpus == 0;
+  }
+
+  /** Returns whether it is past its guarantee in any resource. */
+  public boolean borrows() {
     for (int id = 0; guaranteed && id < guarantee.length; id++) {
       if (guarantee[id] > 0 && settled.get(id) > guarantee[id]) {
         return true;
@@ -146,7 +149,7 @@ public final class QueueState {
   }
 
   boolean hasReservations() {
-    return !reservations.isEmpty();
+    return reserved != null && !reserved.isEmpty();
   }
 
   boolean hasMax(int id) {
@@ -157,7 +160,8 @@ public final class QueueState {
   long headroom(int id) {
     return !hasMax(id)
         ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
-        : LongMath.saturatedSubtract(max[id] - used.get(id), reserved()[id]);
+        : LongMath.saturatedSubtract(
+            max[id] - used.get(id), requireNonNull(reserved).get(id, max.length));
   }
 
   /**
@@ -165,15 +169,16 @@ public final class QueueState {
    */
   void charge(Holding holding, int sign) {
     holdings += sign;
+    holdingsWithoutGpus += holding.charge()[ResourceIds.GPU] == 0 ? sign : 0;
     for (QueueState queue = this; queue != null; queue = queue.parent) {
       if (holding.isSettled()) {
         queue.settled.add(holding.charge(), sign);
       }
-      if (queue.max.length > 0 && holding instanceof ReservationState reservation) {
+      if (queue.reserved != null && holding instanceof ReservationState reservation) {
         if (sign > 0) {
-          queue.reservations.add(reservation);
+          queue.reserved.add(reservation);
         } else {
-          queue.reservations.remove(reservation);
+          queue.reserved.remove(reservation);
         }
       }
     }
@@ -182,38 +187,24 @@ public final class QueueState {
 
   /** Starts to count a holding against the maxima if {@code sign} is 1, and stops if it is -1. */
   void count(Holding holding, int sign) {
-    if (holding instanceof AllocationState) {
+    if (holding instanceof AllocationState allocation) {
       for (QueueState queue = this; queue != null; queue = queue.parent) {
         queue.used.add(holding.charge(), sign);
       }
-    }
-    if (holding.concernsReservations()) {
-      forgetReserved();
-    }
-  }
-
-  /** Has this queue and those above work out again what is kept for reservations. */
-  void forgetReserved() {
-    for (QueueState queue = this; queue != null; queue = queue.parent) {
-      queue.reserved = null;
-    }
-  }
-
-  private long[] reserved() {
-    if (reserved == null) {
-      Map<Holding, long[]> loads = new TreeMap<>(Holding.OLDEST_FIRST);
-      for (ReservationState reservation : reservations) {
-        if (!reservation.isLifted()) {
-          loads.put(reservation, Arrays.copyOf(reservation.charge(), max.length));
-          for (AllocationState awaited : reservation.awaited) {
-            if (!awaited.isLifted() && contains(awaited.demand().leaf())) {
-              loads.put(awaited, Arrays.copyOf(awaited.charge(), max.length));
-            }
-          }
-        }
+      for (int i = 0; i < allocation.awaitedBy().size(); i++) {
+        reservationChanged(allocation.awaitedBy().get(i));
       }
-      reserved = ReservedCapacity.of(loads, max.length);
+    } else {
+      reservationChanged((ReservationState) holding);
     }
-    return reserved;
+  }
+
+  /** Has this queue and those above work out again what a reservation keeps of their max. */
+  void reservationChanged(ReservationState reservation) {
+    for (QueueState queue = this; queue != null; queue = queue.parent) {
+      if (queue.reserved != null) {
+        queue.reserved.changed(reservation);
+      }
+    }
   }
 }

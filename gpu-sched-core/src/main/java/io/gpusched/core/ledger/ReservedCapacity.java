@@ -48,7 +48,8 @@ final class ReservedCapacity {
    * Returns the total to hold.
    *
    * @param loads what each reservation, and each allocation that one waits for, takes here. The
-   *     oldest comes first, and the vectors are used up
+   *     oldest comes first, and the vectors are used up. That of a reservation is left as its part
+   *     of the total
    */
   static long[] of(Map<Holding, long[]> loads, int length) {
     long[] held = new long[length];

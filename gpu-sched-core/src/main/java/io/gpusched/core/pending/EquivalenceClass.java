@@ -51,11 +51,14 @@ final class EquivalenceClass {
   private final NavigableSet<Waiter> members = new TreeSet<>(Waiter.IN_LINE);
 
   /** Where it is indexed, and as what. Both are null once it is empty. */
-  @Nullable Lane lane;
+  @Nullable Bucket bucket;
 
-  @Nullable Blocked entry;
+  @Nullable ClassEntry entry;
 
-  /** Its only waiter's reservation, and what that waiter needs, of which the index knows less. */
+  /**
+   * The reservation of a class's only waiter, and what that waiter needs. The index holds a smaller
+   * need for it, since summaries cannot tell whose reservation is whose.
+   */
   record Owner(ReservationState reservation, Need need) {}
 
   @Nullable Owner owner;

@@ -26,39 +26,41 @@ import org.jspecify.annotations.Nullable;
 /**
  * The waiters of one leaf queue, and the search for the first of them that is worth a try.
  *
- * <p>An event puts the whole tree of a {@link Lane} on a heap, in the place of its first waiter.
+ * <p>An event puts the whole tree of a {@link Bucket} on a heap, in the place of its first waiter.
  * When a tree comes to the top, its summary is tested against the cluster as it is then. If no
  * waiter in it could be served, the whole tree is dropped, and otherwise it is split into its
  * parts. So once freed room has been given away, a few tests dismiss all the other waiters.
  */
 final class Line {
-  /** A lane that more nodes than this have opened for is tested against the whole cluster. */
+  /** A bucket that more nodes than this have opened for is tested against the whole cluster. */
   private static final int MOST_NODES = 8;
 
   /**
-   * Says whether some waiters of a lane might be served: on one of some nodes or, if null, on any.
+   * Says whether some waiters of a bucket might be served: on one of some nodes or, if null, on
+   * any.
    */
   interface Test {
     boolean mayServe(
-        Lane lane, Need need, @Nullable ReservationState own, @Nullable List<NodeState> nodes);
+        Bucket bucket, Need need, @Nullable ReservationState own, @Nullable List<NodeState> nodes);
   }
 
-  /** An event as it concerns one lane, and how many attempts the line had made by then. */
-  private record Wake(Lane lane, @Nullable List<NodeState> nodes, long time) {}
+  /** An event as it concerns one bucket, and how many attempts the line had made by then. */
+  private record Wake(Bucket bucket, @Nullable List<NodeState> nodes, long time) {}
 
   /** An active waiter alone, or some blocked classes and the event that may have unblocked them. */
   private record Candidate(
       Waiter first,
-      SummaryTree.@Nullable Subtree<Blocked, Blocked> tree,
+      SummaryTree.@Nullable Subtree<ClassEntry, ClassEntry> tree,
       @Nullable Wake wake,
-      boolean isWholeLane) {}
+      boolean isWholeBucket) {}
 
   final QueueState leaf;
   final NavigableSet<Waiter> waiters = new TreeSet<>(Waiter.IN_LINE);
   private final Queue<Candidate> candidates =
       new PriorityQueue<>(4, (one, other) -> Waiter.IN_LINE.compare(one.first, other.first));
-  private final Map<NodeSelector, Lane> lanes = new LinkedHashMap<>();
-  private final Map<Map.@Nullable Entry<String, String>, Set<Lane>> lanesByLabel = new HashMap<>();
+  private final Map<NodeSelector, Bucket> buckets = new LinkedHashMap<>();
+  private final Map<Map.@Nullable Entry<String, String>, Set<Bucket>> bucketsByLabel =
+      new HashMap<>();
   private long attempts;
 
   /** How many of the nodes that have ever opened it has been shown. */
@@ -69,26 +71,26 @@ final class Line {
     this.nodesSeen = nodesSeen;
   }
 
-  Collection<Lane> lanes() {
-    return lanes.values();
+  Collection<Bucket> buckets() {
+    return buckets.values();
   }
 
-  Lane laneFor(NodeSelector selector, NodeTable nodes) {
-    Lane lane = lanes.get(selector);
-    if (lane == null) {
-      lane = new Lane(this, selector, nodes);
-      lanes.put(selector, lane);
-      lanesByLabel.computeIfAbsent(lane.label, absent -> new LinkedHashSet<>()).add(lane);
+  Bucket bucketFor(NodeSelector selector, NodeTable nodes) {
+    Bucket bucket = buckets.get(selector);
+    if (bucket == null) {
+      bucket = new Bucket(this, selector, nodes);
+      buckets.put(selector, bucket);
+      bucketsByLabel.computeIfAbsent(bucket.label, absent -> new LinkedHashSet<>()).add(bucket);
     }
-    return lane;
+    return bucket;
   }
 
-  void drop(Lane lane) {
-    lanes.remove(lane.selector);
-    Set<Lane> filed = requireNonNull(lanesByLabel.get(lane.label));
-    filed.remove(lane);
+  void drop(Bucket bucket) {
+    buckets.remove(bucket.selector);
+    Set<Bucket> filed = requireNonNull(bucketsByLabel.get(bucket.label));
+    filed.remove(bucket);
     if (filed.isEmpty()) {
-      lanesByLabel.remove(lane.label);
+      bucketsByLabel.remove(bucket.label);
     }
   }
 
@@ -106,30 +108,30 @@ final class Line {
     blocked.triedAt = ++attempts;
   }
 
-  /** Has a lane searched for waiters that could use some nodes or, if those are null, any. */
-  void wake(Lane lane, @Nullable List<NodeState> nodes) {
-    push(lane.classes.root(), new Wake(lane, nodes, attempts), true);
+  /** Has a bucket searched for waiters that could use some nodes or, if those are null, any. */
+  void wake(Bucket bucket, @Nullable List<NodeState> nodes) {
+    push(bucket.classes.root(), new Wake(bucket, nodes, attempts), true);
   }
 
   /** Has one class tested against the whole cluster. */
   void wake(EquivalenceClass blocked) {
-    push(blocked, new Wake(requireNonNull(blocked.lane), null, attempts));
+    push(blocked, new Wake(requireNonNull(blocked.bucket), null, attempts));
   }
 
-  /** Wakes the lanes that could use some nodes on which room has opened. */
+  /** Wakes the buckets that could use some nodes on which room has opened. */
   void offer(List<NodeState> opened) {
-    if (opened.size() > MOST_NODES * lanes.size()) {
-      lanes.values().forEach(lane -> wake(lane, null));
+    if (opened.size() > MOST_NODES * buckets.size()) {
+      buckets.values().forEach(bucket -> wake(bucket, null));
       return;
     }
-    Map<Lane, List<NodeState>> byLane = new LinkedHashMap<>();
+    Map<Bucket, List<NodeState>> byBucket = new LinkedHashMap<>();
     for (NodeState node : opened) {
-      offer(node, null, byLane);
-      if (lanesByLabel.size() > 1 || !lanesByLabel.containsKey(null)) {
-        node.node().labels().entrySet().forEach(label -> offer(node, label, byLane));
+      offer(node, null, byBucket);
+      if (bucketsByLabel.size() > 1 || !bucketsByLabel.containsKey(null)) {
+        node.node().labels().entrySet().forEach(label -> offer(node, label, byBucket));
       }
     }
-    byLane.forEach((lane, nodes) -> wake(lane, nodes.size() > MOST_NODES ? null : nodes));
+    byBucket.forEach((bucket, nodes) -> wake(bucket, nodes.size() > MOST_NODES ? null : nodes));
   }
 
   /**
@@ -138,7 +140,7 @@ final class Line {
    */
   @Nullable Waiter next(Test test) {
     for (Candidate top = candidates.peek(); top != null; top = candidates.peek()) {
-      SummaryTree.Subtree<Blocked, Blocked> tree = top.tree;
+      SummaryTree.Subtree<ClassEntry, ClassEntry> tree = top.tree;
       Wake wake = top.wake;
       if (tree == null || wake == null) {
         if (top.first.active) {
@@ -148,12 +150,15 @@ final class Line {
       } else {
         boolean isSingle = tree.left() == null && tree.right() == null;
         boolean passes =
-            isSingle || test.mayServe(wake.lane, tree.summary().need(), null, wake.nodes);
+            isSingle || test.mayServe(wake.bucket, tree.summary().need(), null, wake.nodes);
         EquivalenceClass blocked = tree.summary().of();
         boolean isCurrent = top.first.equals(blocked.first()) && blocked.triedAt <= wake.time;
-        // The first of a whole lane is the likeliest to be served, so it is tested before any
+        // The first of a whole bucket is the likeliest to be served, so it is tested before any
         // split.
-        if (passes && isCurrent && (isSingle || top.isWholeLane) && mayServe(blocked, wake, test)) {
+        if (passes
+            && isCurrent
+            && (isSingle || top.isWholeBucket)
+            && mayServe(blocked, wake, test)) {
           return top.first;
         }
         candidates.remove();
@@ -170,32 +175,34 @@ final class Line {
   private static boolean mayServe(EquivalenceClass blocked, Wake wake, Test test) {
     EquivalenceClass.Owner owner = blocked.owner;
     return owner == null
-        ? test.mayServe(wake.lane, requireNonNull(blocked.entry).need(), null, wake.nodes)
-        : test.mayServe(wake.lane, owner.need(), owner.reservation(), wake.nodes);
+        ? test.mayServe(wake.bucket, requireNonNull(blocked.entry).need(), null, wake.nodes)
+        : test.mayServe(wake.bucket, owner.need(), owner.reservation(), wake.nodes);
   }
 
   private void offer(
       NodeState node,
       Map.@Nullable Entry<String, String> label,
-      Map<Lane, List<NodeState>> byLane) {
-    for (Lane lane : lanesByLabel.getOrDefault(label, Set.of())) {
-      if (lane.need().mayFitOn(node, leaf) && lane.suits(node)) {
-        byLane.computeIfAbsent(lane, absent -> new ArrayList<>(2)).add(node);
+      Map<Bucket, List<NodeState>> byBucket) {
+    for (Bucket bucket : bucketsByLabel.getOrDefault(label, Set.of())) {
+      if (bucket.need().mayFitOn(node, leaf) && bucket.suits(node)) {
+        byBucket.computeIfAbsent(bucket, absent -> new ArrayList<>(2)).add(node);
       }
     }
   }
 
   private void push(EquivalenceClass blocked, Wake wake) {
-    Blocked entry = blocked.entry;
+    ClassEntry entry = blocked.entry;
     if (entry != null && blocked.triedAt <= wake.time) {
       push(new SummaryTree.Subtree<>(entry, entry, null, null, 0), wake, false);
     }
   }
 
   private void push(
-      SummaryTree.@Nullable Subtree<Blocked, Blocked> tree, Wake wake, boolean isWholeLane) {
+      SummaryTree.@Nullable Subtree<ClassEntry, ClassEntry> tree,
+      Wake wake,
+      boolean isWholeBucket) {
     if (tree != null) {
-      candidates.add(new Candidate(tree.summary().first(), tree, wake, isWholeLane));
+      candidates.add(new Candidate(tree.summary().first(), tree, wake, isWholeBucket));
     }
   }
 }

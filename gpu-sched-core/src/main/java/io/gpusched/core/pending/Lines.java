@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link Line} of each queue that has waiters, and the way of an event to those that it could
  * help. Room that opens on a node is offered to the lines in the order of service, until it is
- * gone. The other events wake the lanes whose {@link Blocker}s named them.
+ * gone. The other events wake the buckets whose {@link Blocker}s named them.
  */
 final class Lines {
   /** With more opened nodes than this, every line looks at them. */
@@ -84,7 +84,7 @@ final class Lines {
 
   /** Stops its timers, and returns its waiters. It is not to be used again. */
   List<Waiter> dissolve() {
-    byLeaf.values().forEach(line -> line.lanes().forEach(watches::remove));
+    byLeaf.values().forEach(line -> line.buckets().forEach(watches::remove));
     return byLeaf.values().stream().flatMap(line -> line.waiters.stream()).toList();
   }
 
@@ -97,22 +97,22 @@ final class Lines {
 
   /** Has one class tested against the whole cluster. */
   void wake(EquivalenceClass blocked) {
-    Line line = requireNonNull(blocked.lane).line;
+    Line line = requireNonNull(blocked.bucket).line;
     line.wake(blocked);
     awakened(line);
   }
 
-  /** Records that the classes of a lane have changed, and drops it if none is left. */
-  void changed(Lane lane) {
-    if (lane.classes.root() == null) {
-      lane.line.drop(lane);
-      watches.remove(lane);
+  /** Records that the classes of a bucket have changed, and drops it if none is left. */
+  void changed(Bucket bucket) {
+    if (bucket.classes.root() == null) {
+      bucket.line.drop(bucket);
+      watches.remove(bucket);
     }
-    order.changed(lane.line.leaf);
+    order.changed(bucket.line.leaf);
   }
 
-  void watch(Lane lane, Blocker blocker) {
-    watches.add(lane, blocker);
+  void watch(Bucket bucket, Blocker blocker) {
+    watches.add(bucket, blocker);
   }
 
   void on(Event event) {
@@ -134,7 +134,7 @@ final class Lines {
 
   /** Returns the first waiter in the order of service that is worth a try, or null. */
   @Nullable Waiter next(Instant now) {
-    Line.Test test = (lane, need, own, nodes) -> mayServe(lane, need, own, nodes, now);
+    Line.Test test = (bucket, need, own, nodes) -> mayServe(bucket, need, own, nodes, now);
     Waiter next;
     if (byLeaf.size() > 1) {
       next = order.find(this::isWorthAVisit, line -> next(line, test));
@@ -173,32 +173,32 @@ final class Lines {
 
   /** Tests some waiters against the upper bound, and if they fail, watches for what they lack. */
   private boolean mayServe(
-      Lane lane,
+      Bucket bucket,
       Need need,
       @Nullable ReservationState own,
       @Nullable List<NodeState> nodes,
       Instant now) {
-    QueueState leaf = lane.line.leaf;
+    QueueState leaf = bucket.line.leaf;
     if (nodes != null && nodes.size() == 1 && !need.mayFitOn(nodes.get(0), leaf)) {
       return false;
     }
     Blocker blocker = new Blocker();
     UpperBound bound =
-        UpperBound.of(ledger, leaf, lane.selector, need, own, now, victimTimeout, blocker);
+        UpperBound.of(ledger, leaf, bucket.selector, need, own, now, victimTimeout, blocker);
     boolean passes =
-        Lane.passesUnlessRefused(
+        Bucket.passesOrThrows(
             () ->
                 (nodes == null ? bound.hasRoom() : Iterables.any(nodes, bound::hasRoomUsing))
                     && bound.hasQuota());
-    if (!passes && lane.classes.root() != null) {
-      watches.add(lane, blocker);
+    if (!passes && bucket.classes.root() != null) {
+      watches.add(bucket, blocker);
     }
     return passes;
   }
 
-  private void wake(Lane lane) {
-    lane.line.wake(lane, null);
-    awakened(lane.line);
+  private void wake(Bucket bucket) {
+    bucket.line.wake(bucket, null);
+    awakened(bucket.line);
   }
 
   private void awakened(Line line) {

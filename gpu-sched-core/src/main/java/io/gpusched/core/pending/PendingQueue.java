@@ -23,9 +23,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +38,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A new waiter is <i>active</i>, and is tried once. If that fails it is <i>blocked</i>: it joins
  * the {@link EquivalenceClass} of those like it, which is indexed by what it needs in a {@link
- * Lane} of its queue's {@link Line}. From then on only an {@link Event} can have it tried.
+ * Bucket} of its queue's {@link Line}. From then on only an {@link Event} can have it tried.
  */
 public final class PendingQueue {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
@@ -44,9 +46,10 @@ public final class PendingQueue {
   private final Ledger ledger;
   private final Settings settings;
   private final Timers timers;
-  private final Heads heads;
+  private final HeadsOfLine heads;
   private final Map<String, Waiter> byId = new HashMap<>();
   private final Map<EquivalenceClass.Key, EquivalenceClass> classes = new HashMap<>();
+  private final Set<Waiter> failed = new LinkedHashSet<>();
   private Lines lines;
   private long classesMade;
 
@@ -59,11 +62,11 @@ public final class PendingQueue {
     this.timers = timers;
     ledger = planner.ledger();
     settings = planner.settings();
-    heads = new Heads(ledger, emptyCluster, timers, reserveAfter, this::retry);
+    heads = new HeadsOfLine(planner, emptyCluster, timers, reserveAfter, this::retry);
     lines = new Lines(ledger, settings.victimTimeout(), timers);
   }
 
-  public Heads heads() {
+  public HeadsOfLine heads() {
     return heads;
   }
 
@@ -117,6 +120,7 @@ public final class PendingQueue {
       wakeOwnersOn(freed.node());
     } else if (event instanceof Event.NodeChanged changed) {
       wakeOwnersOn(changed.node());
+      List.copyOf(failed).forEach(this::retry);
     } else if (event instanceof Event.ReservationChanged changed) {
       reservationChanged(changed.reservation().workload().id());
     }
@@ -146,6 +150,7 @@ public final class PendingQueue {
     List<Waiter> inLine = lines.dissolve();
     lines = new Lines(ledger, settings.victimTimeout(), timers);
     classes.clear();
+    failed.clear();
     heads.clear();
     for (Waiter waiter : inLine) {
       waiter.blockedIn = null;
@@ -180,12 +185,15 @@ public final class PendingQueue {
     park(waiter, preemptor, blocker, keyOf(preemptor));
   }
 
-  /** Blocks a waiter whose attempt ended in an exception, until any work leaves. */
+  /**
+   * Blocks a waiter whose attempt ended in an exception, until any work leaves or a node changes.
+   */
   public void parkAfterFailure(Waiter waiter, Preemptor preemptor) {
     Blocker unknown = new Blocker();
     unknown.untilRelieved(List.of(new Account(ledger.queues().root(), ResourceIds.GPU)));
     leaveClass(waiter);
     park(waiter, preemptor, unknown, null);
+    failed.add(waiter);
   }
 
   private void park(
@@ -202,17 +210,18 @@ public final class PendingQueue {
     waiter.active = false;
     Demand demand = waiter.demand;
     Demand.Group lacking = blocker.shortOfRoom();
+    ReservationState own = ledger.reservationOf(waiter.id());
+    Preemptor entitled = own == null || own.isByWaiting() ? preemptor : preemptor.awaitingVictims();
     Need need =
         lacking == null
-            ? preemptor.need(demand.leastRoom(), demand.size())
-            : preemptor.need(lacking.shape().room(), lacking.count());
-    ReservationState own = ledger.reservationOf(waiter.id());
+            ? entitled.need(demand.leastRoom(), demand.size())
+            : entitled.need(lacking.shape().room(), lacking.count());
     blocked.owner = own == null ? null : new EquivalenceClass.Owner(own, need);
     Line line = lines.enter(waiter);
-    Lane lane = line.laneFor(NodeSelector.of(demand, need.replica()), ledger.nodes());
-    index(blocked, lane, own == null ? need : need.besideReservation());
+    Bucket bucket = line.bucketFor(NodeSelector.of(demand, need.replica(), ledger), ledger.nodes());
+    index(blocked, bucket, own == null ? need : need.besideReservation());
     line.tried(blocked);
-    lines.watch(lane, blocker);
+    lines.watch(bucket, blocker);
   }
 
   /** Returns null for a waiter that is in a case of its own. */
@@ -255,6 +264,9 @@ public final class PendingQueue {
   }
 
   private void setAside(Waiter waiter) {
+    if (!failed.isEmpty()) {
+      failed.remove(waiter);
+    }
     waiter.active = false;
     leaveClass(waiter);
     retryAt(waiter, null);
@@ -264,36 +276,36 @@ public final class PendingQueue {
     EquivalenceClass blocked = waiter.blockedIn;
     if (blocked != null) {
       blocked.remove(waiter);
-      index(blocked, requireNonNull(blocked.lane), requireNonNull(blocked.entry).need());
+      index(blocked, requireNonNull(blocked.bucket), requireNonNull(blocked.entry).need());
       if (blocked.first() == null) {
         classes.remove(blocked.key);
       }
     }
   }
 
-  /** Files a class in a lane under its present first waiter, or nowhere if it is empty. */
-  private void index(EquivalenceClass blocked, Lane lane, Need need) {
+  /** Files a class in a bucket under its present first waiter, or nowhere if it is empty. */
+  private void index(EquivalenceClass blocked, Bucket bucket, Need need) {
     Waiter first = blocked.first();
-    Blocked before = blocked.entry;
-    Blocked after = first == null ? null : new Blocked(first, blocked, need);
-    Lane old = blocked.lane;
+    ClassEntry before = blocked.entry;
+    ClassEntry after = first == null ? null : new ClassEntry(first, blocked, need);
+    Bucket old = blocked.bucket;
     boolean staysInPlace =
-        lane.equals(old)
+        bucket.equals(old)
             && after != null
-            && Blocked.BY_NEED.compare(requireNonNull(before), after) == 0;
+            && ClassEntry.BY_NEED.compare(requireNonNull(before), after) == 0;
     if (staysInPlace && requireNonNull(before).first().equals(first)) {
       return;
     }
     if (after != null) {
-      lane.classes.put(after);
-      lines.changed(lane);
+      bucket.classes.put(after);
+      lines.changed(bucket);
     }
     if (old != null && !staysInPlace) {
       old.classes.remove(requireNonNull(before));
       lines.changed(old);
     }
     blocked.entry = after;
-    blocked.lane = after == null ? null : lane;
+    blocked.bucket = after == null ? null : bucket;
     heads.replace(before, after);
   }
 }

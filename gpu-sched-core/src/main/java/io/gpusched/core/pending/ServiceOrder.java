@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * then the queue whose first waiter would be first in one line.
  */
 final class ServiceOrder {
-  /** With more lanes than this, a line is taken to have a use for any room. */
-  private static final int MOST_LANES = 8;
+  /** With more buckets than this, a line is taken to have a use for any room. */
+  private static final int MOST_BUCKETS = 8;
 
   /**
    * What some lines could want, so that those which want nothing are passed over together.
@@ -158,12 +158,12 @@ final class ServiceOrder {
   }
 
   private static Interest interestOf(Line line) {
-    if (line.lanes().size() > MOST_LANES) {
+    if (line.buckets().size() > MOST_BUCKETS) {
       return new Interest(line.isAwake(), Room.NONE, Holding.NEVER, true);
     }
     Interest interest = new Interest(line.isAwake(), null, Holding.NO_VICTIM, false);
-    for (Lane lane : line.lanes()) {
-      Need need = lane.need();
+    for (Bucket bucket : line.buckets()) {
+      Need need = bucket.need();
       interest =
           interest.merge(
               new Interest(false, need.replica(), need.priority(), need.mayReclaimIn(line.leaf)));

@@ -11,16 +11,16 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * What the lanes wait for besides room on a node: an account, a time or the veto. When that comes,
- * the lane is woken, and its search registers whatever then stands in the way.
+ * What the buckets wait for besides room on a node: an account, a time or the veto. When that
+ * comes, the bucket is woken, and its search registers whatever then stands in the way.
  */
 final class Watches {
   /**
-   * The lanes that wait for one account to rise, or to fall, and the first level that one awaits.
+   * The buckets that wait for one account to rise, or to fall, and the first level that one awaits.
    */
   private static final class Watch {
     Blocker.Condition condition;
-    final Set<Lane> lanes = new LinkedHashSet<>();
+    final Set<Bucket> buckets = new LinkedHashSet<>();
 
     Watch(Blocker.Condition condition) {
       this.condition = condition;
@@ -28,39 +28,39 @@ final class Watches {
   }
 
   private final Timers timers;
-  private final Consumer<Lane> wake;
+  private final Consumer<Bucket> wake;
   private final Map<QueueState, List<Watch>> byQueue = new HashMap<>();
-  private final Set<Lane> vetoed = new LinkedHashSet<>();
-  private final Set<Lane> reclaiming = new LinkedHashSet<>();
+  private final Set<Bucket> vetoed = new LinkedHashSet<>();
+  private final Set<Bucket> reclaiming = new LinkedHashSet<>();
 
-  Watches(Timers timers, Consumer<Lane> wake) {
+  Watches(Timers timers, Consumer<Bucket> wake) {
     this.timers = timers;
     this.wake = wake;
   }
 
-  void add(Lane lane, Blocker blocker) {
+  void add(Bucket bucket, Blocker blocker) {
     for (Blocker.Condition condition : blocker.conditions()) {
       Watch watch = watchFor(condition);
-      watch.condition = watch.lanes.isEmpty() ? condition : watch.condition.orEarlier(condition);
-      join(lane, watch.lanes);
+      watch.condition = watch.buckets.isEmpty() ? condition : watch.condition.orEarlier(condition);
+      join(bucket, watch.buckets);
     }
     if (blocker.wantsBorrower()) {
-      join(lane, reclaiming);
+      join(bucket, reclaiming);
     }
     if (blocker.wasVetoed()) {
-      join(lane, vetoed);
+      join(bucket, vetoed);
     }
     if (blocker.until() != null) {
-      lane.timer = lane.timer == null ? timers.create(() -> fire(lane)) : lane.timer;
-      lane.timer.setNoLaterThan(blocker.until());
+      bucket.timer = bucket.timer == null ? timers.create(() -> fire(bucket)) : bucket.timer;
+      bucket.timer.setNoLaterThan(blocker.until());
     }
   }
 
-  void remove(Lane lane) {
-    lane.watchedIn.forEach(lanes -> lanes.remove(lane));
-    lane.watchedIn.clear();
-    if (lane.timer != null) {
-      lane.timer.set(null);
+  void remove(Bucket bucket) {
+    bucket.watchedIn.forEach(buckets -> buckets.remove(bucket));
+    bucket.watchedIn.clear();
+    if (bucket.timer != null) {
+      bucket.timer.set(null);
     }
   }
 
@@ -70,23 +70,23 @@ final class Watches {
     }
     for (QueueState queue = leaf; queue != null && !byQueue.isEmpty(); queue = queue.parent()) {
       for (Watch watch : byQueue.getOrDefault(queue, List.of())) {
-        if (!watch.lanes.isEmpty()
+        if (!watch.buckets.isEmpty()
             && watch.condition.rising() == rising
             && watch.condition.isMet()) {
-          List.copyOf(watch.lanes).forEach(this::fire);
+          List.copyOf(watch.buckets).forEach(this::fire);
         }
       }
     }
   }
 
-  /** Wakes the lanes whose victims were vetoed, since the veto sees the work that is stopping. */
+  /** Wakes the buckets whose victims were vetoed, since the veto sees the work that is stopping. */
   void victimsChanged() {
     List.copyOf(vetoed).forEach(this::fire);
   }
 
-  private void fire(Lane lane) {
-    remove(lane);
-    wake.accept(lane);
+  private void fire(Bucket bucket) {
+    remove(bucket);
+    wake.accept(bucket);
   }
 
   private Watch watchFor(Blocker.Condition condition) {
@@ -102,9 +102,9 @@ final class Watches {
     return watch;
   }
 
-  private static void join(Lane lane, Set<Lane> lanes) {
-    if (lanes.add(lane)) {
-      lane.watchedIn.add(lanes);
+  private static void join(Bucket bucket, Set<Bucket> buckets) {
+    if (buckets.add(bucket)) {
+      bucket.watchedIn.add(buckets);
     }
   }
 }

@@ -107,9 +107,9 @@ public final class Planner {
     Instant now = preemptor.now();
     Demand demand = preemptor.demand();
     Proposal proposal;
-    boolean hasPreempted = hasPreempted(demand, now);
+    Preemptor entitled = hasPreempted(demand, now) ? preemptor.awaitingVictims() : preemptor;
     try (Transaction.Trial trial = without(reservationOf(demand))) {
-      proposal = hasPreempted ? null : victimSearch(preemptor, blocker).run();
+      proposal = victimSearch(entitled, blocker).run();
       if (proposal == null && blocker.shortOfRoom() == null) {
         blocker.untilRelieved(demand.leaf().quota().exceededBy(demand.mostCharge()));
       }

@@ -16,6 +16,7 @@ import io.gpusched.preemption.VictimCost;
 import io.gpusched.preemption.VictimVeto;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -73,7 +74,7 @@ public record Settings(
     VictimVeto veto = preemption.veto();
     return fitTest == null && veto == null
         ? List.of()
-        : List.of(
+        : Arrays.asList(
             fitTest == null ? "" : fitTest.equivalenceKey(workload),
             veto == null ? "" : veto.equivalenceKey(workload));
   }

@@ -17,6 +17,7 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -78,7 +79,7 @@ final class Candidates {
       return false;
     }
     if (holding instanceof AllocationState allocation && allocation.isStopping()) {
-      return !allocation.isOverdue(now, victimTimeout);
+      return tierLimit() > Need.FREE_ROOM_ONLY && !allocation.isOverdue(now, victimTimeout);
     }
     Workload workload = holding.workload();
     if (!workload.isPreemptible()
@@ -140,22 +141,45 @@ final class Candidates {
     return true;
   }
 
+  /** Returns whether any of them runs or is a reservation, and so would lose something. */
+  boolean includeVictims() {
+    return Iterators.any(
+        Iterators.concat(running(ledger.queues().root()), ledger.reservations().iterator()),
+        this::contains);
+  }
+
   private Iterator<Holding> under(QueueState queue) {
+    if (tierLimit() == Need.FREE_ROOM_ONLY) {
+      return Collections.emptyIterator();
+    }
     Iterator<Holding> leaving =
         Iterators.filter(
             Iterators.concat(
                 ledger.allocations().stopping().iterator(), ledger.reservations().iterator()),
             holding -> queue.contains(holding.demand().leaf()));
-    Iterator<Holding> running =
-        Iterators.concat(
-            Iterators.transform(
-                belowTierLimit().entrySet().iterator(),
-                level -> newestFirst(level.getKey(), level.getValue(), queue)));
-    return Iterators.filter(Iterators.concat(leaving, running), this::contains);
+    return Iterators.filter(Iterators.concat(leaving, running(queue)), this::contains);
+  }
+
+  private Iterator<Holding> running(QueueState queue) {
+    return Iterators.concat(
+        Iterators.transform(
+            belowTierLimit().entrySet().iterator(),
+            level -> newestFirst(level.getKey(), level.getValue(), queue)));
+  }
+
+  /** Returns whether the oldest of some work in one leaf has yet to have its minimum runtime. */
+  private boolean isTooYoung(AllocationState oldest) {
+    Duration minRuntime = oldest.demand().leaf().minRuntime();
+    Instant mature = oldest.value().startedAt().plus(minRuntime);
+    if (minRuntime.isZero() || !mature.isAfter(now)) {
+      return false;
+    }
+    blocker.until(mature);
+    return true;
   }
 
   private Map<Integer, Map<QueueState, NavigableSet<AllocationState>>> belowTierLimit() {
-    return tierLimit() == Need.NO_VICTIMS
+    return tierLimit() <= Need.NO_VICTIMS
         ? Map.of()
         : ledger
             .allocations()
@@ -163,13 +187,16 @@ final class Candidates {
             .headMap(Ints.saturatedCast(tierLimit()), tierLimit() == Holding.NEVER);
   }
 
-  /** Merges the leaves within reach at one priority, and never enters the others. */
+  /** Merges the leaves that may have victims at one priority, and never enters the others. */
   private Iterator<AllocationState> newestFirst(
       int priority, Map<QueueState, NavigableSet<AllocationState>> leaves, QueueState queue) {
     List<Iterator<AllocationState>> reached = new ArrayList<>();
     leaves.forEach(
         (leaf, allocations) -> {
-          if (queue.contains(leaf) && entitlement.reaches(leaf, priority)) {
+          if (queue.contains(leaf)
+              && entitlement.reaches(leaf, priority)
+              && !isTooYoung(allocations.last())
+              && !entitlement.isAllProtectedIn(leaf)) {
             reached.add(allocations.iterator());
           }
         });

@@ -69,7 +69,7 @@ final class Entitlement {
     }
     long[] charge = need.charge();
     for (QueueState queue = leaf;
-        queue != null && priority != Need.NO_VICTIMS;
+        queue != null && priority > Need.NO_VICTIMS;
         queue = queue.parent()) {
       if (queue.hasGuarantee() && (merged ? mayApply(queue, charge) : applies(queue, charge))) {
         int passed = firstPassed(queue, own, charge, charge);
@@ -141,9 +141,21 @@ final class Entitlement {
     return false;
   }
 
+  /** Returns true if a guarantee plainly protects all the running work in a leaf. */
+  boolean isAllProtectedIn(QueueState other) {
+    for (QueueState queue = other;
+        other.hasOnlyGpuWork() && !queue.contains(leaf);
+        queue = requireNonNull(queue.parent())) {
+      if (queue.guarantee()[ResourceIds.GPU] > 0 && !queue.borrows()) {
+        return protects(queue, queue.guarantee(), NOTHING);
+      }
+    }
+    return false;
+  }
+
   /**
-   * Returns whether, with {@code latest} gone too, one of the victims would be covered on its side
-   * if it alone were put back.
+   * * Returns whether, with {@code latest} gone too, one of the victims would be covered on its
+   * side if it alone were put back.
    */
   boolean isAnyProtected(List<Holding> victims, Holding latest) {
     for (QueueState queue = latest.demand().leaf();

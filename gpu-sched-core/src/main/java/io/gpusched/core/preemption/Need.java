@@ -24,7 +24,12 @@ import org.jspecify.annotations.Nullable;
 public record Need(
     Room replica, int replicas, long[] charge, long priority, @Nullable Duration timeLimit) {
   /** The priority of a workload that may take only room that needs no victim. */
-  public static final long NO_VICTIMS = Holding.NO_VICTIM + 1;
+  public static final long NO_VICTIMS = Holding.NO_VICTIM + 2;
+
+  /**
+   * The priority of one that has its victims, and may not even wait for room that is being vacated.
+   */
+  static final long FREE_ROOM_ONLY = Holding.NO_VICTIM + 1;
 
   /** Returns this for a workload whose own reservation may make up any room and quota it lacks. */
   public Need besideReservation() {
@@ -33,7 +38,7 @@ public record Need(
 
   /** Returns whether it could ever reclaim a guarantee, from this leaf. */
   public boolean mayReclaimIn(QueueState leaf) {
-    return priority != NO_VICTIMS && leaf.isUnderGuarantee();
+    return priority > NO_VICTIMS && leaf.isUnderGuarantee();
   }
 
   /** Returns false if the index of room shows at a glance that a node has none for a replica. */

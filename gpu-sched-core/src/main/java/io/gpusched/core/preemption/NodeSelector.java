@@ -3,25 +3,29 @@ package io.gpusched.core.preemption;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Room;
 import io.gpusched.workload.Constraints;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The constraints of a workload that depend only on a node's definition, and its limit of replicas
  * on one node. Workloads with equal selectors can use the same nodes.
  *
  * @param usesDevices whether the GPU models in the constraints apply
+ * @param group the anti-affinity group, if it may have members that run already
  */
-public record NodeSelector(Constraints constraints, boolean usesDevices) {
+public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullable String group) {
   /** Returns the selector for those replicas of a workload that need some room. */
-  public static NodeSelector of(Demand demand, Room replica) {
+  public static NodeSelector of(Demand demand, Room replica, Ledger ledger) {
     Constraints all = demand.workload().constraints();
-    // The name of the group plays no part, and would only keep equal selectors apart.
+    // The name of a group that is one workload's alone would only keep equal selectors apart.
     return new NodeSelector(
         all.group().isEmpty() ? all : all.toBuilder().group("any").build(),
-        replica.usesDevices() && !all.gpuModels().isEmpty());
+        replica.usesDevices() && !all.gpuModels().isEmpty(),
+        ledger.demands().sharedGroupOf(demand.workload()));
   }
 
   /** Returns whether a node suits. It runs the workload's node filter. */
@@ -42,6 +46,12 @@ public record NodeSelector(Constraints constraints, boolean usesDevices) {
   /** Returns a number of replicas that some room on one node cannot pass. */
   public int mostCopies(Room room, Room replica) {
     return Math.min(room.mostCopiesOf(replica), constraints.maxPerNode().orElse(Integer.MAX_VALUE));
+  }
+
+  /** Returns whether a node is of a kind that suits. It runs no user code. */
+  public boolean mayMatch(NodeState node) {
+    return (!usesDevices || hasModel(node))
+        && node.node().labels().entrySet().containsAll(constraints.nodeLabels().entrySet());
   }
 
   private boolean hasModel(NodeState node) {

@@ -14,13 +14,20 @@ import org.jspecify.annotations.Nullable;
  */
 public record Preemptor(
     Demand demand, Instant now, @Nullable Reason barred, boolean preemptedBefore) {
+  /** Returns it as it is once it has victims: it takes no more, and reserves no other room. */
+  public Preemptor awaitingVictims() {
+    return new Preemptor(demand, now, Reason.AWAITING_RELEASE, preemptedBefore);
+  }
+
   /** Returns what it needs, counting only some of its replicas. */
   public Need need(Room replica, int replicas) {
     return new Need(
         replica,
         replicas,
         demand.leastCharge(),
-        barred == null ? demand.workload().priority() : Need.NO_VICTIMS,
+        barred == null
+            ? demand.workload().priority()
+            : barred.equals(Reason.AWAITING_RELEASE) ? Need.FREE_ROOM_ONLY : Need.NO_VICTIMS,
         demand.workload().timeLimit().orElse(null));
   }
 }

@@ -33,9 +33,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tests whether a {@link Need} could be met if all that it may take were gone. A workload that
  * fails the test cannot be served in any way, and one that passes may still fail a real attempt,
- * since the test ignores anti-affinity and the host's hooks. It leaves the ledger as it was.
+ * since the test ignores the host's hooks and the finer rules. It leaves the ledger as it was.
  */
 public final class UpperBound {
+  /** After this many nodes in vain, it is worth asking whether there is any victim at all. */
+  private static final int NODES_BEFORE_DOUBT = 16;
+
   private final Ledger ledger;
   private final NodeSelector selector;
   private final Need need;
@@ -127,6 +130,7 @@ public final class UpperBound {
     Set<NodeState> found = new HashSet<>();
     Deque<NodeState> uncounted = new ArrayDeque<>();
     long hoped = 0;
+    int offered = 0;
     for (Booking booking : own == null ? List.<Booking>of() : own.bookings()) {
       if (found.add(booking.node())) {
         uncounted.add(booking.node());
@@ -153,6 +157,10 @@ public final class UpperBound {
       if (found.add(node)) {
         uncounted.add(node);
         hoped += indexedCopies(node);
+        // The index knows nothing of minimum runtimes and fences, or of who may take from whom.
+        if (++offered == NODES_BEFORE_DOUBT && !candidates.includeVictims()) {
+          levels = domain.levelsHolding(need.replica(), Need.NO_VICTIMS, false);
+        }
       }
     }
   }
@@ -183,6 +191,7 @@ public final class UpperBound {
     int add(NodeState node) {
       List<Holding> gone = new ArrayList<>();
       List<Booking> limited = new ArrayList<>();
+      int places = selector.constraints().maxPerNode().orElse(Integer.MAX_VALUE);
       for (Booking booking : node.bookings()) {
         Holding owner = requireNonNull(booking.owner());
         if (isOwnOrLent(owner) || candidates.contains(owner)) {
@@ -190,10 +199,16 @@ public final class UpperBound {
           if (devicesEach > 0 && limiterOf(booking) != null) {
             limited.add(booking);
           }
+        } else if (owner instanceof AllocationState
+            && booking.demand().antiAffinityGroup().equals(selector.group())) {
+          places--;
         }
       }
+      if (places <= 0 || (gone.isEmpty() && !node.levels().get(0).room().holds(need.replica()))) {
+        return 0;
+      }
       Room room = node.roomWithout(gone::contains);
-      int here = selector.mostCopies(room, need.replica());
+      int here = Math.min(places, selector.mostCopies(room, need.replica()));
       int devices = room.wholeDevices();
       if (here > 0 && !limited.isEmpty()) {
         ReclaimLimit onNode = new ReclaimLimit();

@@ -86,9 +86,8 @@ public final class VictimSearch {
 
   /** Returns the best proposal found, or null. */
   public @Nullable Proposal run() {
-    // The bound needs the index of room, which costs upkeep. With nothing to take, it is worth that
-    // only if it can tell the blocker something new: which replicas lack room, or that quota is
-    // moot.
+    // With nothing to take the answer is known, and the index of room need not catch up. The bound
+    // still runs for a mixed gang or a queue at its max, so that the blocker says what is lacking.
     boolean boundIsNeedless =
         context.candidates().arePlainlyNone()
             && demand.isUniform()
@@ -119,7 +118,7 @@ public final class VictimSearch {
       bound =
           new UpperBound(
               placer.ledger(),
-              NodeSelector.of(demand, replica),
+              NodeSelector.of(demand, replica, placer.ledger()),
               preemptor.need(replica, group.count()),
               own,
               context.candidates());

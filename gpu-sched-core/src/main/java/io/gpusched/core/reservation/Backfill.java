@@ -6,6 +6,7 @@ import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
+import io.gpusched.core.preemption.Need;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -19,7 +20,15 @@ public final class Backfill {
   /** Returns a place in room that the workload's time limit gives back in time, or null. */
   public static @Nullable Proposal find(GangPlacer placer, Demand demand, Instant now) {
     Duration limit = demand.workload().timeLimit().orElse(null);
-    return limit == null ? null : find(placer, demand, lender -> lender.admitsBackfill(limit, now));
+    // Lifting every lender is dear, and the lowest levels of the index count their room as free.
+    boolean mayFit =
+        limit != null
+            && !placer.ledger().reservations().isEmpty()
+            && placer
+                .domainOf(demand)
+                .levelsHolding(demand.leastRoom(), Need.NO_VICTIMS, false)
+                .hasNext();
+    return mayFit ? find(placer, demand, lender -> lender.admitsBackfill(limit, now)) : null;
   }
 
   /** Returns a place in the room of some reservations, with those that it needs, or null. */

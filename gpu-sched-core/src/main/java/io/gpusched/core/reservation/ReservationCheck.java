@@ -11,6 +11,7 @@ import io.gpusched.core.placement.ReplicaPlacer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tests whether reservations can still be honored. It leaves the ledger as it was. */
@@ -46,13 +47,15 @@ public final class ReservationCheck {
       ledger.reservations().forEach(transaction::lift);
       List<ReservationState> sound = new ArrayList<>();
       for (ReservationState reservation : ledger.reservations()) {
-        boolean fits = reservation.demand().hasQueue() && fitsOnceAwaitedLeave(reservation);
+        boolean fits =
+            reservation.demand().hasQueue()
+                && passesOrThrows(() -> fitsOnceAwaitedLeave(reservation));
         (fits ? sound : broken).add(reservation);
       }
       // Each fits alone. Where they no longer fit together, those made by preemption come first.
       sound.sort(Comparator.comparing(ReservationState::isByWaiting));
       for (ReservationState reservation : sound) {
-        if (fitsAsItsAwaitedLeave(reservation)) {
+        if (passesOrThrows(() -> fitsAsItsAwaitedLeave(reservation))) {
           transaction.putBack(reservation);
         } else {
           broken.add(reservation);
@@ -74,6 +77,15 @@ public final class ReservationCheck {
       }
       ledger.reservations().forEach(transaction::lift);
       return fitsOnceAwaitedLeave(reservation);
+    }
+  }
+
+  /** A reservation whose owner's hook throws is left as it is. That owner's attempt reports it. */
+  private static boolean passesOrThrows(BooleanSupplier test) {
+    try {
+      return test.getAsBoolean();
+    } catch (RuntimeException e) {
+      return true;
     }
   }
 

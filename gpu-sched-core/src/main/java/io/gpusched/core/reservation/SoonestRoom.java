@@ -59,7 +59,7 @@ public final class SoonestRoom {
     ledger = placer.ledger();
     hardest = demand.groups().get(0);
     leastRoom = demand.leastRoom();
-    selector = NodeSelector.of(demand, leastRoom);
+    selector = NodeSelector.of(demand, leastRoom, ledger);
     exceeded = demand.leaf().quota().exceededBy(demand.mostCharge());
   }
 

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
@@ -17,13 +19,14 @@ import io.gpusched.scheduler.Scheduler;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Supplier;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +46,9 @@ final class ReservationDeadlines {
   /** Whether a change that no fit test allowed may have left a reservation without its room. */
   private boolean inDoubt;
 
+  /** The nodes whose new labels can upset only the reservations on them. */
+  private final Set<NodeState> relabelled = new LinkedHashSet<>();
+
   ReservationDeadlines(
       Planner planner, PendingQueue pending, Timers timers, SchedulerSettings settings) {
     this.planner = planner;
@@ -56,7 +62,11 @@ final class ReservationDeadlines {
     if (event instanceof Event.ReservationChanged change) {
       reschedule(change.reservation());
     } else if (event instanceof Event.NodeChanged change) {
-      inDoubt |= change.node().hasReservations();
+      if (change.labelsOnly() && change.node().hasReservations()) {
+        relabelled.add(change.node());
+      } else {
+        inDoubt |= change.node().hasReservations();
+      }
     } else if (event instanceof Event.Imposed imposed) {
       Holding holding = imposed.holding();
       inDoubt |=
@@ -77,8 +87,14 @@ final class ReservationDeadlines {
    * @param afterSteps takes in what was done
    */
   void settle(Instant now, Runnable afterSteps) {
+    if (!relabelled.isEmpty()) {
+      inDoubt = inDoubt || !relabelled.stream().allMatch(this::honorsItsReservations);
+      relabelled.clear();
+    }
     if (inDoubt && !ledger.reservations().isEmpty()) {
-      guarded(planner.reservationCheck()::broken, List.<ReservationState>of())
+      planner
+          .reservationCheck()
+          .broken()
           .forEach(broken -> ledger.actions().cancel(broken, Reason.ROOM_LOST));
       afterSteps.run();
     }
@@ -95,11 +111,21 @@ final class ReservationDeadlines {
       }
     }
     for (ReservationState reservation : ready) {
-      if (!guarded(() -> planner.startFrom(reservation, now), false)) {
+      if (!passes(() -> planner.startFrom(reservation, now))) {
         ledger.actions().cancel(reservation, Reason.ROOM_LOST);
       }
     }
     afterSteps.run();
+  }
+
+  private boolean honorsItsReservations(NodeState node) {
+    for (Booking booking : List.copyOf(node.bookings())) {
+      if (booking.owner() instanceof ReservationState held
+          && !passes(() -> planner.reservationCheck().canBeHonored(held))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private void expire(ReservationState reservation, Instant now) {
@@ -156,14 +182,14 @@ final class ReservationDeadlines {
   }
 
   /**
-   * Runs a search that may call the host's hooks. The owner's own attempt reports what they throw.
+   * Runs a test that may call the host's hooks. The owner's own attempt reports what they throw.
    */
-  private static <T> T guarded(Supplier<T> search, T onFailure) {
+  private static boolean passes(BooleanSupplier test) {
     try {
-      return search.get();
+      return test.getAsBoolean();
     } catch (RuntimeException e) {
       LOG.debug("A policy, filter or hook threw while a reservation was tested", e);
-      return onFailure;
+      return false;
     }
   }
 }

@@ -32,7 +32,7 @@ class NoTraceTest {
 
   @Provide
   Arbitrary<RandomHost.World> worlds() {
-    return RandomHost.World.arbitrary();
+    return RandomHost.World.arbitrary(6);
   }
 
   @Property(seed = "3")

@@ -31,9 +31,9 @@ final class RandomHost {
 
   /** What a host has to choose from. The same workloads come again and again, as real ones do. */
   record World(List<Node> nodes, List<QueueTree> trees, List<Workload> patterns, long seed) {
-    static Arbitrary<World> arbitrary() {
+    static Arbitrary<World> arbitrary(int mostNodes) {
       return Combinators.combine(
-              ClusterArbitraries.clusters(6),
+              ClusterArbitraries.clusters(mostNodes),
               Arbitraries.frequencyOf(
                       Tuple.of(1, Arbitraries.just(QueueTree.automatic())),
                       Tuple.of(7, ClusterArbitraries.queueTrees()))
@@ -66,7 +66,11 @@ final class RandomHost {
     this.hooks = hooks;
     random = new Random(world.seed);
     setQueues(world.trees.get(0));
-    world.nodes.forEach(scheduler::putNode);
+    world.nodes.forEach(
+        node -> scheduler.putNode(node.toBuilder().label("host", node.name()).build()));
+    for (int n = 0; n < 3 * world.nodes.size(); n++) {
+      submit(workload("w" + ++made));
+    }
   }
 
   /** Makes one call, or now and then many, and returns the decisions of the round that follows. */
@@ -103,6 +107,9 @@ final class RandomHost {
         String neighbour = "w" + (made + random.nextInt(8) - 2);
         workload.constraints(Constraints.builder().group(neighbour).maxPerNode(1).build());
       }
+      case 9, 10 ->
+          workload.constraints(
+              Constraints.builder().nodeLabel("host", any(world.nodes).name()).build());
       default -> {}
     }
     return workload.build();
@@ -134,7 +141,7 @@ final class RandomHost {
   }
 
   private void submit(Workload workload) {
-    if (waiting.size() >= MOST_WAITING) {
+    if (waiting.size() >= MOST_WAITING + world.nodes.size()) {
       withdraw(any(List.copyOf(waiting.keySet())));
     }
     if (queues.accepts(workload.queue()) && scheduler.submit(workload)) {

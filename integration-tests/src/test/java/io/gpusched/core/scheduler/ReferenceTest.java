@@ -31,7 +31,18 @@ class ReferenceTest {
 
   @Provide
   Arbitrary<RandomHost.World> worlds() {
-    return RandomHost.World.arbitrary();
+    return RandomHost.World.arbitrary(6);
+  }
+
+  @Provide
+  Arbitrary<RandomHost.World> largerWorlds() {
+    return RandomHost.World.arbitrary(40);
+  }
+
+  /** The indexes work otherwise once many nodes open at once, or a queue has many buckets. */
+  @Property(seed = "4", tries = 8)
+  void onLargerClusters(@ForAll("largerWorlds") RandomHost.World world) {
+    compare(world, Settings.DEFAULT, new Hooks(false));
   }
 
   @Property(seed = "1")

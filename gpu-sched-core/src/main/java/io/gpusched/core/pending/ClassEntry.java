@@ -10,9 +10,9 @@ import java.util.Comparator;
  * @param first the waiter that is first in line, and {@code of} its class
  * @param need what no waiter among them needs less than
  */
-record Blocked(Waiter first, EquivalenceClass of, Need need) {
+record ClassEntry(Waiter first, EquivalenceClass of, Need need) {
   /** Puts similar needs side by side, so that a summary says much about all under it. */
-  static final Comparator<Blocked> BY_NEED =
+  static final Comparator<ClassEntry> BY_NEED =
       (one, other) -> {
         int order = Integer.compare(one.need.replicas(), other.need.replicas());
         order = order != 0 ? order : Room.compare(one.need.replica(), other.need.replica());
@@ -20,9 +20,9 @@ record Blocked(Waiter first, EquivalenceClass of, Need need) {
       };
 
   @SuppressWarnings("ReferenceEquality") // Merging returns one of the two needs if it can.
-  Blocked merge(Blocked other) {
-    Blocked earlier = Waiter.IN_LINE.compare(first, other.first) <= 0 ? this : other;
+  ClassEntry merge(ClassEntry other) {
+    ClassEntry earlier = Waiter.IN_LINE.compare(first, other.first) <= 0 ? this : other;
     Need least = need.merge(other.need);
-    return least == earlier.need ? earlier : new Blocked(earlier.first, earlier.of, least);
+    return least == earlier.need ? earlier : new ClassEntry(earlier.first, earlier.of, least);
   }
 }

@@ -16,22 +16,22 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The blocked waiters of one leaf that can use the same nodes, indexed by what they need. */
-final class Lane {
+final class Bucket {
   final Line line;
   final NodeSelector selector;
 
   /** A label that all its nodes have, under which its line files it, or null if they need none. */
   final Map.@Nullable Entry<String, String> label;
 
-  final SummaryTree<Blocked, Blocked> classes =
-      new SummaryTree<>(Blocked.BY_NEED, Function.identity(), Blocked::merge);
+  final SummaryTree<ClassEntry, ClassEntry> classes =
+      new SummaryTree<>(ClassEntry.BY_NEED, Function.identity(), ClassEntry::merge);
 
   /** The sets of {@link Watches} that it is in. */
-  final Set<Set<Lane>> watchedIn = Sets.newIdentityHashSet();
+  final Set<Set<Bucket>> watchedIn = Sets.newIdentityHashSet();
 
   Timers.@Nullable Timer timer;
 
-  Lane(Line line, NodeSelector selector, NodeTable nodes) {
+  Bucket(Line line, NodeSelector selector, NodeTable nodes) {
     this.line = line;
     this.selector = selector;
     // The rarest label lets the fewest nodes disturb it.
@@ -42,11 +42,14 @@ final class Lane {
   }
 
   boolean suits(NodeState node) {
-    return passesUnlessRefused(() -> selector.matches(node));
+    return passesOrThrows(() -> selector.matches(node));
   }
 
-  /** Runs a test that calls a node filter. If that throws, the waiter's attempt is to report it. */
-  static boolean passesUnlessRefused(BooleanSupplier test) {
+  /**
+   * Runs a test that calls a node filter. If that throws, even an error, the waiter is tried after
+   * all, and its attempt reports it.
+   */
+  static boolean passesOrThrows(BooleanSupplier test) {
     try {
       return test.getAsBoolean();
     } catch (RuntimeException | Error e) {

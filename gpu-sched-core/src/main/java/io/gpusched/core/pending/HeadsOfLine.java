@@ -5,12 +5,16 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Room;
 import io.gpusched.core.planning.EmptyCluster;
+import io.gpusched.core.planning.Planner;
+import io.gpusched.core.preemption.NodeSelector;
+import io.gpusched.workload.Constraints;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Iterator;
@@ -29,10 +33,10 @@ import org.jspecify.annotations.Nullable;
  * Knows which waiter is at the head of each queue, and has it tried when it has been there long
  * enough to reserve. Work that could never fit is not a head, nor is work that has its victims.
  */
-public final class Heads {
+public final class HeadsOfLine {
   /** The blocked classes of one queue, and its head. */
   private final class Head {
-    final NavigableSet<Blocked> inLine =
+    final NavigableSet<ClassEntry> inLine =
         new TreeSet<>((one, other) -> Waiter.IN_LINE.compare(one.first(), other.first()));
     final Timers.Timer timer = timers.create(this::retry);
     final String queue;
@@ -40,7 +44,7 @@ public final class Heads {
     Instant dueAt = Instant.MAX;
 
     /** The entry that was last shown to fit an empty cluster, and on which nodes. */
-    @Nullable Blocked shownToFit;
+    @Nullable ClassEntry shownToFit;
 
     Set<String> fitsOn = Set.of();
 
@@ -56,6 +60,7 @@ public final class Heads {
   }
 
   private final Ledger ledger;
+  private final boolean hasFitTest;
   private final EmptyCluster emptyCluster;
   private final Timers timers;
   private final @Nullable Duration reserveAfter;
@@ -64,7 +69,7 @@ public final class Heads {
   private final Set<Head> changed = new LinkedHashSet<>();
 
   /** The classes that were passed over, which a change to a node may make heads after all. */
-  private final Set<Blocked> tooLarge = new LinkedHashSet<>();
+  private final Set<ClassEntry> tooLarge = new LinkedHashSet<>();
 
   /** The heads that found no room to reserve. */
   private final Set<Head> withoutRoom = new LinkedHashSet<>();
@@ -72,13 +77,14 @@ public final class Heads {
   /** The heads whose reservation lapsed, by the work that has to end before they reserve again. */
   private final SetMultimap<AllocationState, Head> lapsed = LinkedHashMultimap.create();
 
-  Heads(
-      Ledger ledger,
+  HeadsOfLine(
+      Planner planner,
       EmptyCluster emptyCluster,
       Timers timers,
       @Nullable Duration reserveAfter,
       Consumer<Waiter> retry) {
-    this.ledger = ledger;
+    ledger = planner.ledger();
+    hasFitTest = planner.settings().fitTest() != null;
     this.emptyCluster = emptyCluster;
     this.timers = timers;
     this.reserveAfter = reserveAfter;
@@ -139,7 +145,7 @@ public final class Heads {
   }
 
   /** Records that a class has come, gone or got another first waiter. */
-  void replace(@Nullable Blocked before, @Nullable Blocked after) {
+  void replace(@Nullable ClassEntry before, @Nullable ClassEntry after) {
     if (reserveAfter == null) {
       return;
     }
@@ -163,7 +169,7 @@ public final class Heads {
 
   void on(Event event) {
     if (event instanceof Event.NodeChanged change) {
-      nodeChanged(change.node());
+      nodeChanged(change);
       retryThoseWithoutRoom();
     } else if (event instanceof Event.ReservationChanged change) {
       ReservationState reservation = change.reservation();
@@ -190,9 +196,12 @@ public final class Heads {
     }
   }
 
-  private void nodeChanged(NodeState node) {
+  private void nodeChanged(Event.NodeChanged change) {
+    NodeState node = change.node();
     for (Head head : byQueue.values()) {
-      if (head.fitsOn.isEmpty() || head.fitsOn.contains(node.name())) {
+      if (head.shownToFit != null
+          && (head.fitsOn.isEmpty() || head.fitsOn.contains(node.name()))
+          && concerns(change, head.shownToFit)) {
         head.shownToFit = null;
         changed.add(head);
       }
@@ -200,16 +209,30 @@ public final class Heads {
     if (!tooLarge.isEmpty() && node.takesWork()) {
       Room empty = node.roomWithout(holding -> true);
       tooLarge.stream()
-          .filter(entry -> empty.holds(entry.first().demand.leastRoom()))
+          .filter(entry -> concerns(change, entry) && couldUse(entry.first().demand, node, empty))
           .toList()
           .forEach(entry -> replace(entry, entry));
     }
   }
 
+  private boolean concerns(Event.NodeChanged change, ClassEntry entry) {
+    Constraints constraints = entry.first().workload().constraints();
+    return !change.labelsOnly()
+        || hasFitTest
+        || !constraints.nodeLabels().isEmpty()
+        || constraints.sameLabel().isPresent()
+        || constraints.nodeFilter().isPresent();
+  }
+
+  private boolean couldUse(Demand demand, NodeState node, Room empty) {
+    Room least = demand.leastRoom();
+    return empty.holds(least) && NodeSelector.of(demand, least, ledger).mayMatch(node);
+  }
+
   @SuppressWarnings("ReferenceEquality") // A class gets a new entry whenever its case changes.
   private @Nullable Waiter firstThatMayLead(Head head) {
-    for (Iterator<Blocked> each = head.inLine.iterator(); each.hasNext(); ) {
-      Blocked entry = each.next();
+    for (Iterator<ClassEntry> each = head.inLine.iterator(); each.hasNext(); ) {
+      ClassEntry entry = each.next();
       Waiter waiter = entry.first();
       ReservationState own = ledger.reservationOf(waiter.id());
       if (waiter.hookFailed || (own != null && !own.isByWaiting())) {
