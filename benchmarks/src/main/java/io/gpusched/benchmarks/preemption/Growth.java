@@ -10,7 +10,7 @@ enum Growth implements Probe {
   PRIORITY(
       "priorityMicros", "microseconds to plan and reserve for an 8-GPU replica, by priority", 300),
   RECLAIM("reclaimMicros", "the same, reclaiming a guarantee", 300),
-  FIRST_PLAN("firstPlanMicros", "microseconds for the stand-alone planner on a new snapshot", 50),
+  FIRST_PLAN("firstPlanMicros", "microseconds for the stand-alone planner on a new snapshot", 10),
   NEXT_PLAN("nextPlanMicros", "the same for each further preemptor, with snapshot.with(plan)", 50),
   EDITED_PLAN(
       "editedPlanMicros",

@@ -25,7 +25,9 @@ record PinnedReplay() implements Probe {
   private static final int[] GPUS = {1, 1, 1, 2, 4, 8};
   private static final double MEAN_SECONDS = 3600;
   private static final double LOAD = 0.85;
-  private static final Duration SAMPLING_TIME = Duration.ofSeconds(5);
+
+  /** Long enough for the compiler to be done before the large size is measured. */
+  private static final Duration SAMPLING_TIME = Duration.ofSeconds(15);
 
   @Override
   public void measure(Output output) {

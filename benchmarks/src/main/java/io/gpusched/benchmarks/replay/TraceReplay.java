@@ -2,7 +2,9 @@ package io.gpusched.benchmarks.replay;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpusched.benchmarks.Figures;
 import io.gpusched.benchmarks.release.Probe;
+import io.gpusched.benchmarks.release.Sampling;
 import io.gpusched.core.Schedulers;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.testkit.Simulation;
@@ -16,10 +18,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Replays a trace twice on a scheduler with every default: in a cold JVM, and then in a warm one.
+ * Replays a trace on a scheduler with every default: once in a cold JVM, and then until it is warm.
  */
 record TraceReplay(PlainTrace plain) implements Probe {
   private static final int JOBS = 25_000;
+  private static final Duration SAMPLING_TIME = Duration.ofSeconds(10);
 
   @Override
   public void measure(Output output) {
@@ -37,7 +40,8 @@ record TraceReplay(PlainTrace plain) implements Probe {
     double scale = (double) JOBS / trace.jobs().size();
     String label = "seconds in the scheduler for 25,000 jobs, ";
     output.add("ColdSeconds", label + "cold JVM", seconds(cold.schedulingTime()) * scale);
-    output.add("WarmSeconds", label + "warm JVM", schedulingSeconds(trace) * scale);
+    double[] warm = Sampling.take(() -> schedulingSeconds(trace), SAMPLING_TIME, 100);
+    output.add("WarmSeconds", label + "warm JVM", Figures.median(warm) * scale);
   }
 
   static double schedulingSeconds(Trace trace) {
