@@ -2,7 +2,6 @@ package io.gpusched.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
 
@@ -23,7 +22,6 @@ import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
@@ -31,12 +29,12 @@ import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectMapper;
 
-/** The released manual's programs run on today's library, and the released sample files open. */
-@EnabledIfSystemProperty(
-    named = "gpusched.release",
-    matches = ".+",
-    disabledReason = ".ci/check-release unpacks the released commit and runs this")
-class ReleaseTest {
+/**
+ * The released manual's programs run on today's library, and the released sample files open. The
+ * name keeps it out of the default tests, since {@code .ci/check-release} must unpack the release
+ * first.
+ */
+class ReleaseCheck {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
   /** A statement whose comment gives its value, as in {@code a.fitsIn(b); // true}. */
@@ -112,7 +110,9 @@ class ReleaseTest {
 
   private void check(Snippet snippet) throws Exception {
     snippet.compile(scratch, Jvm.CLASS_PATH);
-    assumeFalse(snippet.text().contains("KubernetesScheduler"), "compiled, but needs a cluster");
+    if (snippet.text().contains("KubernetesScheduler")) {
+      return; // It would connect to the reader's own cluster, so compiling is the whole check.
+    }
     Snippet runnable = forThisMachine(snippet);
     try (URLClassLoader loader = runnable.load(scratch)) {
       if (runnable.className().endsWith("Test")) {
