@@ -53,6 +53,19 @@ class NoTraceTest {
   }
 
   @Test
+  void aPreviewThatDisplacesAReservationKeepsTheOrderOfThoseThatShareAVictim() {
+    Host host = Host.of(1, 8).run(job("victim", 8));
+    host.submit(job("first", 4).priority(5));
+    host.submit(job("second", 4).priority(7));
+    host.scheduler.preview(job("curious", 4).priority(6).build());
+
+    host.scheduler.stopFailed(host.allocation("victim").id());
+
+    assertThat(host.schedule())
+        .containsExactly("unreserve first victim-stayed", "unreserve second victim-stayed");
+  }
+
+  @Test
   void aRefusedSubmitKeepsNoResourceName() {
     assertNoNameIsKeptBy(
         name ->

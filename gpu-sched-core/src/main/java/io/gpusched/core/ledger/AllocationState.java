@@ -63,7 +63,7 @@ public final class AllocationState extends Holding {
     return endsAt;
   }
 
-  /** Returns the reservations that wait for it. */
+  /** Returns the reservations that wait for it, oldest first. */
   public List<ReservationState> awaitedBy() {
     return awaitedBy;
   }
@@ -105,6 +105,7 @@ public final class AllocationState extends Holding {
     all.remove(reservation);
     if (awaited) {
       all.add(reservation);
+      all.sort(OLDEST_FIRST); // A rollback adds one again, and must not change the order.
     }
     awaitedBy = List.copyOf(all);
   }
