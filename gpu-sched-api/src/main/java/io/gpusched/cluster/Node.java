@@ -23,6 +23,7 @@ public final class Node {
 
   private final String name;
   private final Resources resources;
+  private final Resources capacity;
   private final List<Gpu> gpus;
   private final Map<String, String> labels;
   private final boolean cordoned;
@@ -40,6 +41,7 @@ public final class Node {
     Checks.range("GPUs of node " + name, gpus.size(), 0, MAX_GPUS);
     requireDistinct("id", Gpu::id);
     requireDistinct("index", Gpu::index);
+    capacity = resources.toBuilder().amount(Resources.GPU, 1000L * gpus.size()).build();
   }
 
   private void requireDistinct(String field, Function<Gpu, Object> value) {
@@ -74,7 +76,7 @@ public final class Node {
 
   /** Returns {@link #resources()}, with 1000 of {@code gpu} for each device, healthy or not. */
   public Resources capacity() {
-    return resources.toBuilder().amount(Resources.GPU, 1000L * gpus.size()).build();
+    return capacity;
   }
 
   /** Returns the devices, by index. */

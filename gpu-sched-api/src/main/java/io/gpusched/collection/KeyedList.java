@@ -83,7 +83,7 @@ public final class KeyedList<V> extends AbstractList<V> implements RandomAccess 
     return edited(key, old -> null);
   }
 
-  /** Returns what differs from another list, in no fixed order. */
+  /** Returns what differs from another list: removals first, and then the rest in order. */
   @SuppressWarnings("ReferenceEquality") // A map that two lists share holds no difference.
   public List<Change<V>> changesSince(KeyedList<V> earlier) {
     List<Change<V>> changes = new ArrayList<>();
@@ -105,6 +105,9 @@ public final class KeyedList<V> extends AbstractList<V> implements RandomAccess 
             });
       }
     }
+    // A reader that follows the list's own order is several times quicker on a large one.
+    changes.sort(
+        Comparator.comparingLong(change -> change.after == null ? -1 : change.after.position));
     return changes;
   }
 

@@ -87,7 +87,10 @@ public interface Scheduler {
   /** Returns the clock that it reads, on which {@link #nextWakeUp()} lies. */
   InstantSource clock();
 
-  /** Returns when time alone could next change a decision, as of the last {@link #schedule()}. */
+  /**
+   * Returns a time before which time alone changes no decision, as of the last {@link #schedule()},
+   * or empty if it never will. A round at that time may find nothing to do.
+   */
   Optional<Instant> nextWakeUp();
 
   /**

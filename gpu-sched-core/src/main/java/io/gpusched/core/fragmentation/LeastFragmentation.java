@@ -78,9 +78,7 @@ public final class LeastFragmentation implements Ranking {
   @Override
   public double nodeScore(NodeState node, Shape shape) {
     classes.catchUp();
-    // Read from the node itself and not from its class, since this defines what the index must
-    // find.
-    NodeValue value = new NodeValue(ranked.get().model, node.kind(), node);
+    NodeValue value = valueOf(node);
     double score = (double) value.nodeScore(node, shape);
     return (score - (double) (value.isOpenedBy(shape) ? openingCost() : 0)) / NodeValue.GPU;
   }
@@ -88,13 +86,21 @@ public final class LeastFragmentation implements Ranking {
   @Override
   public double deviceScore(NodeState node, int device, Shape shape, int claimIndex) {
     classes.catchUp();
-    NodeClass nodeClass = classes.classOf(node);
+
     GpuClaim claim = shape.claim(claimIndex);
     long score =
-        claim.isWhole() && nodeClass.kind.isUniform()
+        claim.isWhole() && node.kind().isUniform()
             ? 0
-            : ranked.get().model.valueOf(nodeClass, node).deviceScore(node, device, shape, claim);
+            : valueOf(node).deviceScore(node, device, shape, claim);
     return (double) (score - unusedInLinkGroup(node, device)) / NodeValue.GPU;
+  }
+
+  NodeValue valueOf(NodeState node) {
+    return model().valueOf(classes.classOf(node), node);
+  }
+
+  DemandModel model() {
+    return ranked.get().model;
   }
 
   /** Between equal devices, those of the link group that is most used go first. */

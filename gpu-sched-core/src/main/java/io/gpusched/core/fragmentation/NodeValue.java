@@ -41,6 +41,10 @@ final class NodeValue {
   /** What every score starts from: the value before the replica comes, and the tie-breaks. */
   private final double base;
 
+  // A scan of a few nodes asks each class about one shape, again and again.
+  private @Nullable Shape lastShape;
+  private long lastScore;
+
   NodeValue(DemandModel model, NodeKind kind, NodeState node) {
     this.model = model;
     this.kind = kind;
@@ -78,6 +82,14 @@ final class NodeValue {
    * if resources or devices are plainly lacking. Claims are weighed one at a time.
    */
   long nodeScore(NodeState node, Shape shape) {
+    if (!shape.equals(lastShape)) {
+      lastScore = score(node, shape);
+      lastShape = shape;
+    }
+    return lastScore;
+  }
+
+  private long score(NodeState node, Shape shape) {
     int claims = shape.claimCount();
     if (!Fit.hasResources(node, shape)
         || (claims == 1 && shape.claim(0).count() > 1 && !Fit.hasDevices(node, shape))) {

@@ -63,10 +63,13 @@ public final class Booking {
 
   /** Returns the booking that an assignment describes, on no devices if it names none. */
   static Booking described(NodeState node, Demand demand, Assignment assignment) {
-    int[][] devices =
-        assignment.gpuIdsByClaim().stream()
-            .map(ids -> ids.stream().mapToInt(node::deviceWithId).toArray())
-            .toArray(int[][]::new);
+    List<List<String>> claims = assignment.gpuIdsByClaim();
+    int[][] devices = new int[claims.size()][];
+    for (int claim = 0; claim < devices.length; claim++) {
+      List<String> ids = claims.get(claim);
+      devices[claim] = new int[ids.size()];
+      Arrays.setAll(devices[claim], at -> node.deviceWithId(ids.get(at)));
+    }
     return described(node, demand, assignment, devices);
   }
 

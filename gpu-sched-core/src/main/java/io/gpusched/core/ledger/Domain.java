@@ -1,6 +1,7 @@
 package io.gpusched.core.ledger;
 
 import io.gpusched.core.tree.SummaryTree;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -93,11 +94,17 @@ public final class Domain {
               RoomLevel.MOST_PROMISING,
               level -> new Offer(level.room(), level.reclaimed(), level.tier()),
               Offer::merge);
-      changed = new LinkedHashSet<>(nodes);
+      changed = new LinkedHashSet<>();
+      List<RoomLevel> all = new ArrayList<>();
+      for (NodeState node : nodes) {
+        indexed.put(node, levelsOf(node));
+        all.addAll(levelsOf(node));
+      }
+      index.setAll(all);
     }
     for (Iterator<NodeState> each = changed.iterator(); each.hasNext(); each.remove()) {
       NodeState node = each.next();
-      List<RoomLevel> levels = node.takesWork() ? node.levels() : List.of();
+      List<RoomLevel> levels = levelsOf(node);
       List<RoomLevel> old = Objects.requireNonNullElse(indexed.put(node, levels), List.of());
       for (RoomLevel level : old) {
         if (!levels.contains(level)) {
@@ -111,5 +118,9 @@ public final class Domain {
       }
     }
     return index;
+  }
+
+  private static List<RoomLevel> levelsOf(NodeState node) {
+    return node.takesWork() ? node.levels() : List.of();
   }
 }

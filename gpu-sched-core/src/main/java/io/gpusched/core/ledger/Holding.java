@@ -22,6 +22,7 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
 
   private final Demand demand;
   private final Instant since;
+  private final long tier;
   final long serial;
   private List<Booking> bookings;
   private long[] charge;
@@ -32,6 +33,7 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
   Holding(List<Booking> bookings, Instant since, long serial) {
     this.demand = bookings.get(0).demand();
     this.since = since;
+    tier = workload().isPreemptible() ? workload().priority() : NEVER;
     this.serial = serial;
     this.bookings = bookings;
     charge = Booking.charge(bookings);
@@ -65,15 +67,14 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
    * if it is not preemptible.
    */
   public long tier() {
-    return workload().isPreemptible() ? workload().priority() : NEVER;
+    return tier;
   }
 
   /** Returns false only if its own leaf's guarantee protects it, as of the last search. */
   boolean mayBeBorrowed() {
     QueueState leaf = demand.leaf();
     boolean guaranteed = charge[ResourceIds.GPU] > 0 && leaf.guarantee()[ResourceIds.GPU] > 0;
-    return workload().isPreemptible()
-        && (!guaranteed || leaf.knownToBorrow || this instanceof ReservationState);
+    return tier != NEVER && (!guaranteed || leaf.knownToBorrow || this instanceof ReservationState);
   }
 
   /** Returns whether it is an allocation that has been told to stop. */

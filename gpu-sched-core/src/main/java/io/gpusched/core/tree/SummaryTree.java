@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -55,6 +56,11 @@ public final class SummaryTree<E, S> {
     root = with(root, element);
   }
 
+  /** Replaces all the elements, much faster than adding them one by one. */
+  public void setAll(List<E> elements) {
+    root = balanced(elements.stream().sorted(order).toList());
+  }
+
   public void remove(E element) {
     root = without(root, element);
   }
@@ -95,6 +101,20 @@ public final class SummaryTree<E, S> {
         }
       }
     };
+  }
+
+  private @Nullable Subtree<E, S> balanced(List<E> sorted) {
+    if (sorted.isEmpty()) {
+      return null;
+    }
+    int middle = sorted.size() / 2;
+    // The largest of that many mixed numbers would be about this, so later edits keep the balance.
+    int largest = (int) (Integer.MAX_VALUE - (1L << Integer.SIZE) / (sorted.size() + 1));
+    return subtree(
+        sorted.get(middle),
+        largest,
+        balanced(sorted.subList(0, middle)),
+        balanced(sorted.subList(middle + 1, sorted.size())));
   }
 
   private Subtree<E, S> with(@Nullable Subtree<E, S> tree, E element) {

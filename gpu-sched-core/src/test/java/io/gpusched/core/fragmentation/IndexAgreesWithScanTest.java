@@ -2,6 +2,7 @@ package io.gpusched.core.fragmentation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -138,6 +139,12 @@ class IndexAgreesWithScanTest {
             .as("%s for %s", ranking, demand.workload())
             .isSameAs(
                 Scan.best(ledger.nodes().all(), fits, node -> ranking.nodeScore(node, shape)));
+      }
+      for (NodeState node : Iterables.filter(ledger.nodes().all(), fits::test)) {
+        NodeValue ofItsClass = learner.valueOf(node);
+        NodeValue ofItsOwn = new NodeValue(learner.model(), node.kind(), node);
+        assertThat(ofItsClass.nodeScore(node, shape)).isEqualTo(ofItsOwn.nodeScore(node, shape));
+        assertThat(ofItsClass.isOpenedBy(shape)).isEqualTo(ofItsOwn.isOpenedBy(shape));
       }
       Ranking followed = rankings.get(random.nextInt(rankings.size()));
       NodeState node = followed.best(shape, fits);

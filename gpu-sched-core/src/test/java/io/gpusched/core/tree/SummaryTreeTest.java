@@ -8,11 +8,13 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 
 class SummaryTreeTest {
@@ -23,10 +25,12 @@ class SummaryTreeTest {
 
   @Property(seed = "1", tries = 200)
   void itFindsWhatAFilterOfASortedSetFinds(
+      @ForAll @Size(max = 20) Set<@IntRange(max = 40) Integer> first,
       @ForAll List<@IntRange(min = -40, max = 40) Integer> edits,
       @ForAll @IntRange(max = 9) int leastDigit) {
     SummaryTree<Integer, Integer> tree = newTree();
-    NavigableSet<Integer> plain = new TreeSet<>();
+    NavigableSet<Integer> plain = new TreeSet<>(first);
+    tree.setAll(List.copyOf(first));
     for (int edit : edits) {
       if (edit < 0) {
         tree.remove(-edit);
