@@ -19,6 +19,8 @@ module io.gpusched.api {
   exports io.gpusched.collection to
       io.gpusched.core;
   exports io.gpusched.check to
+      io.gpusched.cli,
       io.gpusched.core,
+      io.gpusched.io,
       io.gpusched.simulator;
 }

@@ -1,4 +1,5 @@
 /** The scheduler, its service, policies and the preemption planner. It brings in the gate. */
+@SuppressWarnings("module") // The simulator is built after this module.
 module io.gpusched.core {
   requires transitive io.gpusched.api;
   requires transitive io.gpusched.gate;
@@ -6,4 +7,6 @@ module io.gpusched.core {
   requires org.slf4j;
 
   exports io.gpusched.core;
+  exports io.gpusched.core.baseline to
+      io.gpusched.simulator;
 }

@@ -16,7 +16,9 @@ public interface Explanation {
   /** Returns the whole explanation in words. The wording may change between releases. */
   String message();
 
-  /** Returns the path of the queue whose maximum is in the way, if one is. */
+  /**
+   * Returns the path of the queue whose {@code max} or {@code maxPerUser} is in the way, if one is.
+   */
   Optional<String> limitingQueue();
 
   /** Returns by how much the workload would pass that maximum. */

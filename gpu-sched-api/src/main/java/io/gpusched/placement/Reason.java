@@ -20,6 +20,12 @@ public final class Reason {
   /** It would pass the maximum of a queue. */
   public static final Reason QUEUE_LIMIT = new Reason("queue-limit");
 
+  /** It would pass what a queue allows each user. */
+  public static final Reason USER_LIMIT = new Reason("user-limit");
+
+  /** It is not preemptible, and would take for good what other queues are guaranteed. */
+  public static final Reason GUARANTEED_TO_OTHERS = new Reason("guaranteed-to-others");
+
   /** The nodes lack free room. As a reason for no victims: the possible ones free too little. */
   public static final Reason NO_ROOM = new Reason("no-room");
 
@@ -32,7 +38,7 @@ public final class Reason {
   /** It has a reservation, and waits for the work in it to be released. */
   public static final Reason AWAITING_RELEASE = new Reason("awaiting-release");
 
-  /** Its last launch failed, and it is not tried again yet. */
+  /** Its last launch failed, or its GPUs were often reclaimed, and it is not tried again yet. */
   public static final Reason BACKING_OFF = new Reason("backing-off");
 
   /** A search ran out of its budget, so a solution may exist. */
@@ -52,6 +58,9 @@ public final class Reason {
 
   /** No victims: those it needs are within their queue's guarantee. */
   public static final Reason PROTECTED = new Reason("protected");
+
+  /** No victims: its queue would then have more than its fair share beside theirs. */
+  public static final Reason FAIR_SHARE = new Reason("fair-share");
 
   /**
    * No victims: those it needs have not had their minimum runtime, or could not be stopped lately.
@@ -76,7 +85,7 @@ public final class Reason {
   /** A reservation ended because a victim overstayed the timeout, or could not be stopped. */
   public static final Reason VICTIM_STAYED = new Reason("victim-stayed");
 
-  /** A reservation made by waiting ended because none of the work that it waited for did. */
+  /** A reservation made by waiting gave way to other work, since it had stalled or kept no GPU. */
   public static final Reason LAPSED = new Reason("lapsed");
 
   /** A reservation ended because its owner got another, as by preempting after it had waited. */

@@ -7,16 +7,31 @@ import io.gpusched.resource.Limits;
 import io.gpusched.resource.Resources;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** One queue of a {@link QueueTree}, with the queues below it. Immutable. */
 public final class QueueSpec {
+  /** What the children of a queue may take from each other by preemption. */
+  public enum Reclaim {
+    /** Only what a child is guaranteed. */
+    GUARANTEES,
+    /** Also what a sibling uses beyond its fair share. */
+    FAIR_SHARE
+  }
+
   private final String name;
   private final Resources guaranteed;
   private final Limits max;
+  private final Limits maxPerUser;
   private final double weight;
+  private final Reclaim reclaim;
+  private final Optional<Boolean> provisional;
   private final boolean fence;
   private final Optional<Duration> preemptionDelay;
   private final Optional<Duration> minRuntime;
@@ -27,7 +42,10 @@ public final class QueueSpec {
     name = builder.name;
     guaranteed = builder.guaranteed;
     max = builder.max;
+    maxPerUser = builder.maxPerUser;
     weight = builder.weight;
+    reclaim = builder.reclaim;
+    provisional = builder.provisional;
     fence = builder.fence;
     preemptionDelay = builder.preemptionDelay;
     minRuntime = builder.minRuntime;
@@ -52,11 +70,14 @@ public final class QueueSpec {
         builder(name)
             .guaranteed(guaranteed)
             .max(max)
+            .maxPerUser(maxPerUser)
+            .reclaim(reclaim)
             .weight(weight)
             .fence(fence)
             .children(children);
     builder.preemptionDelay = preemptionDelay;
     builder.minRuntime = minRuntime;
+    builder.provisional = provisional;
     return builder;
   }
 
@@ -73,6 +94,26 @@ public final class QueueSpec {
   /** Returns what no start may take the queue past. */
   public Limits max() {
     return max;
+  }
+
+  /**
+   * Returns what no start may take any one user past, in this queue and those below it together.
+   */
+  public Limits maxPerUser() {
+    return maxPerUser;
+  }
+
+  /** Returns what its children may take from each other. */
+  public Reclaim reclaim() {
+    return reclaim;
+  }
+
+  /**
+   * Returns whether its work may start provisionally in the reserved room of others, and others in
+   * its own. If empty, the parent's holds, or else true.
+   */
+  public Optional<Boolean> provisional() {
+    return provisional;
   }
 
   /** Returns its claim, against its siblings, on what lies beyond the guarantees. */
@@ -102,8 +143,27 @@ public final class QueueSpec {
     return children;
   }
 
+  /** Returns the resources that its guarantee and its maxima name, sorted. */
+  public Set<String> resourceNames() {
+    Set<String> names = new TreeSet<>(guaranteed.names());
+    names.addAll(max.asMap().keySet());
+    names.addAll(maxPerUser.asMap().keySet());
+    return Collections.unmodifiableSet(names);
+  }
+
   private List<Object> fields() {
-    return List.of(name, guaranteed, max, weight, fence, preemptionDelay, minRuntime, children);
+    return List.of(
+        name,
+        guaranteed,
+        max,
+        maxPerUser,
+        weight,
+        reclaim,
+        provisional,
+        fence,
+        preemptionDelay,
+        minRuntime,
+        children);
   }
 
   @Override
@@ -118,11 +178,13 @@ public final class QueueSpec {
 
   @Override
   public String toString() {
-    return "%s[guaranteed %s, max %s%s%s]"
+    return "%s[guaranteed %s, max %s%s%s%s%s]"
         .formatted(
             name,
             guaranteed,
             max,
+            maxPerUser.asMap().isEmpty() ? "" : ", maxPerUser " + maxPerUser,
+            reclaim == Reclaim.FAIR_SHARE ? ", fair share" : "",
             fence ? ", fence" : "",
             children.isEmpty() ? "" : ", " + children);
   }
@@ -132,7 +194,10 @@ public final class QueueSpec {
     private final String name;
     private Resources guaranteed = Resources.none();
     private Limits max = Limits.unlimited();
+    private Limits maxPerUser = Limits.unlimited();
     private double weight = 1;
+    private Reclaim reclaim = Reclaim.GUARANTEES;
+    private Optional<Boolean> provisional = Optional.empty();
     private boolean fence;
     private Optional<Duration> preemptionDelay = Optional.empty();
     private Optional<Duration> minRuntime = Optional.empty();
@@ -145,15 +210,40 @@ public final class QueueSpec {
       this.name = name;
     }
 
-    /** Sets {@link QueueSpec#guaranteed()}. */
+    /**
+     * Sets {@link QueueSpec#guaranteed()}. Here and in the maxima, {@code gpu/MODEL} and {@code
+     * gpu-memory} count too, and other usual spellings of GPUs become {@code gpu}.
+     *
+     * @throws IllegalArgumentException if a name looks like GPUs, but would count nothing
+     */
     public Builder guaranteed(Resources guaranteed) {
-      this.guaranteed = requireNonNull(guaranteed, "guaranteed");
+      Resources.Builder usual = Resources.builder();
+      usual("guaranteed", requireNonNull(guaranteed, "guaranteed").asMap()).forEach(usual::amount);
+      this.guaranteed = usual.build();
       return this;
     }
 
     /** Sets {@link QueueSpec#max()}. */
     public Builder max(Limits max) {
-      this.max = requireNonNull(max, "max");
+      this.max = usual("max", max);
+      return this;
+    }
+
+    /** Sets {@link QueueSpec#maxPerUser()}. */
+    public Builder maxPerUser(Limits max) {
+      maxPerUser = usual("maxPerUser", max);
+      return this;
+    }
+
+    /** Sets {@link QueueSpec#reclaim()}. The default is {@link Reclaim#GUARANTEES}. */
+    public Builder reclaim(Reclaim reclaim) {
+      this.reclaim = requireNonNull(reclaim, "reclaim");
+      return this;
+    }
+
+    /** Sets {@link QueueSpec#provisional()}. */
+    public Builder provisional(boolean allowed) {
+      provisional = Optional.of(allowed);
       return this;
     }
 
@@ -199,6 +289,16 @@ public final class QueueSpec {
     /** Returns the queue. {@link QueueTree#of} checks it against the rest of its tree. */
     public QueueSpec build() {
       return new QueueSpec(this);
+    }
+
+    private Limits usual(String field, Limits limits) {
+      Limits.Builder usual = Limits.builder();
+      usual(field, requireNonNull(limits, field).asMap()).forEach(usual::amount);
+      return usual.build();
+    }
+
+    private Map<String, Long> usual(String field, Map<String, Long> amounts) {
+      return Checks.about(field + " of queue " + name, () -> QuotaNames.usual(amounts));
     }
   }
 }

@@ -1,12 +1,17 @@
 package io.gpusched.queue;
 
 import io.gpusched.check.Checks;
+import io.gpusched.check.Spelling;
+import io.gpusched.cluster.Gpu;
 import io.gpusched.resource.Limits;
 import io.gpusched.resource.Resources;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +58,7 @@ public final class QueueTree {
    *
    * @throws IllegalArgumentException naming the queue and the rule, if siblings share a name, a
    *     guarantee or a maximum passes a maximum above it, children are guaranteed more than their
-   *     parent, or the tree is too deep or too large
+   *     parent, amounts by GPU model contradict the total, or the tree is too deep or too large
    */
   public static QueueTree of(List<QueueSpec> queues) {
     boolean rooted = queues.size() == 1 && queues.get(0).name().equals(ROOT);
@@ -101,6 +106,41 @@ public final class QueueTree {
     return isAutomatic() ? !relative.equals(ROOT) : queue != null && queue.children().isEmpty();
   }
 
+  /**
+   * Returns a sentence for each amount that these devices leave without effect: one for a GPU model
+   * that none has, with the nearest that one has, or for GPU memory where a size is unknown.
+   */
+  public List<String> warningsFor(Collection<Gpu> devices) {
+    Set<String> models = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    devices.stream().flatMap(gpu -> gpu.model().stream()).sorted().forEach(models::add);
+    boolean allSized = devices.stream().allMatch(gpu -> gpu.memoryBytes().isPresent());
+    Map<String, String> byName = new LinkedHashMap<>();
+    byPath.forEach(
+        (path, queue) -> {
+          for (String name : queue.resourceNames()) {
+            String model =
+                name.substring(QuotaNames.isModel(name) ? Resources.GPU_MODEL_PREFIX.length() : 0);
+            if (QuotaNames.isModel(name) && !models.contains(model)) {
+              byName.computeIfAbsent(
+                  name,
+                  first ->
+                      "queue "
+                          + path
+                          + ": no node has the GPU model "
+                          + Checks.quote(model)
+                          + (models.isEmpty()
+                              ? ""
+                              : ". The nearest is "
+                                  + Checks.quote(Spelling.nearest(model, models))));
+            } else if (name.equals(Resources.GPU_MEMORY) && !allSized) {
+              byName.putIfAbsent(
+                  name, "queue " + path + ": GPUs of unknown size count for no " + name);
+            }
+          }
+        });
+    return List.copyOf(byName.values());
+  }
+
   /** Records a queue and those below it, and returns what they are guaranteed together. */
   private Resources addChecked(QueueSpec queue, String path, Limits above) {
     if (byPath.put(path, queue) != null) {
@@ -122,7 +162,21 @@ public final class QueueTree {
               inherited.amount(name, bound);
             });
     Limits max = inherited.build();
-    if (!max.allows(queue.guaranteed())) {
+    checkModels(path, "max", queue.max(), max);
+    checkModels(path, "maxPerUser", queue.maxPerUser(), queue.maxPerUser());
+    if (queue.reclaim() == QueueSpec.Reclaim.FAIR_SHARE
+        && queue.children().isEmpty()
+        && !path.equals(ROOT)) {
+      throw broken(
+          path, "it has no children to reclaim their fair share. Set reclaim on its parent");
+    }
+    long own = Checks.about("queue " + path, () -> QuotaNames.gpuMillis(queue.guaranteed()));
+    long total = queue.guaranteed().gpuMillis();
+    if (total > 0 && own > total) {
+      throw broken(
+          path, "its guarantees by model add up to more than gpu in " + queue.guaranteed());
+    }
+    if (!max.allows(withTotal(path, queue.guaranteed()))) {
       throw broken(path, "its guarantee " + queue.guaranteed() + " passes the max " + max);
     }
     Resources below = Resources.none();
@@ -142,7 +196,31 @@ public final class QueueTree {
     if (!max.allows(below)) {
       throw broken(path, "its children are guaranteed " + below + ", more than the max " + max);
     }
-    return below.max(queue.guaranteed());
+    return withTotal(path, below.max(queue.guaranteed()));
+  }
+
+  /** Returns amounts in which {@code gpu} counts the GPUs that are named by model too. */
+  private static Resources withTotal(String path, Resources amounts) {
+    long gpus = Checks.about("queue " + path, () -> QuotaNames.gpuMillis(amounts));
+    return amounts.toBuilder().amount(Resources.GPU, gpus).build();
+  }
+
+  private static void checkModels(String path, String field, Limits own, Limits binding) {
+    long total = binding.get(Resources.GPU).orElse(Long.MAX_VALUE);
+    own.asMap()
+        .forEach(
+            (name, bound) -> {
+              if (QuotaNames.isModel(name) && bound > total) {
+                throw broken(
+                    path,
+                    "its %s of %s for %s passes the total of %s for gpu"
+                        .formatted(
+                            field,
+                            Resources.format(name, bound),
+                            name,
+                            Resources.format(Resources.GPU, total)));
+              }
+            });
   }
 
   private static IllegalArgumentException broken(String path, String rule) {

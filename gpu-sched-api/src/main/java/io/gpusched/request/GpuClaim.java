@@ -35,11 +35,14 @@ public final class GpuClaim {
     MAIN
   }
 
+  /** A whole device, in the unit of {@link #shareMicros()}. */
+  public static final int WHOLE_MICROS = 1_000_000;
+
   private static final int WHOLE_MILLIS = 1000;
 
   private final int count;
   private final boolean whole;
-  private final int shareMillis;
+  private final int shareMicros;
   private final OptionalLong memoryBytes;
   private final OptionalInt memoryShareMillis;
   private final Optional<String> vendor;
@@ -48,12 +51,12 @@ public final class GpuClaim {
   private GpuClaim(Builder builder) {
     count = builder.count;
     whole = builder.whole;
-    shareMillis = builder.shareMillis;
+    shareMicros = builder.shareMicros;
     memoryBytes = builder.memoryBytes;
     memoryShareMillis = builder.memoryShareMillis;
     vendor = builder.vendor;
     stage = builder.stage;
-    if (whole && (shareMillis > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
+    if (whole && (shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
       throw new IllegalArgumentException("a claim on whole GPUs cannot name a share or memory");
     }
   }
@@ -85,7 +88,8 @@ public final class GpuClaim {
 
   /** Returns a builder that starts from this claim. */
   public Builder toBuilder() {
-    Builder builder = builder().count(count).whole(whole).shareMillis(shareMillis).stage(stage);
+    Builder builder = builder().count(count).whole(whole).stage(stage);
+    builder.shareMicros = shareMicros;
     builder.memoryBytes = memoryBytes;
     builder.memoryShareMillis = memoryShareMillis;
     builder.vendor = vendor;
@@ -102,9 +106,17 @@ public final class GpuClaim {
     return whole;
   }
 
-  /** Returns the compute taken on each device, in thousandths: 1000 if whole. */
+  /** Returns the compute taken on each device, in millionths. */
+  public int shareMicros() {
+    return whole ? WHOLE_MICROS : shareMicros;
+  }
+
+  /**
+   * Returns the same in thousandths, as a queue is charged: 1000 if whole. It is rounded down, but
+   * is 0 only if no compute is taken.
+   */
   public int shareMillis() {
-    return whole ? WHOLE_MILLIS : shareMillis;
+    return shareMicros() == 0 ? 0 : Math.max(1, shareMicros() / 1000);
   }
 
   /** Returns the memory named for each device, if it was given in bytes. */
@@ -134,9 +146,14 @@ public final class GpuClaim {
 
   /** Returns the memory taken on {@code gpu}. What a share implies is rounded down. */
   public long memoryBytesOn(Gpu gpu) {
-    return memoryBytes.isPresent()
-        ? memoryBytes.getAsLong()
-        : gpu.memoryBytes().orElse(0) * memoryShareMillis.orElse(shareMillis()) / WHOLE_MILLIS;
+    if (memoryBytes.isPresent()) {
+      return memoryBytes.getAsLong();
+    }
+    long size = gpu.memoryBytes().orElse(0);
+    long micros =
+        memoryShareMillis.isPresent() ? 1000L * memoryShareMillis.getAsInt() : shareMicros();
+    // In two parts, since the plain product could pass 64 bits.
+    return size / WHOLE_MICROS * micros + size % WHOLE_MICROS * micros / WHOLE_MICROS;
   }
 
   @Override
@@ -144,7 +161,7 @@ public final class GpuClaim {
     return other instanceof GpuClaim that
         && count == that.count
         && whole == that.whole
-        && shareMillis == that.shareMillis
+        && shareMicros == that.shareMicros
         && memoryBytes.equals(that.memoryBytes)
         && memoryShareMillis.equals(that.memoryShareMillis)
         && vendor.equals(that.vendor)
@@ -154,14 +171,14 @@ public final class GpuClaim {
   @Override
   public int hashCode() {
     return Objects.hash(
-        count, whole, shareMillis, memoryBytes, memoryShareMillis, vendor, stage.name());
+        count, whole, shareMicros, memoryBytes, memoryShareMillis, vendor, stage.name());
   }
 
   @Override
   public String toString() {
     StringJoiner slice = new StringJoiner(" and ").setEmptyValue(whole ? "whole" : "slot");
-    if (shareMillis > 0) {
-      slice.add(Quantities.formatMillis(shareMillis));
+    if (shareMicros > 0) {
+      slice.add(BigDecimal.valueOf(shareMicros, 6).stripTrailingZeros().toPlainString());
     }
     memoryBytes.ifPresent(bytes -> slice.add(Quantities.format(bytes)));
     memoryShareMillis.ifPresent(
@@ -177,7 +194,7 @@ public final class GpuClaim {
   public static final class Builder {
     private int count = 1;
     private boolean whole;
-    private int shareMillis;
+    private int shareMicros;
     private OptionalLong memoryBytes = OptionalLong.empty();
     private OptionalInt memoryShareMillis = OptionalInt.empty();
     private Optional<String> vendor = Optional.empty();
@@ -197,21 +214,25 @@ public final class GpuClaim {
       return this;
     }
 
-    /** Sets the compute share, from 0 to 1. Its decimal form is rounded up to a thousandth. */
+    /**
+     * Sets the compute share, from 0 to 1. It is rounded down to a millionth, so that three thirds
+     * fit, but not to 0.
+     */
     public Builder share(double share) {
       if (!(share >= 0 && share <= 1)) {
         throw Checks.invalid("GPU share", "from 0 to 1", share);
       }
-      // Nine places absorb binary noise, so that 0.1 + 0.2 is 300 thousandths and not 301.
-      BigDecimal millis =
-          BigDecimal.valueOf(share * WHOLE_MILLIS).setScale(9, RoundingMode.HALF_UP);
-      return shareMillis(
-          Math.max(share > 0 ? 1 : 0, millis.setScale(0, RoundingMode.CEILING).intValue()));
+      // Six more places absorb binary noise, so that 0.7 + 0.1 is 800,000 millionths and not
+      // 799,999.
+      BigDecimal micros =
+          BigDecimal.valueOf(share * WHOLE_MICROS).setScale(6, RoundingMode.HALF_UP);
+      shareMicros = Math.max(share > 0 ? 1 : 0, micros.intValue());
+      return this;
     }
 
     /** Sets the compute share in thousandths. */
     public Builder shareMillis(int millis) {
-      shareMillis = Checks.range("GPU share in thousandths", millis, 0, WHOLE_MILLIS);
+      shareMicros = 1000 * Checks.range("GPU share in thousandths", millis, 0, WHOLE_MILLIS);
       return this;
     }
 

@@ -4,6 +4,7 @@ import io.gpusched.check.Checks;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.LongBinaryOperator;
@@ -13,9 +14,10 @@ import org.jspecify.annotations.Nullable;
  * Exact amounts by name: a request, a usage or a capacity. An absent name is 0; for "absent is
  * unlimited", see {@link Limits}. Immutable.
  *
- * <p>{@code cpu} and {@code gpu} are counted in thousandths, {@code memory} in bytes, and any other
- * name in whole units. No amount is negative. Arithmetic that would leave the range from 0 to
- * {@code Long.MAX_VALUE} throws an {@link ArithmeticException} that names the resource.
+ * <p>{@code cpu}, {@code gpu} and {@code gpu/MODEL} are counted in thousandths, {@code memory} and
+ * {@code gpu-memory} in bytes, and any other name in whole units. No amount is negative. Arithmetic
+ * that would leave the range from 0 to {@code Long.MAX_VALUE} throws an {@link ArithmeticException}
+ * that names the resource.
  */
 public final class Resources {
   /** Processors, in thousandths of a core. */
@@ -26,6 +28,12 @@ public final class Resources {
 
   /** GPUs, in thousandths of a device. */
   public static final String GPU = "gpu";
+
+  /** In a queue's quota, the memory of GPUs, in bytes. */
+  public static final String GPU_MEMORY = "gpu-memory";
+
+  /** In a queue's quota, this and a model, as in {@code gpu/H100}, count GPUs of that model. */
+  public static final String GPU_MODEL_PREFIX = "gpu/";
 
   private static final Resources NONE = new Resources(new String[0], new long[0]);
 
@@ -61,6 +69,13 @@ public final class Resources {
   /** Returns an amount of a resource as a quantity: {@code 1.5} for 1500 of {@code cpu}. */
   public static String format(String name, long amount) {
     return Units.isInMillis(name) ? Quantities.formatMillis(amount) : Quantities.format(amount);
+  }
+
+  /**
+   * Returns the name that a quota counts GPUs of a model under. It is the same for any letter case.
+   */
+  public static String gpuModel(String model) {
+    return GPU_MODEL_PREFIX + model.strip().toUpperCase(Locale.ROOT);
   }
 
   /** Returns a builder with every amount at 0. */

@@ -9,7 +9,10 @@ final class Units {
   private Units() {}
 
   static boolean isInMillis(String name) {
-    return name.equals(Resources.CPU) || name.equals(Resources.GPU);
+    return name.equals(Resources.CPU)
+        || name.equals(Resources.GPU)
+        || name.regionMatches(
+            true, 0, Resources.GPU_MODEL_PREFIX, 0, Resources.GPU_MODEL_PREFIX.length());
   }
 
   static long parse(String name, String quantity) {

@@ -34,6 +34,11 @@ public interface Decision {
 
     /** Returns whether it borrows reserved room, which its time limit gives back in time. */
     boolean isBackfill();
+
+    /** Returns whether it borrows reserved room, and is preempted when the owner can start. */
+    default boolean isProvisional() {
+      return allocation().isProvisional();
+    }
   }
 
   /** Stop the workload, then release the allocation. To run it again, submit it after that. */

@@ -22,6 +22,8 @@ public final class Allocation {
   private final Instant startedAt;
   private final Optional<Instant> checkpointedAt;
   private final Optional<Instant> stoppingSince;
+  private final boolean provisional;
+  private final int earlierPreemptions;
 
   private Allocation(Builder builder) {
     id = builder.id;
@@ -30,6 +32,8 @@ public final class Allocation {
     startedAt = builder.startedAt;
     checkpointedAt = builder.checkpointedAt;
     stoppingSince = builder.stoppingSince;
+    provisional = builder.provisional;
+    earlierPreemptions = builder.earlierPreemptions;
   }
 
   /**
@@ -56,6 +60,8 @@ public final class Allocation {
     Builder builder = builder(id, workload, startedAt).assignments(assignments);
     builder.checkpointedAt = checkpointedAt;
     builder.stoppingSince = stoppingSince;
+    builder.provisional = provisional;
+    builder.earlierPreemptions = earlierPreemptions;
     return builder;
   }
 
@@ -94,8 +100,32 @@ public final class Allocation {
     return stoppingSince.isPresent();
   }
 
+  /**
+   * Returns whether it started in room that is reserved for another workload. It is preempted,
+   * whatever its priority, if it still runs there when that workload can start.
+   */
+  public boolean isProvisional() {
+    return provisional;
+  }
+
+  /**
+   * Returns how often its workload was preempted before this start, which counts against taking it
+   * again.
+   */
+  public int earlierPreemptions() {
+    return earlierPreemptions;
+  }
+
   private List<Object> fields() {
-    return List.of(id, workload, assignments, startedAt, checkpointedAt, stoppingSince);
+    return List.of(
+        id,
+        workload,
+        assignments,
+        startedAt,
+        checkpointedAt,
+        stoppingSince,
+        provisional,
+        earlierPreemptions);
   }
 
   @Override
@@ -121,6 +151,9 @@ public final class Allocation {
     private List<Assignment> assignments = new ArrayList<>();
     private Optional<Instant> checkpointedAt = Optional.empty();
     private Optional<Instant> stoppingSince = Optional.empty();
+
+    private boolean provisional;
+    private int earlierPreemptions;
 
     private Builder(AllocationId id, Workload workload, Instant startedAt) {
       this.id = requireNonNull(id, "id");
@@ -149,6 +182,18 @@ public final class Allocation {
     /** Sets {@link Allocation#stoppingSince()}. */
     public Builder stoppingSince(Instant time) {
       stoppingSince = Optional.of(Checks.instant("stoppingSince", time));
+      return this;
+    }
+
+    /** Sets {@link Allocation#isProvisional()}. */
+    public Builder provisional(boolean provisional) {
+      this.provisional = provisional;
+      return this;
+    }
+
+    /** Sets {@link Allocation#earlierPreemptions()}. */
+    public Builder earlierPreemptions(int count) {
+      earlierPreemptions = Checks.range("earlierPreemptions", count, 0, Integer.MAX_VALUE);
       return this;
     }
 

@@ -7,13 +7,13 @@ import io.gpusched.cluster.Node;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +28,7 @@ public final class Constraints {
   private final Optional<String> sameLabel;
   private final Optional<Predicate<Node>> nodeFilter;
   private final boolean multiProcess;
+  private final boolean mixedModels;
 
   /** Worked out when first needed, and 0 until then. A scheduler needs it for every attempt. */
   private int hash;
@@ -40,6 +41,7 @@ public final class Constraints {
     sameLabel = builder.sameLabel;
     nodeFilter = builder.nodeFilter;
     multiProcess = builder.multiProcess;
+    mixedModels = builder.mixedModels;
   }
 
   /** Returns the constraints that allow any placement. */
@@ -62,12 +64,23 @@ public final class Constraints {
     builder.sameLabel = sameLabel;
     builder.nodeFilter = nodeFilter;
     builder.multiProcess = multiProcess;
+    builder.mixedModels = mixedModels;
     return builder;
   }
 
-  /** Returns the models that a GPU may have, sorted and compared exactly. Empty means any. */
+  /**
+   * Returns the models that a GPU may have, sorted. The set ignores letter case. Empty means any.
+   */
   public Set<String> gpuModels() {
     return gpuModels;
+  }
+
+  /**
+   * Returns whether equal replicas may be on GPUs of different models. By default they may not,
+   * since synchronous training would run at the slowest one's pace.
+   */
+  public boolean allowsMixedModels() {
+    return mixedModels;
   }
 
   /** Returns the labels that a node must have. */
@@ -107,7 +120,15 @@ public final class Constraints {
   }
 
   private List<Object> fields() {
-    return List.of(gpuModels, nodeLabels, group, maxPerNode, sameLabel, nodeFilter, multiProcess);
+    return List.of(
+        List.copyOf(gpuModels),
+        mixedModels,
+        nodeLabels,
+        group,
+        maxPerNode,
+        sameLabel,
+        nodeFilter,
+        multiProcess);
   }
 
   @Override
@@ -129,6 +150,9 @@ public final class Constraints {
     if (!gpuModels.isEmpty()) {
       text.add("models " + gpuModels);
     }
+    if (mixedModels) {
+      text.add("mixed models");
+    }
     nodeLabels.forEach((key, value) -> text.add(key + "=" + value));
     group.ifPresent(name -> text.add("group " + name));
     maxPerNode.ifPresent(most -> text.add(most + " per node"));
@@ -148,6 +172,7 @@ public final class Constraints {
     private Optional<String> sameLabel = Optional.empty();
     private Optional<Predicate<Node>> nodeFilter = Optional.empty();
     private boolean multiProcess;
+    private boolean mixedModels;
 
     private Builder() {}
 
@@ -158,9 +183,15 @@ public final class Constraints {
 
     /** Replaces {@link Constraints#gpuModels()}. */
     public Builder gpuModels(Collection<String> models) {
-      Set<String> sorted = new LinkedHashSet<>();
+      Set<String> sorted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
       models.stream().sorted().forEach(model -> sorted.add(Checks.name("GPU model", model)));
       gpuModels = sorted.isEmpty() ? Set.of() : Collections.unmodifiableSet(sorted);
+      return this;
+    }
+
+    /** Sets {@link Constraints#allowsMixedModels()}. */
+    public Builder mixedModels(boolean allowed) {
+      mixedModels = allowed;
       return this;
     }
 

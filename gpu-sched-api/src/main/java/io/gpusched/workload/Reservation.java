@@ -16,6 +16,7 @@ public final class Reservation {
   private final Workload workload;
   private final List<Assignment> assignments;
   private final List<AllocationId> waitsFor;
+  private final List<AllocationId> provisional;
   private final boolean byWaiting;
   private final Optional<Instant> dueAt;
 
@@ -23,6 +24,7 @@ public final class Reservation {
     workload = builder.workload;
     assignments = Assignment.checked(workload, builder.assignments);
     waitsFor = builder.waitsFor;
+    provisional = builder.provisional;
     byWaiting = builder.byWaiting;
     dueAt = builder.dueAt;
     if (assignments.size() < workload.replicas().size()) {
@@ -39,7 +41,11 @@ public final class Reservation {
   /** Returns a builder that starts from this reservation. */
   public Builder toBuilder() {
     Builder builder =
-        builder(workload).assignments(assignments).waitsFor(waitsFor).byWaiting(byWaiting);
+        builder(workload)
+            .assignments(assignments)
+            .waitsFor(waitsFor)
+            .provisional(provisional)
+            .byWaiting(byWaiting);
     builder.dueAt = dueAt;
     return builder;
   }
@@ -59,6 +65,11 @@ public final class Reservation {
     return waitsFor;
   }
 
+  /** Returns those of them that run here provisionally, and that the owner may preempt. */
+  public List<AllocationId> provisional() {
+    return provisional;
+  }
+
   /** Returns true if it was earned by waiting and has no victims, false if made by preemption. */
   public boolean isByWaiting() {
     return byWaiting;
@@ -72,7 +83,7 @@ public final class Reservation {
   }
 
   private List<Object> fields() {
-    return List.of(workload, assignments, waitsFor, byWaiting, dueAt);
+    return List.of(workload, assignments, waitsFor, provisional, byWaiting, dueAt);
   }
 
   @Override
@@ -95,6 +106,7 @@ public final class Reservation {
     private final Workload workload;
     private List<Assignment> assignments = List.of();
     private List<AllocationId> waitsFor = List.of();
+    private List<AllocationId> provisional = List.of();
     private boolean byWaiting;
     private Optional<Instant> dueAt = Optional.empty();
 
@@ -111,6 +123,12 @@ public final class Reservation {
     /** Sets {@link Reservation#waitsFor()}. */
     public Builder waitsFor(List<AllocationId> allocations) {
       waitsFor = List.copyOf(allocations);
+      return this;
+    }
+
+    /** Sets {@link Reservation#provisional()}. Any that it does not wait for are ignored. */
+    public Builder provisional(List<AllocationId> allocations) {
+      provisional = List.copyOf(allocations);
       return this;
     }
 

@@ -29,6 +29,7 @@ public final class Workload {
 
   private final String id;
   private final String queue;
+  private final Optional<String> user;
   private final int priority;
   private final boolean preemptible;
   private final boolean mayPreempt;
@@ -44,6 +45,7 @@ public final class Workload {
   private Workload(Builder builder) {
     id = builder.id;
     queue = builder.queue;
+    user = builder.user;
     priority = builder.priority;
     preemptible = builder.preemptible;
     mayPreempt = builder.mayPreempt;
@@ -80,6 +82,7 @@ public final class Workload {
   public Builder toBuilder() {
     Builder builder = builder(id).priority(priority).constraints(constraints);
     builder.queue = queue;
+    builder.user = user;
     builder.preemptible = preemptible;
     builder.mayPreempt = mayPreempt;
     builder.preemptedBefore = preemptedBefore;
@@ -99,6 +102,11 @@ public final class Workload {
   /** Returns the path of its leaf queue, such as {@code research.vision}, without {@code root.}. */
   public String queue() {
     return queue;
+  }
+
+  /** Returns whose it is. The workloads of a queue that name no one count as one user's. */
+  public Optional<String> user() {
+    return user;
   }
 
   /** Returns the priority. The larger wins. */
@@ -177,6 +185,7 @@ public final class Workload {
     return List.of(
         id,
         queue,
+        user,
         priority,
         preemptible,
         mayPreempt,
@@ -214,6 +223,7 @@ public final class Workload {
   public static final class Builder {
     private String id = "";
     private String queue = "default";
+    private Optional<String> user = Optional.empty();
     private int priority;
     private boolean preemptible = true;
     private boolean mayPreempt = true;
@@ -236,6 +246,12 @@ public final class Workload {
     /** Sets {@link Workload#queue()}. {@code root.} may lead. */
     public Builder queue(String path) {
       queue = QueueTree.normalize(path);
+      return this;
+    }
+
+    /** Sets {@link Workload#user()}. */
+    public Builder user(String user) {
+      this.user = Optional.of(Checks.name("user", user));
       return this;
     }
 

@@ -60,14 +60,15 @@ class GpuClaimTest {
 
   @ParameterizedTest
   @CsvSource({
-    "1e-300,1",
-    "0.0001,1",
-    "0.0011,2",
-    "0.30000000000000004,300",
-    "0.3334,334",
-    "1,1000"
+    "1e-300,1,1",
+    "0.0001,100,1",
+    "0.0019,1900,1",
+    "0.7999999999999999,800000,800",
+    "0.33333333,333333,333",
+    "1,1000000,1000"
   })
-  void aShareRoundsUpToAThousandth(double share, int millis) {
+  void aShareRoundsDownButNotToNothing(double share, int micros, int millis) {
+    assertThat(GpuClaim.share(share).shareMicros()).isEqualTo(micros);
     assertThat(GpuClaim.share(share).shareMillis()).isEqualTo(millis);
   }
 

@@ -33,7 +33,8 @@ public final class Schedulers {
     private QueueTree queues = QueueTree.automatic();
     private boolean preemption = true;
     private boolean reserveByWaiting = true;
-    private Duration reserveAfter = Duration.ofMinutes(10);
+    private Duration reserveAfter = Duration.ofHours(12);
+    private Duration halfLife = Duration.ofDays(1);
     private Duration firstBackoff = Duration.ofSeconds(5);
     private Duration longestBackoff = Duration.ofMinutes(5);
 
@@ -103,15 +104,24 @@ public final class Schedulers {
       return this;
     }
 
-    /** Sets whether work that has long led its queue reserves room. The default is true. */
+    /** Sets whether work that has waited long reserves room. The default is true. */
     public Builder reserveByWaiting(boolean enabled) {
       reserveByWaiting = enabled;
       return this;
     }
 
-    /** Sets how long work leads its queue before it reserves room. The default is 10 minutes. */
+    /** Sets how long work waits before it reserves room. The default is 12 hours. */
     public Builder reserveAfter(Duration wait) {
       reserveAfter = Checks.duration("reserveAfter", wait);
+      return this;
+    }
+
+    /**
+     * Sets the time after which past usage counts half as much towards the fair share of a queue or
+     * a user. The default is a day.
+     */
+    public Builder halfLife(Duration halfLife) {
+      this.halfLife = Checks.positiveDuration("halfLife", halfLife);
       return this;
     }
 
@@ -137,6 +147,7 @@ public final class Schedulers {
               clock,
               preemption,
               reserveByWaiting ? reserveAfter : null,
+              halfLife,
               firstBackoff,
               longestBackoff),
           queues);

@@ -243,6 +243,11 @@ public final class KubernetesScheduler implements AutoCloseable {
       return tune(scheduler -> scheduler.devicePolicy(policy));
     }
 
+    /** As {@link Schedulers.Builder#halfLife}. */
+    public Builder halfLife(Duration halfLife) {
+      return tune(scheduler -> scheduler.halfLife(halfLife));
+    }
+
     /** As {@link Schedulers.Builder#reserveAfter}. */
     public Builder reserveAfter(Duration wait) {
       return tune(scheduler -> scheduler.reserveAfter(wait));

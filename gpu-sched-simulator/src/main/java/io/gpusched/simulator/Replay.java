@@ -3,6 +3,8 @@ package io.gpusched.simulator;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
+import io.gpusched.core.baseline.ClassicScheduler;
+import io.gpusched.placement.FitTest;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.trace.ClusterTrace;
@@ -12,6 +14,7 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Optional;
 import java.util.function.Function;
 
 /**
@@ -26,10 +29,18 @@ public final class Replay {
 
   private final Function<InstantSource, Scheduler> schedulers;
   private final Duration grace;
+
+  /** Zero if jobs save nothing. */
+  private final Duration checkpointEvery;
+
   private final ReplayListener listener;
 
   private Replay(
-      Function<InstantSource, Scheduler> schedulers, Duration grace, ReplayListener listener) {
+      Function<InstantSource, Scheduler> schedulers,
+      Duration grace,
+      Duration checkpointEvery,
+      ReplayListener listener) {
+    this.checkpointEvery = checkpointEvery;
     this.schedulers = requireNonNull(schedulers, "schedulers");
     this.grace = grace;
     this.listener = requireNonNull(listener, "listener");
@@ -41,7 +52,7 @@ public final class Replay {
    * @param schedulers makes an empty scheduler that reads the given clock
    */
   public static Replay of(Function<InstantSource, Scheduler> schedulers) {
-    return new Replay(schedulers, Duration.ofSeconds(30), new ReplayListener() {});
+    return new Replay(schedulers, Duration.ofSeconds(30), Duration.ZERO, new ReplayListener() {});
   }
 
   /** Returns this replay with victims that take {@code grace} to stop. */
@@ -49,12 +60,24 @@ public final class Replay {
     if (grace.isNegative() || grace.compareTo(LONGEST_GRACE) > 0) {
       throw Checks.invalid("grace", "from zero to 1000 years", grace);
     }
-    return new Replay(schedulers, grace, listener);
+    return new Replay(schedulers, grace, checkpointEvery, listener);
+  }
+
+  /**
+   * Returns this replay with jobs that save their work each time they have run for {@code
+   * interval}.
+   */
+  public Replay withCheckpoints(Duration interval) {
+    return new Replay(
+        schedulers,
+        grace,
+        Checks.positiveDuration("the time between checkpoints", interval),
+        listener);
   }
 
   /** Returns this replay with {@code listener} in place of the one it had. */
   public Replay withListener(ReplayListener listener) {
-    return new Replay(schedulers, grace, listener);
+    return new Replay(schedulers, grace, checkpointEvery, listener);
   }
 
   /**
@@ -63,10 +86,31 @@ public final class Replay {
    *
    * <p>A job ends at its duration or its time limit. A victim is released after the grace, or at
    * its own end if that is no later. Unless it finished, it arrives again at that instant, to run
-   * its whole duration. The run ends when nothing more can happen, and what still waits is refused.
+   * all that it has not saved. The run ends when nothing more can happen, and what still waits is
+   * refused.
    */
   public ReplayResult runTimed(ClusterTrace trace) {
-    return new TimedRun(new SimulatedHost(schedulers, trace, listener), trace.jobs(), grace).run();
+    return new TimedRun(hostFor(trace), trace.jobs(), grace, checkpointEvery).run();
+  }
+
+  /**
+   * Runs the trace in time under a classic scheduler.
+   *
+   * @param fitTest rules of placement that the trace itself cannot state, if there are any
+   */
+  public static ReplayResult runTimed(
+      Baseline baseline, ClusterTrace trace, Optional<FitTest> fitTest) {
+    ClassicScheduler scheduler =
+        new ClassicScheduler(baseline.passing, trace.nodes(), fitTest.orElse(null));
+    SimulatedHost host =
+        new SimulatedHost(
+            clock -> new ClassicSubject(scheduler, clock), trace, new ReplayListener() {});
+    return new TimedRun(host, trace.jobs(), Duration.ZERO, Duration.ZERO).run();
+  }
+
+  private SimulatedHost hostFor(ClusterTrace trace) {
+    return new SimulatedHost(
+        clock -> RealSubject.of(schedulers.apply(clock), trace), trace, listener);
   }
 
   /**
@@ -74,7 +118,7 @@ public final class Replay {
    * refused. Nothing ends, waits or is preempted, and the scheduler's clock stands still.
    */
   public ReplayResult runFill(ClusterTrace trace) {
-    SimulatedHost host = new SimulatedHost(schedulers, trace, listener);
+    SimulatedHost host = hostFor(trace);
     Duration time = Duration.ZERO;
     int offered = 0;
     for (TraceJob job : trace.jobs()) {
@@ -84,7 +128,7 @@ public final class Replay {
       boolean started = false;
       for (Decision decision : host.schedule()) {
         if (decision instanceof Decision.Allocated start) {
-          host.started(time, start, Duration.ZERO, true);
+          host.started(time, start, true);
           started = true;
         }
       }

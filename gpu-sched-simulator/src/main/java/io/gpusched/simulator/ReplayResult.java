@@ -4,26 +4,21 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
 
 /** The figures of one run. Immutable. All but {@link #schedulingTime()} are the same every time. */
 public final class ReplayResult {
-  private final ReplayStats total;
-  private final Map<String, ReplayStats> byQueue;
+  /** The key in {@link #bySize()} of the jobs of 8 GPUs or more. */
+  public static final String LARGE = "8+";
+
+  private final Tallies tallies;
   private final double gpuAllocationPercent;
   private final Duration endTime;
   private final Duration schedulingTime;
 
   ReplayResult(
-      ReplayStats total,
-      Map<String, ReplayStats> byQueue,
-      double gpuAllocationPercent,
-      Duration endTime,
-      Duration schedulingTime) {
-    total.finish();
-    byQueue.values().forEach(ReplayStats::finish);
-    this.total = total;
-    this.byQueue = Collections.unmodifiableMap(new TreeMap<>(byQueue));
+      Tallies tallies, double gpuAllocationPercent, Duration endTime, Duration schedulingTime) {
+    tallies.finish();
+    this.tallies = tallies;
     this.gpuAllocationPercent = gpuAllocationPercent;
     this.endTime = endTime;
     this.schedulingTime = schedulingTime;
@@ -31,12 +26,27 @@ public final class ReplayResult {
 
   /** Returns how all jobs fared. */
   public ReplayStats total() {
-    return total;
+    return tallies.total;
   }
 
   /** Returns how the jobs of each leaf fared, sorted by path. Leaves with no job are left out. */
   public Map<String, ReplayStats> byQueue() {
-    return byQueue;
+    return Collections.unmodifiableMap(tallies.byQueue);
+  }
+
+  /**
+   * Returns how the jobs of each size fared, by their GPUs in all: {@code 0}, {@code 1} (or a part
+   * of one), {@code 2-7} and {@code 8+}. Sizes with no job are left out.
+   */
+  public Map<String, ReplayStats> bySize() {
+    return Collections.unmodifiableMap(tallies.bySize);
+  }
+
+  /**
+   * Returns how the jobs of each user fared, sorted by name. Jobs that name no user are left out.
+   */
+  public Map<String, ReplayStats> byUser() {
+    return Collections.unmodifiableMap(tallies.byUser);
   }
 
   /**
@@ -64,6 +74,6 @@ public final class ReplayResult {
 
   @Override
   public String toString() {
-    return String.format(Locale.ROOT, "%.2f%% of GPUs; %s", gpuAllocationPercent, total);
+    return String.format(Locale.ROOT, "%.2f%% of GPUs; %s", gpuAllocationPercent, total());
   }
 }

@@ -6,14 +6,17 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** How the jobs of one queue, or of all, fared in a replay. Immutable once the run returns. */
+/** How some jobs fared in a replay. Immutable once the run returns. */
 public final class ReplayStats {
   private final List<Duration> waits = new ArrayList<>();
   private int jobs;
   private int allocated;
   private int refused;
+  private int starts;
   private int backfills;
+  private int provisionalStarts;
   private int preemptions;
+  private double usefulGpuSeconds;
   private double lostGpuSeconds;
 
   ReplayStats() {}
@@ -22,8 +25,13 @@ public final class ReplayStats {
     jobs++;
   }
 
-  void addStart(Duration wait, boolean first, boolean backfill) {
+  void addWait(Duration wait) {
     waits.add(wait);
+  }
+
+  void addStart(boolean first, boolean backfill, boolean provisional) {
+    starts++;
+    provisionalStarts += provisional ? 1 : 0;
     allocated += first ? 1 : 0;
     backfills += backfill ? 1 : 0;
   }
@@ -36,8 +44,9 @@ public final class ReplayStats {
     preemptions++;
   }
 
-  void addLostGpuSeconds(double gpuSeconds) {
-    lostGpuSeconds += gpuSeconds;
+  void addGpuSeconds(double useful, double lost) {
+    usefulGpuSeconds += useful;
+    lostGpuSeconds += lost;
   }
 
   void finish() {
@@ -61,7 +70,7 @@ public final class ReplayStats {
 
   /** Returns the number of starts, those of victims that came back included. */
   public int starts() {
-    return waits.size();
+    return starts;
   }
 
   /** Returns how many starts were backfill. */
@@ -69,23 +78,43 @@ public final class ReplayStats {
     return backfills;
   }
 
+  /** Returns how many starts were provisional. */
+  public int provisionalStarts() {
+    return provisionalStarts;
+  }
+
   /** Returns how often one of these jobs was told to stop. */
   public int preemptions() {
     return preemptions;
   }
 
-  /** Returns the GPU time, from start to release, of the victims that had to run again. */
+  /**
+   * Returns the GPU time of the runs that finished or go on, and of the work that victims had
+   * saved.
+   */
+  public double usefulGpuHours() {
+    return usefulGpuSeconds / 3600;
+  }
+
+  /**
+   * Returns the GPU time of the victims that had to run again, from start or checkpoint to release.
+   */
   public double lostGpuHours() {
     return lostGpuSeconds / 3600;
   }
 
-  /** Returns the mean time from an arrival to its start, or zero if nothing started. */
+  /**
+   * Returns the mean wait, or zero if nothing started. A job's wait is its end less its submission
+   * less its duration, so it counts lost runs. A job that was refused has none.
+   */
   public Duration meanWait() {
-    return waits.stream().reduce(Duration.ZERO, Duration::plus).dividedBy(Math.max(1, starts()));
+    return waits.stream()
+        .reduce(Duration.ZERO, Duration::plus)
+        .dividedBy(Math.max(1, waits.size()));
   }
 
   /**
-   * Returns the shortest wait that {@code percent} of the starts did not exceed, or zero if nothing
+   * Returns the shortest wait that {@code percent} of the jobs did not exceed, or zero if nothing
    * started. 50 gives the median and 100 the longest.
    *
    * @throws IllegalArgumentException if {@code percent} is not from 0 to 100

@@ -1,8 +1,6 @@
 package io.gpusched.simulator;
 
-import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Decision;
-import io.gpusched.scheduler.Scheduler;
 import io.gpusched.trace.ClusterTrace;
 import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Allocation;
@@ -10,9 +8,7 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -20,23 +16,18 @@ import java.util.function.Supplier;
 
 /** What both kinds of run share: it calls the scheduler, keeps count, and tells the listener. */
 final class SimulatedHost {
-  private final Scheduler scheduler;
+  private final Subject scheduler;
   private final ReplayListener listener;
   private final GpuMeter meter;
-  private final ReplayStats total = new ReplayStats();
-  private final Map<String, ReplayStats> byQueue = new HashMap<>();
+  private final Tallies tallies = new Tallies();
   private Instant now = Instant.EPOCH;
   private long schedulingNanos;
 
   SimulatedHost(
-      Function<InstantSource, Scheduler> schedulers, ClusterTrace trace, ReplayListener listener) {
+      Function<InstantSource, Subject> schedulers, ClusterTrace trace, ReplayListener listener) {
     this.listener = listener;
     scheduler = schedulers.apply(() -> now);
     meter = new GpuMeter(trace);
-    if (!trace.queues().equals(QueueTree.automatic())) {
-      scheduler.setQueues(trace.queues());
-    }
-    trace.nodes().forEach(scheduler::putNode);
     trace.jobs().forEach(job -> count(job.workload(), ReplayStats::addJob));
   }
 
@@ -49,7 +40,7 @@ final class SimulatedHost {
   }
 
   void submit(Duration time, Workload workload) {
-    timed(() -> scheduler.submit(workload));
+    time(() -> scheduler.submit(workload));
     listener.onSubmitted(time, workload);
   }
 
@@ -58,12 +49,18 @@ final class SimulatedHost {
   }
 
   void withdraw(Workload workload) {
-    timed(() -> scheduler.withdraw(workload.id()));
+    time(() -> scheduler.withdraw(workload));
   }
 
-  void started(Duration time, Decision.Allocated start, Duration wait, boolean first) {
+  void checkpoint(Allocation allocation) {
+    time(() -> scheduler.checkpoint(allocation.id()));
+  }
+
+  void started(Duration time, Decision.Allocated start, boolean first) {
     meter.add(start.allocation());
-    count(start.workload(), stats -> stats.addStart(wait, first, start.isBackfill()));
+    count(
+        start.workload(),
+        stats -> stats.addStart(first, start.isBackfill(), start.isProvisional()));
     listener.onDecision(time, start);
   }
 
@@ -75,19 +72,31 @@ final class SimulatedHost {
     listener.onDecision(time, decision);
   }
 
-  void release(Duration time, Allocation allocation, boolean finished) {
-    timed(() -> scheduler.release(allocation.id()));
+  /** Releases a job that has finished, or else a victim that has saved some of its run. */
+  void release(Duration time, Allocation allocation, boolean finished, Duration saved) {
+    time(() -> scheduler.release(allocation.id()));
     double gpus = meter.remove(allocation);
-    if (!finished) {
-      double seconds = seconds(Duration.between(allocation.startedAt(), now));
-      count(allocation.workload(), stats -> stats.addLostGpuSeconds(gpus * seconds));
-    }
+    double ran = seconds(Duration.between(allocation.startedAt(), now));
+    double useful = finished ? ran : seconds(saved);
+    count(
+        allocation.workload(), stats -> stats.addGpuSeconds(gpus * useful, gpus * (ran - useful)));
     listener.onReleased(time, allocation, finished);
+  }
+
+  /** Counts the run so far of a job that never ends. */
+  void runsOn(Duration time, Allocation allocation) {
+    double gpus = meter.remove(allocation);
+    double ran = seconds(Duration.between(allocation.startedAt(), Instant.EPOCH.plus(time)));
+    count(allocation.workload(), stats -> stats.addGpuSeconds(gpus * ran, 0));
+  }
+
+  void waited(Workload workload, Duration wait) {
+    count(workload, stats -> stats.addWait(wait));
   }
 
   void refuse(Duration time, Workload workload) {
     count(workload, ReplayStats::addRefusal);
-    listener.onRefused(time, workload, () -> scheduler.explain(workload.id()));
+    listener.onRefused(time, workload, () -> scheduler.explain(workload));
   }
 
   void progress(Duration time, int done) {
@@ -100,7 +109,7 @@ final class SimulatedHost {
 
   ReplayResult result(Duration endTime, double gpuAllocationPercent) {
     return new ReplayResult(
-        total, byQueue, gpuAllocationPercent, endTime, Duration.ofNanos(schedulingNanos));
+        tallies, gpuAllocationPercent, endTime, Duration.ofNanos(schedulingNanos));
   }
 
   static double seconds(Duration time) {
@@ -108,8 +117,13 @@ final class SimulatedHost {
   }
 
   private void count(Workload workload, Consumer<ReplayStats> change) {
-    change.accept(total);
-    change.accept(byQueue.computeIfAbsent(workload.queue(), queue -> new ReplayStats()));
+    tallies.count(workload, change);
+  }
+
+  private void time(Runnable call) {
+    long start = System.nanoTime();
+    call.run();
+    schedulingNanos += System.nanoTime() - start;
   }
 
   private <T> T timed(Supplier<T> call) {

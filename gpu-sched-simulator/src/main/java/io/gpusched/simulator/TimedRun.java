@@ -8,6 +8,7 @@ import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -26,14 +27,28 @@ final class TimedRun {
     final TraceJob job;
     Workload workload;
     boolean startedBefore;
-    Duration arrivedAt;
+
+    /**
+     * The work that checkpoints have kept from earlier runs, and will keep from this one if it is
+     * stopped.
+     */
+    Duration kept = Duration.ZERO;
+
+    Duration saved = Duration.ZERO;
     @Nullable Allocation allocation;
 
     Progress(int row, TraceJob job) {
       this.row = row;
       this.job = job;
       workload = job.workload();
-      arrivedAt = job.submitTime();
+    }
+
+    /**
+     * Returns its wait if the present run is its last: all its time so far but the work that it
+     * keeps.
+     */
+    Duration waitUntil(Allocation last) {
+      return Duration.between(Instant.EPOCH, last.startedAt()).minus(job.submitTime()).minus(kept);
     }
   }
 
@@ -73,6 +88,7 @@ final class TimedRun {
 
   private final SimulatedHost host;
   private final Duration grace;
+  private final Checkpoints checkpoints;
   private final Map<String, Progress> unfinished = new LinkedHashMap<>();
 
   /** The jobs that are yet to come for the first time, in order. */
@@ -84,23 +100,25 @@ final class TimedRun {
   private final Queue<Ending> endings = new PriorityQueue<>();
   private int finished;
 
-  TimedRun(SimulatedHost host, List<TraceJob> jobs, Duration grace) {
+  TimedRun(SimulatedHost host, List<TraceJob> jobs, Duration grace, Duration checkpointEvery) {
+    checkpoints = new Checkpoints(checkpointEvery);
     this.host = host;
     this.grace = grace;
     jobs.forEach(job -> unfinished.put(job.workload().id(), new Progress(unfinished.size(), job)));
     arrivals =
         unfinished.values().stream()
-            .sorted(Comparator.comparing(job -> job.arrivedAt))
+            .sorted(Comparator.comparing(job -> job.job.submitTime()))
             .collect(toCollection(ArrayDeque::new));
   }
 
   ReplayResult run() {
-    Duration start = arrivals.isEmpty() ? Duration.ZERO : arrivals.element().arrivedAt;
+    Duration start = arrivals.isEmpty() ? Duration.ZERO : arrivals.element().job.submitTime();
     Duration end = start;
     double percentSeconds = 0;
     for (Optional<Duration> next = Optional.of(start); next.isPresent(); ) {
       Duration now = next.get();
       double percentBefore = host.gpuAllocationPercent();
+      checkpoints.catchUp(now, host);
       host.moveTo(now);
       if (release(now) + submit(now) + schedule(now) > 0) {
         percentSeconds += percentBefore * SimulatedHost.seconds(now.minus(end));
@@ -109,13 +127,17 @@ final class TimedRun {
       }
       next = instantAfter(now);
     }
+    double percentAtEnd = host.gpuAllocationPercent();
     for (Progress job : unfinished.values()) {
       if (job.allocation == null) {
         host.refuse(end, job.workload);
+      } else {
+        host.waited(job.workload, job.waitUntil(job.allocation));
+        host.runsOn(end, job.allocation);
       }
     }
     double span = SimulatedHost.seconds(end.minus(start));
-    return host.result(end, span > 0 ? percentSeconds / span : host.gpuAllocationPercent());
+    return host.result(end, span > 0 ? percentSeconds / span : percentAtEnd);
   }
 
   /** The same instant comes again if a job or a grace of no length began in it. */
@@ -128,7 +150,7 @@ final class TimedRun {
       next = earlier(endings.element().time(), next);
     }
     if (!arrivals.isEmpty()) {
-      next = earlier(arrivals.element().arrivedAt, next);
+      next = earlier(arrivals.element().job.submitTime(), next);
     }
     return Optional.ofNullable(next);
   }
@@ -152,19 +174,21 @@ final class TimedRun {
   private void end(Duration now, Ending ending) {
     Progress job = ending.job;
     job.allocation = null;
-    host.release(now, ending.allocation, ending.finished);
+    checkpoints.stopped(ending.allocation);
+    host.release(now, ending.allocation, ending.finished, job.saved);
     if (ending.finished) {
+      host.waited(job.workload, job.waitUntil(ending.allocation));
       unfinished.remove(job.workload.id());
       finished++;
     } else {
       job.workload = job.workload.toBuilder().preemptedBefore(true).build();
-      job.arrivedAt = now;
+      job.kept = job.kept.plus(job.saved);
       due.add(job);
     }
   }
 
   private int submit(Duration now) {
-    while (!arrivals.isEmpty() && arrivals.element().arrivedAt.equals(now)) {
+    while (!arrivals.isEmpty() && arrivals.element().job.submitTime().equals(now)) {
       due.add(arrivals.remove());
     }
     int count = due.size();
@@ -181,6 +205,9 @@ final class TimedRun {
         start(now, start);
       } else {
         if (decision instanceof Decision.Preempted stop) {
+          checkpoints.stopped(stop.allocation());
+          jobOf(stop).saved =
+              checkpoints.savedOf(Duration.between(stop.allocation().startedAt(), stop.time()));
           endings.add(new Ending(now.plus(grace), jobOf(stop), stop.allocation(), false));
         }
         host.decided(now, decision);
@@ -192,16 +219,18 @@ final class TimedRun {
   private void start(Duration now, Decision.Allocated start) {
     Progress job = jobOf(start);
     job.allocation = start.allocation();
-    runtime(job.job)
+    checkpoints.started(now, start.allocation());
+    runtime(job.job, job.kept)
         .ifPresent(time -> endings.add(new Ending(now.plus(time), job, start.allocation(), true)));
-    host.started(now, start, now.minus(job.arrivedAt), !job.startedBefore);
+    host.started(now, start, !job.startedBefore);
     job.startedBefore = true;
   }
 
-  /** Returns the shorter of the duration and the time limit. */
-  private static Optional<Duration> runtime(TraceJob job) {
+  /** Returns the shorter of the duration that is left and the time limit. */
+  private static Optional<Duration> runtime(TraceJob job, Duration kept) {
     Optional<Duration> limit = job.workload().timeLimit();
     return job.duration()
+        .map(whole -> whole.minus(kept))
         .filter(own -> limit.isEmpty() || own.compareTo(limit.get()) < 0)
         .or(() -> limit);
   }

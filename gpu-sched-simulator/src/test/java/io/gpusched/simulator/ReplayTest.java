@@ -102,8 +102,8 @@ class ReplayTest {
         .returns(1, ReplayStats::preemptions)
         .returns(1.0, ReplayStats::lostGpuHours)
         .returns(ofSeconds(30), stats -> stats.waitPercentile(50))
-        .returns(ofSeconds(100), stats -> stats.waitPercentile(100));
-    assertThat(result.byQueue().get("a").meanWait()).isEqualTo(ofSeconds(50));
+        .returns(ofSeconds(1900), stats -> stats.waitPercentile(100));
+    assertThat(result.byQueue().get("a").meanWait()).isEqualTo(ofSeconds(1900));
     assertThat(result.byQueue().get("b").preemptions()).isZero();
   }
 

@@ -9,8 +9,10 @@ import io.gpusched.testkit.audit.CheckedScheduler;
  *
  * <ul>
  *   <li>a start or reservation is for a whole workload that waits, and meets its constraints;
- *   <li>it overcommits no node or device, and passes no queue's maximum;
- *   <li>reserved room goes to no one else, but for backfill that ends in time;
+ *   <li>it overcommits no node or device, and passes no maximum of a queue or a user;
+ *   <li>work that is not preemptible leaves room for the other queues' guarantees;
+ *   <li>reserved room goes to no one else, but for backfill that ends in time, provisional work,
+ *       and other owners of reservations;
  *   <li>every victim and displaced reservation was allowed, and victims come with a reservation;
  *   <li>every reservation ends once, and a lost node or device is reported;
  *   <li>return values and gauges agree with the books.

@@ -46,13 +46,13 @@ public final class JobStats {
     return stats.lostGpuHours();
   }
 
-  /** Returns the mean time from an arrival to its start, or zero if nothing started. */
+  /** Returns the mean wait, which counts lost runs, or zero if nothing started. */
   public Duration meanWait() {
     return stats.meanWait();
   }
 
   /**
-   * Returns the shortest wait that {@code percent} of the starts did not exceed, or zero if nothing
+   * Returns the shortest wait that {@code percent} of the jobs did not exceed, or zero if nothing
    * started. 50 gives the median and 100 the longest.
    *
    * @throws IllegalArgumentException if {@code percent} is not from 0 to 100

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
+import io.gpusched.queue.QueueSpec;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import io.gpusched.testkit.audit.Books;
@@ -98,7 +99,8 @@ final class BruteForce {
   }
 
   private Stream<Grant> plan(List<AllocationId> victims, List<Promise> displaced) {
-    Function<Holding, Grant> grant = preemptor -> new Grant(preemptor, victims, displaced, now);
+    Function<Holding, Grant> grant =
+        preemptor -> new Grant(preemptor, victims, displaced, false, now);
     return roomWithout(
         victims, displaced, at -> new VictimRules(books, grant.apply(at)).fault().isEmpty())
         .filter(at -> spare(victims, displaced).isEmpty())
@@ -116,6 +118,8 @@ final class BruteForce {
         && other.isPreemptible()
         && askerSide.stream().noneMatch(path -> books.queue(path).isFence())
         && (other.priority() < workload.priority()
+            || askerQueues.stream()
+                .anyMatch(path -> books.queue(path).reclaim() == QueueSpec.Reclaim.FAIR_SHARE)
             || askerSide.stream().anyMatch(path -> !books.queue(path).guaranteed().isEmpty()));
   }
 

@@ -72,7 +72,9 @@ public final class Journal {
   private static List<Object> fieldsOf(Decision decision) {
     if (decision instanceof Decision.Allocated start) {
       String kind = start.isFromReservation() ? "from reservation" : "allocated";
-      return List.of(start.isBackfill() ? "backfill" : kind, start.allocation());
+      return List.of(
+          start.isBackfill() ? "backfill" : start.isProvisional() ? "provisional" : kind,
+          start.allocation());
     } else if (decision instanceof Decision.Preempted stop) {
       return List.of("preempted", stop.allocation(), stop.preemptor().id());
     } else if (decision instanceof Decision.Reserved reserved) {
@@ -91,6 +93,7 @@ public final class Journal {
           + (work.replicas().stream().distinct().count() > 1 ? " as " + work.replicas() : "")
           + (work.constraints().equals(Constraints.none()) ? "" : " " + work.constraints())
           + (work.labels().isEmpty() ? "" : " " + work.labels())
+          + work.user().map(user -> " of " + user).orElse("")
           + (work.isPreemptible() ? "" : " not preemptible")
           + (work.mayPreempt() ? "" : " may not preempt")
           + (work.wasPreemptedBefore() ? " preempted before" : "")

@@ -10,6 +10,7 @@ import io.gpusched.testkit.Job;
 import io.gpusched.testkit.Simulation;
 import io.gpusched.testkit.Trace;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,7 +37,8 @@ class LongWaitTest {
   }
 
   static Scheduler doubted(InstantSource clock) {
-    Scheduler scheduler = Schedulers.builder().clock(clock).build();
+    Scheduler scheduler =
+        Schedulers.builder().reserveAfter(Duration.ofMinutes(10)).clock(clock).build();
     Set<String> waiting = new LinkedHashSet<>();
     return Intercepted.scheduler(
         InvariantChecker.wrap(scheduler),

@@ -7,6 +7,7 @@ import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Plan;
 import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.request.Request;
+import io.gpusched.resource.Resources;
 import io.gpusched.testkit.audit.Books;
 import io.gpusched.testkit.audit.Grant;
 import io.gpusched.testkit.audit.Holding;
@@ -119,10 +120,15 @@ class PlannerAgainstBruteForceTest {
     }
     if (plan.isFeasible()) {
       Price price = Price.of(books, checkFeasible(books, plan, now));
+      boolean oneBorrower = borrowers(books, plan.workload()) < 2;
       assertThat(
               search
                   .plans(id -> true)
-                  .filter(other -> Price.of(books, other).beats(price))
+                  .filter(
+                      other ->
+                          oneBorrower
+                              ? Price.of(books, other).beats(price)
+                              : Price.of(books, other).topPriority < price.topPriority)
                   .findFirst())
           .as("a plan that is cheaper than %s", plan.victims())
           .isEmpty();
@@ -131,6 +137,24 @@ class PlannerAgainstBruteForceTest {
           .as("a plan that was missed, for %s", plan.whyNot())
           .isEmpty();
     }
+  }
+
+  /**
+   * Where several leaves borrow, the choice among them comes before lost work. Scenarios test that.
+   */
+  private static long borrowers(Books books, Workload preemptor) {
+    String name =
+        preemptor.replicas().stream().allMatch(replica -> replica.claims().isEmpty())
+            ? Resources.CPU
+            : Resources.GPU;
+    return books.allocations().values().stream()
+        .map(allocation -> allocation.workload().queue())
+        .distinct()
+        .filter(
+            queue ->
+                !queue.equals(preemptor.queue())
+                    && books.usage(queue).get(name) > books.queue(queue).guaranteed().get(name))
+        .count();
   }
 
   private static Grant checkFeasible(Books books, Plan plan, Instant now) {
@@ -147,7 +171,7 @@ class PlannerAgainstBruteForceTest {
         .isEmpty();
     assertThat(awaited).containsAll(victims);
     assertThat(awaited).allMatch(id -> victims.contains(id) || books.stopping().contains(id));
-    Grant grant = new Grant(preemptor, victims, displaced, now);
+    Grant grant = new Grant(preemptor, victims, displaced, false, now);
     assertThat(new VictimRules(books, grant).fault())
         .as("what is not allowed in %s", grant)
         .isEmpty();

@@ -58,7 +58,7 @@ final class Host {
   }
 
   static Schedulers.Builder firstFit() {
-    return Schedulers.builder().policy(Policies.firstFit());
+    return Schedulers.builder().policy(Policies.firstFit()).reserveAfter(Duration.ofMinutes(10));
   }
 
   static Node.Builder node(String name, int gpus) {
@@ -149,7 +149,9 @@ final class Host {
             words.add(
                 (decision.isBackfill()
                         ? "backfill "
-                        : decision.isFromReservation() ? "start reserved " : "start ")
+                        : decision.isProvisional()
+                            ? "provisional "
+                            : decision.isFromReservation() ? "start reserved " : "start ")
                     + decision.workload().id());
           }
 

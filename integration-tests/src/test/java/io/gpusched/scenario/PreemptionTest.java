@@ -62,10 +62,11 @@ class PreemptionTest {
   @Test
   void noOneIsStoppedUnlessTheWholeGangGetsRoom() {
     Host host =
-        Host.of(2, 4, queue("owed", 8), queue("other"))
+        Host.of(2, 4)
             .run(
                 job("borrower", 4).queue("other"),
                 job("pinned", 4).queue("other").preemptible(false));
+    host.scheduler.setQueues(Host.tree(queue("owed", 8), queue("other")));
     assertThat(host.submit(gang("gang", 2, 4).queue("owed"))).isEmpty();
     assertThat(host.whyNoVictims("gang")).isEqualTo(Reason.NO_ROOM);
   }

@@ -44,7 +44,7 @@ class ReservationTest {
     assertThat(host.after(VICTIM_TIMEOUT))
         .containsExactly("unreserve high victim-stayed", "stop other", "reserve high");
     assertThat(host.release("other")).startsWith("start reserved high");
-    assertThat(host.submit(job("small", 1))).isEmpty();
+    assertThat(host.submit(job("small", 1).preemptible(false))).isEmpty();
   }
 
   @Test
@@ -127,7 +127,7 @@ class ReservationTest {
     assertThat(places(host.reservation("large").assignments())).containsExactly("n3[0, 1]");
     assertThat(host.reservation("large").dueAt())
         .contains(Instant.EPOCH.plus(HOUR.multipliedBy(2)));
-    host.submit(job("small", 1));
+    host.submit(job("small", 1).preemptible(false));
     assertThat(host.release("b")).isEmpty();
     assertThat(host.release("c")).startsWith("start reserved large");
   }
@@ -169,8 +169,8 @@ class ReservationTest {
     host.after(RESERVE_AFTER);
     assertThat(
             host.submit(
-                job("unlimited", 1),
-                job("long", 1).timeLimit(Duration.ofMinutes(51)),
+                job("unlimited", 1).preemptible(false),
+                job("long", 1).preemptible(false).timeLimit(Duration.ofMinutes(51)),
                 job("short", 1).timeLimit(Duration.ofMinutes(50))))
         .containsExactly("backfill short");
     assertThat(host.release("running")).isEmpty();
@@ -179,11 +179,11 @@ class ReservationTest {
   }
 
   @Test
-  void aReservationBehindEndlessWorkLapsesAndSmallJobsRun() {
+  void aReservationBehindEndlessWorkLapsesForWorkThatCannotBeProvisional() {
     Host host = Host.of(1, 4).run(job("endless", 1), job("finite", 1));
     host.submit(job("large", 4));
     assertThat(host.after(RESERVE_AFTER)).containsExactly("reserve large");
-    assertThat(host.submit(job("small", 1))).isEmpty();
+    assertThat(host.submit(job("small", 1).preemptible(false))).isEmpty();
     assertThat(host.after(RESERVE_AFTER)).containsExactly("unreserve large lapsed", "start small");
     assertThat(host.after(HOUR)).isEmpty();
     assertThat(host.release("small")).isEmpty();
@@ -205,7 +205,7 @@ class ReservationTest {
     Host host = Host.of(2, 4, queue("default").max(Limits.of("gpu", "4"))).run(job("running", 1));
     host.submit(job("large", 4));
     assertThat(host.after(RESERVE_AFTER)).containsExactly("reserve large");
-    assertThat(host.submit(job("small", 1))).isEmpty();
+    assertThat(host.submit(job("small", 1).preemptible(false))).isEmpty();
     assertThat(host.release("running")).startsWith("start reserved large");
   }
 

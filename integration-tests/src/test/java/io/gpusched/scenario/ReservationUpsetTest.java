@@ -70,7 +70,7 @@ class ReservationUpsetTest {
   }
 
   @Test
-  void whenTwoNoLongerFitTogetherTheOneMadeByPreemptionStays() {
+  void whenTwoNoLongerFitTogetherTheOneMadeByPreemptionStartsFirst() {
     Request.Builder cores = Request.builder().cpu("30");
     Host host = Host.of(1, 3).run(job("fixed", 2).preemptible(false), job("low", 1));
     host.submit(Workload.builder("patient").replica(cores.gpus(2).build()));
@@ -81,8 +81,8 @@ class ReservationUpsetTest {
                     .priority(1)
                     .replica(Request.builder().cpu("30").gpus(1).build())))
         .containsExactly("stop low", "reserve high");
-    assertThat(host.put(node("n1", 3).cpu("40").build())).startsWith("unreserve patient room-lost");
-    assertThat(host.release("low")).startsWith("start reserved high");
+    assertThat(host.put(node("n1", 3).cpu("40").build())).isEmpty();
+    assertThat(host.release("low")).contains("start reserved high");
   }
 
   @Test
@@ -103,10 +103,12 @@ class ReservationUpsetTest {
     host.after(RESERVE_AFTER);
     host.after(Duration.ofMinutes(9));
     host.release("a");
+    host.submit(job("pinned", 1).preemptible(false));
     assertThat(host.after(Duration.ofMinutes(9))).isEmpty();
     host.scheduler.release(host.allocation("b").id(), 0);
     assertThat(host.after(Duration.ofMinutes(9))).isEmpty();
-    assertThat(host.after(Duration.ofMinutes(1))).containsExactly("unreserve large lapsed");
+    assertThat(host.after(Duration.ofMinutes(1)))
+        .containsExactly("unreserve large lapsed", "start pinned");
   }
 
   @Test

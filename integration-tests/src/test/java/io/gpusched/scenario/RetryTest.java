@@ -175,7 +175,12 @@ class RetryTest {
     assertThat(host.after(Duration.ofMinutes(10))).containsExactly("reserve large");
     Constraints onFirst =
         Constraints.builder().nodeFilter(node -> node.name().equals("n1")).build();
-    assertThat(host.submit(job("short", 1).timeLimit(Duration.ofMinutes(5)).constraints(onFirst)))
+    assertThat(
+            host.submit(
+                job("short", 1)
+                    .timeLimit(Duration.ofMinutes(5))
+                    .preemptible(false)
+                    .constraints(onFirst)))
         .isEmpty();
     assertThat(host.release("endless")).containsExactly("backfill short");
   }

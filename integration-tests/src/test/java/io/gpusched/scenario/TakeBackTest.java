@@ -14,7 +14,7 @@ class TakeBackTest {
 
   @Test
   void anOwnerByWaitingIsDisplacedAsItsRoomComesFree() {
-    Host host = Host.of(1, 2).run(job("fixed", 2).preemptible(false));
+    Host host = Host.of(1, 2).run(job("fixed", 1).preemptible(false));
     host.submit(job("patient", 2));
     assertThat(host.after(RESERVE_AFTER)).containsExactly("reserve patient");
     assertThat(host.submit(job("high", 2).priority(1))).isEmpty();
@@ -23,8 +23,9 @@ class TakeBackTest {
             "unreserve patient replaced",
             "reserve patient",
             "unreserve patient displaced",
-            "start high");
-    assertThat(host.release("high")).containsExactly("start patient");
+            "start high",
+            "reserve patient");
+    assertThat(host.release("high")).startsWith("start reserved patient");
   }
 
   @Test
@@ -64,20 +65,10 @@ class TakeBackTest {
 
   @Test
   void aStartThatAReservationWaitsForIsAnnouncedAndThenStopped() {
-    Host host =
-        Host.of(1, 3).run(job("a", 2).queue("x").priority(9), job("b", 1).queue("x").priority(9));
-    host.submit(job("large", 3).queue("z").mayPreempt(false));
-    host.scheduler.release(host.allocation("a").id());
-
-    host.clock.advance(RESERVE_AFTER);
-    assertThat(
-            host.submit(
-                job("small", 1).queue("y").priority(1), job("high", 2).queue("x").priority(5)))
-        .startsWith(
-            "start small",
-            "reserve large",
-            "unreserve large displaced",
-            "stop small",
-            "reserve high");
+    Host host = Host.of(1, 3).run(job("fixed", 1).queue("x").priority(9));
+    host.submit(job("large", 3).queue("z"));
+    host.after(RESERVE_AFTER);
+    assertThat(host.submit(job("small", 2).queue("y"), job("high", 2).queue("x").priority(5)))
+        .startsWith("provisional small", "unreserve large displaced", "stop small", "reserve high");
   }
 }

@@ -68,6 +68,7 @@ class PackageRulesTest {
   void everythingElseUsesTheSchedulerThroughItsPublicApi() {
     List<String> inside = new ArrayList<>(LAYERS);
     inside.add("io.gpusched.core");
+    inside.add("io.gpusched.core.baseline");
     noClasses()
         .that()
         .resideOutsideOfPackages(array(inside))

@@ -30,8 +30,15 @@ public final class BacklogBenchmark implements Callable<Integer> {
                 event.key + (victimPercent == 100 ? "AllVictims" : ""),
                 "microseconds for %s, with a possible victim on %d%% of the nodes"
                     .formatted(event.words, victimPercent),
-                new EventCost(event, victimPercent)));
+                new EventCost(event, victimPercent, false)));
       }
+    }
+    for (Event event : Event.values()) {
+      cases.add(
+          new Case(
+              event.key + "Shared",
+              "microseconds for %s, with 1,000 queues and 10,000 users".formatted(event.words),
+              new EventCost(event, 10, true)));
     }
     cases.add(new Case("heap", "bytes for each waiter, beyond its Workload", new WaiterHeap()));
     cases.add(

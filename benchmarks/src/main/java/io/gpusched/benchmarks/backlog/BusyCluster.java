@@ -28,19 +28,34 @@ import java.util.stream.Stream;
 final class BusyCluster {
   static final int PRIORITY = 5;
 
+  private static final int QUEUES = 1000;
+  private static final int USERS = 10_000;
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
   private final Scheduler scheduler;
   private final Event event;
   private final int nodes;
+  private final boolean shared;
   private final Deque<AllocationId> largeJobs = new ArrayDeque<>();
   private int waitersMade;
   private int labelsChanged;
 
   BusyCluster(Event event, int nodes, int victimPercent) {
+    this(event, nodes, victimPercent, false);
+  }
+
+  /**
+   * If it is shared, the work belongs to 10,000 users in 1,000 queues, and any max is above them
+   * all.
+   */
+  BusyCluster(Event event, int nodes, int victimPercent, boolean shared) {
+    this.shared = shared;
     this.event = event;
     this.nodes = nodes;
     QueueSpec.Builder queue = QueueSpec.builder("default");
+    for (int i = 0; shared && i < QUEUES; i++) {
+      queue.child(QueueSpec.of("q" + i));
+    }
     if (event == Event.RELEASE_AT_MAX) {
       queue.max(Limits.of("gpu", Integer.toString(8 * nodes)));
     }
@@ -51,12 +66,12 @@ final class BusyCluster {
     scheduler = builder.build();
     for (int i = 0; i < nodes; i++) {
       scheduler.putNode(node(i, "first"));
-      scheduler.submit(job("large-" + i, PRIORITY, Request.gpus(7)));
+      scheduler.submit(owned(i, job("large-" + i, PRIORITY, Request.gpus(7))));
     }
     largeJobs.addAll(expectStarts(nodes, scheduler.schedule()));
     for (int i = 0; i < nodes; i++) {
       boolean victim = i * 100L / nodes < victimPercent;
-      scheduler.submit(job("small-" + i, victim ? 0 : PRIORITY, Request.gpus(1)));
+      scheduler.submit(owned(i, job("small-" + i, victim ? 0 : PRIORITY, Request.gpus(1))));
     }
     expectStarts(nodes, scheduler.schedule());
   }
@@ -100,7 +115,16 @@ final class BusyCluster {
 
   private Workload nextWaiter() {
     int number = waitersMade++;
-    return waiter(number, number % event.kinds());
+    return owned(number, waiter(number, number % event.kinds()));
+  }
+
+  private Workload owned(int number, Workload workload) {
+    return shared
+        ? workload.toBuilder()
+            .queue("default.q" + number % QUEUES)
+            .user("u" + number % USERS)
+            .build()
+        : workload;
   }
 
   /** The scheduler has no threads, and its caller's CPU time suffers least from other load. */

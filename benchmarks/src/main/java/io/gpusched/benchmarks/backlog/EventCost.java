@@ -8,10 +8,15 @@ import java.util.Arrays;
 import java.util.function.LongSupplier;
 
 /** Times one event and the {@code schedule()} that follows it, at both sizes. */
-record EventCost(Event event, int victimPercent) implements Probe {
+record EventCost(Event event, int victimPercent, boolean shared) implements Probe {
   private static final Duration SAMPLING_TIME = Duration.ofSeconds(3);
   private static final int MAX_SAMPLES = 20_000;
   private static final int MAX_WARM_UP_SAMPLES = 200_000;
+
+  @Override
+  public boolean runsOnRelease() {
+    return !shared;
+  }
 
   @Override
   public void measure(Output output) {
@@ -38,7 +43,7 @@ record EventCost(Event event, int victimPercent) implements Probe {
   }
 
   private BusyCluster cluster(Size size) {
-    BusyCluster cluster = new BusyCluster(event, size.nodes, victimPercent);
+    BusyCluster cluster = new BusyCluster(event, size.nodes, victimPercent, shared);
     cluster.enqueue(cluster.makeWaiters(size.waiters));
     return cluster;
   }

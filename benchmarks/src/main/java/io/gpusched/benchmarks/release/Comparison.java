@@ -65,7 +65,7 @@ public final class Comparison {
     for (Case one : chosen) {
       figures.heading(one.name + ": " + one.heading);
       ProbeRun today = run(one, System.getProperty("java.class.path"));
-      if (released == null) {
+      if (released == null || !one.probe.runsOnRelease()) {
         today.figures().forEach((key, it) -> figures.add(one.name + key, it.label(), it.value()));
       } else {
         ProbeRun before = run(one, released);

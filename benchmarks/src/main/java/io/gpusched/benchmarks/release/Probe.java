@@ -24,4 +24,9 @@ public interface Probe extends Serializable {
     probe.measure(
         (key, label, value) -> System.out.println(new Figure(key, label, value).toLine()));
   }
+
+  /** Returns false if it uses what the released library lacks. */
+  default boolean runsOnRelease() {
+    return true;
+  }
 }

@@ -118,7 +118,9 @@ public final class KubernetesCommand implements Callable<Integer> {
       ifGiven(reloader, file -> builder.queues(file.queues()));
       ifGiven(kubeconfig, builder::kubeconfig);
       ifGiven(schedulerName, builder::schedulerName);
-      builder.policy(policies.policy()).reserveAfter(policies.reserveAfter());
+      builder.policy(policies.policy());
+      policies.reserveAfter().ifPresent(builder::reserveAfter);
+      policies.halfLife().ifPresent(builder::halfLife);
       policies.devicePolicy().ifPresent(builder::devicePolicy);
       ifGiven(victimTimeout, builder::victimTimeout);
       ifGiven(gangTimeout, builder::gangTimeout);

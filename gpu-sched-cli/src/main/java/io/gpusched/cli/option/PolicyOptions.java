@@ -29,8 +29,16 @@ public final class PolicyOptions {
       names = "--reserve-after",
       paramLabel = "TIME",
       converter = TimeOption.class,
-      description = "How long a workload heads its queue before it reserves room. Default: 10m.")
-  private Duration reserveAfter = Duration.ofMinutes(10);
+      description = "How long a workload waits before it reserves room. Default: 12h.")
+  private @Nullable Duration reserveAfter;
+
+  @Option(
+      names = "--half-life",
+      paramLabel = "TIME",
+      converter = TimeOption.Positive.class,
+      description =
+          "The time after which past usage counts half towards a fair share. Default: 24h.")
+  private @Nullable Duration halfLife;
 
   public Policy policy() {
     return policy;
@@ -40,7 +48,11 @@ public final class PolicyOptions {
     return Optional.ofNullable(devicePolicy);
   }
 
-  public Duration reserveAfter() {
-    return reserveAfter;
+  public Optional<Duration> reserveAfter() {
+    return Optional.ofNullable(reserveAfter);
+  }
+
+  public Optional<Duration> halfLife() {
+    return Optional.ofNullable(halfLife);
   }
 }

@@ -7,6 +7,18 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads an option that is a duration, as the files spell it. */
 public final class TimeOption implements ITypeConverter<Duration> {
+  /** Reads one that must be above zero. */
+  public static final class Positive implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      Duration time = new TimeOption().convert(text);
+      if (time.isZero()) {
+        throw new TypeConversionException("it must be above zero");
+      }
+      return time;
+    }
+  }
+
   @Override
   public Duration convert(String text) {
     try {

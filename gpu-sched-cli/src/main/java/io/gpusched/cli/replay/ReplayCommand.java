@@ -7,6 +7,9 @@ import io.gpusched.io.BadInputException;
 import io.gpusched.io.csv.EventLog;
 import io.gpusched.io.text.Names;
 import io.gpusched.policy.Policy;
+import io.gpusched.simulator.Baseline;
+import io.gpusched.simulator.Replay;
+import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.outcome.Mode;
 import io.gpusched.simulator.outcome.Outcome;
 import io.gpusched.simulator.outcome.Peak;
@@ -18,7 +21,9 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -61,7 +66,7 @@ public final class ReplayCommand implements Callable<Integer> {
       names = "--compare",
       negatable = true,
       description =
-          "Run the other policies too. The default for the built-in cluster and with --report.")
+          "Run the other policies too, and strict FIFO, greedy and EASY backfill. The default for the built-in cluster and with --report.")
   private @Nullable Boolean compare;
 
   @Option(names = "--log", paramLabel = "FILE", description = "Write every event as CSV.")
@@ -138,8 +143,13 @@ public final class ReplayCommand implements Callable<Integer> {
     }
     List<Run> runs = new ArrayList<>();
     runs.add(run(scenario, scheduler.policy(), listeners));
+    Map<Baseline, ReplayResult> baselines = new EnumMap<>(Baseline.class);
     if (compare != null ? compare : input.isBuiltIn() || page != null) {
       scheduler.otherPolicies().forEach(policy -> runs.add(run(scenario, policy, List.of())));
+      for (Baseline baseline :
+          mode == Mode.TIMED ? List.of(Baseline.values()) : List.<Baseline>of()) {
+        baselines.put(baseline, Replay.runTimed(baseline, scenario.trace(), scenario.fitTest()));
+      }
     }
     Outcome outcome =
         new Outcome(
@@ -148,6 +158,7 @@ public final class ReplayCommand implements Callable<Integer> {
             mode,
             scheduler.devicePolicyName(),
             runs,
+            baselines,
             refusals);
     if (page != null) {
       HtmlReport.write(outcome, peak, page.writer());

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -24,6 +25,19 @@ final class SchedulerOptions {
       converter = TimeOption.class,
       description = "How long a victim takes to stop. Default: 30s.")
   private Duration grace = Duration.ofSeconds(30);
+
+  @Option(
+      names = "--no-preemption",
+      description = "Never preempt, for priority, guarantees or reservations.")
+  private boolean noPreemption;
+
+  @Option(
+      names = "--checkpoint-every",
+      paramLabel = "TIME",
+      converter = TimeOption.Positive.class,
+      description =
+          "How often a running job saves its work, which a victim then keeps. Default: never.")
+  private @Nullable Duration checkpointEvery;
 
   Policy policy() {
     return policies.policy();
@@ -43,10 +57,12 @@ final class SchedulerOptions {
   }
 
   Replay replay(Scenario scenario, Policy nodePolicy) {
-    Schedulers.Builder builder =
-        Schedulers.builder().policy(nodePolicy).reserveAfter(policies.reserveAfter());
+    Schedulers.Builder builder = Schedulers.builder().policy(nodePolicy).preemption(!noPreemption);
+    policies.reserveAfter().ifPresent(builder::reserveAfter);
+    policies.halfLife().ifPresent(builder::halfLife);
     policies.devicePolicy().ifPresent(builder::devicePolicy);
     scenario.fitTest().ifPresent(builder::fitTest);
-    return Replay.of(clock -> builder.clock(clock).build()).withGrace(grace);
+    Replay replay = Replay.of(clock -> builder.clock(clock).build()).withGrace(grace);
+    return checkpointEvery == null ? replay : replay.withCheckpoints(checkpointEvery);
   }
 }

@@ -1,11 +1,12 @@
 package io.gpusched.cli.report;
 
+import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
 import io.gpusched.simulator.outcome.Outcome;
-import io.gpusched.simulator.outcome.Run;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -14,7 +15,10 @@ import java.util.Map;
  * The sentences and tables that the summary and the page share. A table's first row is its header.
  */
 final class Figures {
-  private static final int MAX_QUEUES = 40;
+  private static final int MAX_ROWS = 40;
+
+  /** A table of how groups of jobs fared, with the figures behind its rows. */
+  record Breakdown(String caption, List<List<String>> cells, List<ReplayStats> stats) {}
 
   private Figures() {}
 
@@ -28,6 +32,7 @@ final class Figures {
             outcome.devicePolicy().map(name -> "; devices chosen by " + name).orElse(""));
   }
 
+  /** Returns a row for each policy, and then one for each baseline. */
   static List<List<String>> policies(Outcome outcome) {
     List<List<String>> rows = new ArrayList<>();
     rows.add(
@@ -38,78 +43,103 @@ final class Figures {
                 "started",
                 "refused",
                 "mean wait",
-                "95% wait",
+                "99% wait",
+                "longest",
+                "longest of 8+",
                 "preemptions",
+                "useful GPU-h",
                 "lost GPU-h",
                 "ends at")
             : List.of("policy", "GPUs allocated", "allocated", "refused"));
-    for (Run run : outcome.runs()) {
-      ReplayStats total = run.result().total();
-      rows.add(
-          List.of(
-                  run.policy(),
-                  percent(run.result().gpuAllocationPercent()),
-                  count(total.allocated()),
-                  count(total.refused()),
-                  time(total.meanWait()),
-                  time(total.waitPercentile(95)),
-                  count(total.preemptions()),
-                  hours(total.lostGpuHours()),
-                  time(run.result().endTime()))
-              .subList(0, rows.get(0).size()));
-    }
+    Map<String, ReplayResult> results = new LinkedHashMap<>();
+    outcome.runs().forEach(run -> results.put(run.policy(), run.result()));
+    outcome.baselines().forEach((baseline, result) -> results.put(baseline.toString(), result));
+    results.forEach(
+        (name, result) -> {
+          ReplayStats total = result.total();
+          ReplayStats large = result.bySize().get(ReplayResult.LARGE);
+          rows.add(
+              List.of(
+                      name,
+                      percent(result.gpuAllocationPercent()),
+                      count(total.allocated()),
+                      count(total.refused()),
+                      time(total.meanWait()),
+                      time(total.waitPercentile(99)),
+                      time(total.waitPercentile(100)),
+                      large == null ? "-" : time(large.waitPercentile(100)),
+                      count(total.preemptions()),
+                      hours(total.usefulGpuHours()),
+                      hours(total.lostGpuHours()),
+                      time(result.endTime()))
+                  .subList(0, rows.get(0).size()));
+        });
     return rows;
   }
 
-  static List<List<String>> queues(Outcome outcome) {
+  /**
+   * Returns the chosen policy's figures by queue, and by size and by user where there are several.
+   */
+  static List<Breakdown> breakdowns(Outcome outcome) {
+    ReplayResult result = outcome.chosen().result();
+    List<Breakdown> all = new ArrayList<>();
+    all.add(breakdown(outcome, "queue", "queue", result.byQueue()));
+    if (result.bySize().size() > 1) {
+      all.add(breakdown(outcome, "size", "GPUs", result.bySize()));
+    }
+    if (result.byUser().size() > 1) {
+      all.add(breakdown(outcome, "user", "user", result.byUser()));
+    }
+    return all;
+  }
+
+  private static Breakdown breakdown(
+      Outcome outcome, String noun, String heading, Map<String, ReplayStats> groups) {
+    List<Map.Entry<String, ReplayStats>> busiest =
+        groups.entrySet().stream()
+            .sorted(Comparator.comparingInt(group -> -group.getValue().jobs()))
+            .limit(MAX_ROWS)
+            .sorted(Map.Entry.comparingByKey())
+            .toList();
     List<List<String>> rows = new ArrayList<>();
     rows.add(
         outcome.isTimed()
             ? List.of(
-                "queue",
+                heading,
                 "workloads",
                 "refused",
                 "mean wait",
-                "95% wait",
+                "99% wait",
                 "longest",
                 "backfills",
                 "preemptions",
+                "useful GPU-h",
                 "lost GPU-h")
-            : List.of("queue", "workloads", "refused"));
-    for (Map.Entry<String, ReplayStats> queue : busiestQueues(outcome)) {
-      ReplayStats stats = queue.getValue();
+            : List.of(heading, "workloads", "refused"));
+    for (Map.Entry<String, ReplayStats> group : busiest) {
+      ReplayStats stats = group.getValue();
       rows.add(
           List.of(
-                  queue.getKey(),
+                  group.getKey(),
                   count(stats.jobs()),
                   count(stats.refused()),
                   time(stats.meanWait()),
-                  time(stats.waitPercentile(95)),
+                  time(stats.waitPercentile(99)),
                   time(stats.waitPercentile(100)),
                   count(stats.backfills()),
                   count(stats.preemptions()),
+                  hours(stats.usefulGpuHours()),
                   hours(stats.lostGpuHours()))
               .subList(0, rows.get(0).size()));
     }
-    return rows;
-  }
-
-  /** Returns the queues that the tables have room for, by path. */
-  static List<Map.Entry<String, ReplayStats>> busiestQueues(Outcome outcome) {
-    return outcome.chosen().result().byQueue().entrySet().stream()
-        .sorted(Comparator.comparingInt(queue -> -queue.getValue().jobs()))
-        .limit(MAX_QUEUES)
-        .sorted(Map.Entry.comparingByKey())
-        .toList();
-  }
-
-  static String queuesCaption(Outcome outcome) {
-    int queues = outcome.chosen().result().byQueue().size();
-    return (queues > MAX_QUEUES
-            ? "The busiest " + MAX_QUEUES + " of " + count(queues, "queue")
-            : "By queue")
-        + ", under "
-        + outcome.chosen().policy();
+    String caption =
+        groups.size() > MAX_ROWS
+            ? "The busiest " + MAX_ROWS + " of " + count(groups.size(), noun)
+            : "By " + noun;
+    return new Breakdown(
+        caption + ", under " + outcome.chosen().policy(),
+        rows,
+        busiest.stream().map(Map.Entry::getValue).toList());
   }
 
   static String count(long number) {

@@ -33,10 +33,20 @@ public final class HtmlReport {
     page.put("cluster", Figures.cluster(outcome));
     page.put("chosen", outcome.chosen().policy());
     page.put("timed", outcome.isTimed());
-    page.put("policies", table(Figures.policies(outcome), List.of()));
+    page.put("policies", table("", Figures.policies(outcome), List.of(), outcome.runs().size()));
     page.put("chart", AllocationChart.model(outcome));
-    page.put("queuesCaption", Figures.queuesCaption(outcome));
-    page.put("queues", table(Figures.queues(outcome), waitBars(outcome)));
+    page.put("anyBaselines", !outcome.baselines().isEmpty());
+    page.put(
+        "breakdowns",
+        Figures.breakdowns(outcome).stream()
+            .map(
+                part ->
+                    table(
+                        part.caption(),
+                        part.cells(),
+                        outcome.isTimed() ? waitBars(part.stats()) : List.of(),
+                        0))
+            .toList());
     page.put("peakTime", Figures.time(peak.time()));
     page.put("peakPercent", Figures.percent(outcome.chosen().timeline().peakPercent()));
     page.put("map", new GpuMap(outcome.trace().nodes(), peak).model());
@@ -50,7 +60,11 @@ public final class HtmlReport {
     }
   }
 
-  private static Map<String, Object> table(List<List<String>> cells, List<Map<String, Long>> bars) {
+  /**
+   * Returns a table, whose first {@code charted} rows have the colours of the lines in the chart.
+   */
+  private static Map<String, Object> table(
+      String caption, List<List<String>> cells, List<Map<String, Long>> bars, int charted) {
     List<Map<String, Object>> rows = new ArrayList<>();
     for (List<String> row : cells.subList(1, cells.size())) {
       int index = rows.size();
@@ -58,6 +72,8 @@ public final class HtmlReport {
           Map.of(
               "index",
               index,
+              "charted",
+              index < charted,
               "name",
               row.get(0),
               "cells",
@@ -65,28 +81,25 @@ public final class HtmlReport {
               "bar",
               bars.isEmpty() ? List.of() : List.of(bars.get(index))));
     }
-    return Map.of("header", cells.get(0), "rows", rows);
+    return Map.of("caption", caption, "header", cells.get(0), "rows", rows);
   }
 
-  /** Returns each queue's mean and 95% wait, in hundredths of the longest of these. */
-  private static List<Map<String, Long>> waitBars(Outcome outcome) {
-    List<ReplayStats> queues =
-        Figures.busiestQueues(outcome).stream().map(Map.Entry::getValue).toList();
+  /** Returns each mean and 99% wait, in hundredths of the longest of these. */
+  private static List<Map<String, Long>> waitBars(List<ReplayStats> groups) {
     long longest =
-        queues.stream()
+        groups.stream()
             .mapToLong(
                 stats ->
-                    Math.max(stats.meanWait().toSeconds(), stats.waitPercentile(95).toSeconds()))
+                    Math.max(stats.meanWait().toSeconds(), stats.waitPercentile(99).toSeconds()))
             .reduce(1, Math::max);
-    return queues.stream()
-        .filter(stats -> outcome.isTimed())
+    return groups.stream()
         .map(
             stats ->
                 Map.of(
                     "mean",
                     part(stats.meanWait(), longest),
                     "tail",
-                    part(stats.waitPercentile(95), longest)))
+                    part(stats.waitPercentile(99), longest)))
         .toList();
   }
 

@@ -9,6 +9,7 @@ import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
+import java.util.Map;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.PrettyPrinter;
@@ -61,27 +62,46 @@ public final class JsonSummary {
       json.writeEndObject();
     }
     json.writeEndArray();
+    json.writeArrayPropertyStart("baselines");
+    outcome
+        .baselines()
+        .forEach(
+            (baseline, result) -> {
+              json.writeStartObject();
+              json.writeStringProperty("policy", baseline.toString());
+              write(result);
+              json.writeEndObject();
+            });
+    json.writeEndArray();
     json.writeEndObject();
   }
 
   private void write(Run run, Outcome outcome) {
-    ReplayResult result = run.result();
+
     json.writeStringProperty("policy", run.policy());
     json.writeStringProperty("devicePolicy", outcome.devicePolicy().orElse(run.policy()));
+    write("peakGpuAllocationPercent", run.timeline().peakPercent());
+    write(run.result());
+  }
+
+  private void write(ReplayResult result) {
     write(result.total());
     write("gpuAllocationPercent", result.gpuAllocationPercent());
-    write("peakGpuAllocationPercent", run.timeline().peakPercent());
     write("endTime", result.endTime());
     write("schedulingSeconds", result.schedulingTime());
-    json.writeObjectPropertyStart("queues");
-    result
-        .byQueue()
-        .forEach(
-            (path, stats) -> {
-              json.writeObjectPropertyStart(path);
-              write(stats);
-              json.writeEndObject();
-            });
+    write("sizes", result.bySize());
+    write("queues", result.byQueue());
+    write("users", result.byUser());
+  }
+
+  private void write(String name, Map<String, ReplayStats> groups) {
+    json.writeObjectPropertyStart(name);
+    groups.forEach(
+        (key, stats) -> {
+          json.writeObjectPropertyStart(key);
+          write(stats);
+          json.writeEndObject();
+        });
     json.writeEndObject();
   }
 
@@ -91,11 +111,14 @@ public final class JsonSummary {
     json.writeNumberProperty("refused", stats.refused());
     json.writeNumberProperty("starts", stats.starts());
     json.writeNumberProperty("backfills", stats.backfills());
+    json.writeNumberProperty("provisionalStarts", stats.provisionalStarts());
     json.writeNumberProperty("preemptions", stats.preemptions());
+    write("usefulGpuHours", stats.usefulGpuHours());
     write("lostGpuHours", stats.lostGpuHours());
     write("meanWaitSeconds", stats.meanWait());
     write("medianWaitSeconds", stats.waitPercentile(50));
     write("p95WaitSeconds", stats.waitPercentile(95));
+    write("p99WaitSeconds", stats.waitPercentile(99));
     write("maxWaitSeconds", stats.waitPercentile(100));
   }
 

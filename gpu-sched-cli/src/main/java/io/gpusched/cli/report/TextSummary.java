@@ -21,9 +21,11 @@ public final class TextSummary {
     out.println(Figures.cluster(outcome));
     out.println();
     printTable(Figures.policies(outcome), out);
-    if (outcome.chosen().result().byQueue().size() > 1) {
-      out.printf("%n%s:%n", Figures.queuesCaption(outcome));
-      printTable(Figures.queues(outcome), out);
+    for (Figures.Breakdown breakdown : Figures.breakdowns(outcome)) {
+      if (breakdown.stats().size() > 1) {
+        out.printf("%n%s:%n", breakdown.caption());
+        printTable(breakdown.cells(), out);
+      }
     }
     List<Refusals.Group> refusals = outcome.refusals().groups();
     if (!refusals.isEmpty()) {

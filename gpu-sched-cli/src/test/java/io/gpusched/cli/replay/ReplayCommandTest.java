@@ -202,10 +202,28 @@ class ReplayCommandTest {
   @Test
   void warningsGoToStandardError() throws IOException {
     Replay replay =
-        replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h100,1", "--json");
+        replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h10,1", "--json");
 
     assertThat(replay.json().get("refused").intValue()).isEqualTo(1);
-    assertThat(replay.err()).contains("'prio'", "'priority'", "no node has the GPU model 'h100'");
+    assertThat(replay.err()).contains("'prio'", "'priority'", "no node has the GPU model 'h10'");
+  }
+
+  @Test
+  void preemptionCanBeTurnedOffAndCheckpointsOnAndTheBaselinesStandBeside() throws IOException {
+    String node = "name,gpus\nn,8";
+    String jobs = "name,submit,duration,gpus,priority,user\nlow,0,10h,8,0,a\nhigh,5h,1h,8,1,b";
+
+    JsonNode saving =
+        replay(node, jobs, "--json", "--grace", "0", "--checkpoint-every", "2h", "--compare")
+            .json();
+    assertThat(saving.get("lostGpuHours").intValue()).isEqualTo(8);
+    assertThat(saving.at("/users/a/maxWaitSeconds").intValue()).isEqualTo(2 * 3600);
+    assertThat(saving.at("/baselines/0/policy").asString()).isEqualTo("strict-fifo");
+    assertThat(saving.at("/baselines/0/sizes/8+/p99WaitSeconds").intValue()).isEqualTo(5 * 3600);
+    assertThat(replay(node, jobs, "--json", "--no-preemption").json().get("preemptions").intValue())
+        .isZero();
+    assertThat(replay(node, jobs, "--half-life", "0").refusal())
+        .contains("--half-life", "above zero");
   }
 
   @ParameterizedTest

@@ -4,6 +4,7 @@ import io.gpusched.core.ledger.ChangeFeed;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Room;
+import io.gpusched.request.GpuClaim;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,7 +19,7 @@ final class NodeClasses {
   /**
    * Classes are listed apart by their largest free share, so that requests pass over full nodes.
    */
-  private static final int SHARES_A_TIER = 125;
+  private static final int SHARES_A_TIER = GpuClaim.WHOLE_MICROS / 8;
 
   private record Membership(NodeClass nodeClass, NodeClass.Member member) {}
 
@@ -26,7 +27,7 @@ final class NodeClasses {
   private final ChangeFeed changes;
 
   private final Map<NodeClass, NodeClass> classes = new HashMap<>();
-  private final @Nullable NodeClass[] newestByTier = new NodeClass[tier(1000) + 1];
+  private final @Nullable NodeClass[] newestByTier = new NodeClass[tier(GpuClaim.WHOLE_MICROS) + 1];
   private @Nullable Membership[] bySlot = new Membership[0];
   private long listings;
   private long devices;

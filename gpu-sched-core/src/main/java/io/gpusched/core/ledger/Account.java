@@ -2,15 +2,11 @@ package io.gpusched.core.ledger;
 
 import com.google.common.math.LongMath;
 
-/** One resource of one queue, with the guarantee and the max that bound its use. */
-public record Account(QueueState queue, int resource) {
-  public long guarantee() {
-    return Tally.get(queue.guarantee(), resource);
-  }
-
+/** One resource of one {@link Scope}, with the guarantee and the max that bound its use. */
+public record Account(Scope scope, int resource) {
   /** Returns the usage that guarantees are weighed against. */
   public long settled() {
-    return queue.settled().get(resource);
+    return scope.settled().get(resource);
   }
 
   /** Returns by how much a new charge would pass the max, or 0. */
@@ -20,6 +16,6 @@ public record Account(QueueState queue, int resource) {
   }
 
   long headroom() {
-    return queue.headroom(resource);
+    return scope.headroom(resource);
   }
 }

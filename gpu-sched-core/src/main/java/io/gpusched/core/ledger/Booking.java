@@ -85,7 +85,10 @@ public final class Booking {
   /** Returns what a queue is charged for these bookings. */
   public static long[] charge(List<Booking> bookings) {
     Booking first = bookings.get(0);
-    if (bookings.size() == 1 && first.gpuCharge == first.shape().amount(ResourceIds.GPU)) {
+    GpuAccounts accounts = first.demand.leaf().gpuAccounts();
+    if (bookings.size() == 1
+        && accounts.isEmpty()
+        && first.gpuCharge == first.shape().amount(ResourceIds.GPU)) {
       return first.shape().leastCharge;
     }
     Tally total = new Tally();
@@ -94,7 +97,22 @@ public final class Booking {
       total.vector()[ResourceIds.GPU] +=
           booking.gpuCharge - booking.shape().amount(ResourceIds.GPU);
     }
-    return total.vector();
+    if (accounts.isEmpty()) {
+      return total.vector();
+    }
+    long[] charge = accounts.widen(total.vector());
+    bookings.forEach(booking -> booking.chargeDevices(accounts, charge));
+    return charge;
+  }
+
+  private void chargeDevices(GpuAccounts accounts, long[] charge) {
+    DeviceLoads loads = deviceLoads();
+    for (int device : devices()) {
+      if (device != MISSING) {
+        accounts.add(
+            charge, node.gpu(device), loads.charge(device), loads.peak(device, NodeState.MEMORY));
+      }
+    }
   }
 
   /** Returns the bookings as the host sees them. */
@@ -115,7 +133,7 @@ public final class Booking {
     }
   }
 
-  private void loadClaims() {
+  private DeviceLoads deviceLoads() {
     DeviceLoads loads = new DeviceLoads(node, shape);
     for (int claim = 0; claim < devicesByClaim.length; claim++) {
       for (int device : devicesByClaim[claim]) {
@@ -124,6 +142,11 @@ public final class Booking {
         }
       }
     }
+    return loads;
+  }
+
+  private void loadClaims() {
+    DeviceLoads loads = deviceLoads();
     for (int device : devices()) {
       for (int part = 0; part < NodeState.PARTS; part++) {
         take(node.offset(device, part), loads.peak(device, part));

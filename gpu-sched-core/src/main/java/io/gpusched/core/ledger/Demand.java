@@ -10,6 +10,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A workload in the form that one ledger reads: a shape for each group of replicas, and its leaf
@@ -28,21 +30,20 @@ public final class Demand implements AutoCloseable {
   private final Demands source;
   private final Shape[] shapes;
   private final int size;
-  private final long[] leastCharge;
-  private final boolean chargeVaries;
-  final QueueTable.Path path;
+  private final Payer payer;
+  private final @Nullable Demand original;
+  private long[] leastCharge;
+  private long[] mostCharge;
+  private Seniority seniority = Seniority.NONE;
 
-  Demand(Workload workload, Shape[] shapes, QueueTable.Path path, Demands source) {
+  Demand(
+      Workload workload, Shape[] shapes, Payer payer, Demands source, @Nullable Demand original) {
     this.workload = workload;
     this.shapes = shapes;
-    this.path = path;
+    this.payer = payer;
     this.source = source;
+    this.original = original;
     size = workload.replicas().size();
-    boolean varies = false;
-    for (Shape shape : shapes) {
-      varies |= shape.chargeVaries();
-    }
-    chargeVaries = varies;
     if (size == 1) {
       leastCharge = shapes[0].leastCharge;
     } else {
@@ -51,6 +52,14 @@ public final class Demand implements AutoCloseable {
         total.add(shapes[group].leastCharge, workload.replicaGroups().get(group).count());
       }
       leastCharge = total.vector();
+    }
+    mostCharge = leastCharge;
+    for (Shape shape : shapes) {
+      if (shape.chargeVaries()) {
+        mostCharge = leastCharge.clone();
+        mostCharge[ResourceIds.GPU] = 1000 * devicesClaimed();
+        break;
+      }
     }
   }
 
@@ -131,33 +140,121 @@ public final class Demand implements AutoCloseable {
 
   /** Returns a charge that no placement passes. Callers must not change it. */
   public long[] mostCharge() {
-    if (!chargeVaries) {
-      return leastCharge;
-    }
-    long[] most = leastCharge.clone();
-    most[ResourceIds.GPU] = 1000 * devicesClaimed();
-    return most;
+    return mostCharge;
   }
 
   /** Returns whether its charge depends on its devices, as that of a slice of memory does. */
   public boolean chargeVaries() {
-    return chargeVaries;
+    return !Arrays.equals(leastCharge, mostCharge);
   }
 
   /**
-   * Returns this for a search that may use only devices on which each slice is charged no more than
-   * its even part of an amount of GPU. Any placement of it then keeps within that amount. The
-   * result is not to be closed.
+   * Returns a variant that may use only devices on which each claim is charged no more than its
+   * even part of what the quota has left. Any placement of it on one model then keeps within that.
    */
-  public Demand chargedAtMost(long gpuMillis) {
+  public Demand withinQuota() {
+    GpuAccounts accounts = leaf().gpuAccounts();
+    long millis =
+        quota()
+            .headroom(
+                id ->
+                    accounts.countsGpus(id)
+                        && !accounts.isMemory(id)
+                        && Tally.get(leastCharge, id) > 0);
+    long bytes = quota().headroom(accounts::isMemory);
+    long devices = devicesClaimed();
+    return narrowed(
+        shape ->
+            shape.chargedAtMost(
+                shape.chargeVaries() ? Math.min(1000, millis / devices) : 1000,
+                bytes == Long.MAX_VALUE ? bytes : bytes / devices));
+  }
+
+  /**
+   * Returns a variant whose replicas fit fewer devices. It lasts for one search, and is not closed.
+   */
+  Demand narrowed(UnaryOperator<Shape> narrow) {
     Shape[] narrowed = new Shape[shapes.length];
-    Arrays.setAll(narrowed, group -> shapes[group].chargedAtMost(gpuMillis / devicesClaimed()));
-    return new Demand(workload, narrowed, path, source);
+    Arrays.setAll(narrowed, group -> narrow.apply(shapes[group]));
+    Demand variant = new Demand(workload, narrowed, payer, source, original());
+    if (quotaDependsOnDevices()) {
+      GpuAccounts accounts = leaf().gpuAccounts();
+      long[] least = accounts.widen(variant.leastCharge);
+      long[] most = accounts.widen(variant.mostCharge);
+      variant.groups().forEach(group -> accounts.addBounds(group, least, most));
+      Arrays.setAll(most, id -> Math.max(most[id], least[id]));
+      variant.leastCharge = least;
+      variant.mostCharge = most;
+    }
+    return variant;
+  }
+
+  boolean isVariant() {
+    return original != null;
+  }
+
+  /** Returns the demand that this is a variant of, or this one. */
+  Demand original() {
+    return original == null ? this : original;
+  }
+
+  /** Returns whether a max or a guarantee that applies to it is of a GPU model or of GPU memory. */
+  boolean quotaDependsOnDevices() {
+    return quota().dependsOnDevices() || leaf().hasGuaranteeByDevice();
+  }
+
+  /**
+   * Returns how many of its queues are guaranteed the GPUs that it would take, whichever it gets.
+   */
+  public int guaranteesThatCover() {
+    int count = 0;
+    for (QueueState queue = leaf(); queue != null; queue = queue.parent()) {
+      boolean named = false;
+      boolean within = true;
+      for (int id = 0; id < mostCharge.length; id++) {
+        if (queue.gpuAccounts().countsGpus(id) && Tally.get(queue.guarantee(), id) > 0) {
+          named |= leastCharge[id] > 0;
+          within &= mostCharge[id] == 0 || mostCharge[id] <= -queue.borrowed(id);
+        }
+      }
+      count += named && within ? 1 : 0;
+    }
+    return count;
+  }
+
+  public Seniority seniority() {
+    return original().seniority;
+  }
+
+  public void setSeniority(Seniority seniority) {
+    this.seniority = seniority;
+  }
+
+  /** Returns whether it has a higher priority than another, or the same and came earlier. */
+  public boolean isAheadOf(Demand other) {
+    int priority = workload.priority();
+    return priority != other.workload.priority()
+        ? priority > other.workload.priority()
+        : seniority().serial() < other.seniority().serial();
   }
 
   /** Returns the leaf that it is charged to under the present tree. */
   public QueueState leaf() {
-    return path.leaf;
+    return payer.path.leaf;
+  }
+
+  /** Returns its user in that leaf. */
+  public UserState user() {
+    return (UserState) payer.scopes.get(0);
+  }
+
+  /** Returns all that it is charged to. Callers must not change the list. */
+  public List<Scope> scopes() {
+    return payer.scopes(workload.isPreemptible());
+  }
+
+  public Quota quota() {
+    return payer.quota(workload.isPreemptible());
   }
 
   /** Returns whether the present tree takes new work in its queue. */
@@ -176,10 +273,10 @@ public final class Demand implements AutoCloseable {
 
   @Override
   public void close() {
-    source.close(this);
+    source.close(this, payer);
   }
 
-  private long devicesClaimed() {
+  long devicesClaimed() {
     long devices = 0;
     for (ReplicaGroup group : workload.replicaGroups()) {
       for (GpuClaim claim : group.request().claims()) {

@@ -38,7 +38,12 @@ public final class Demands {
     if (constraints.group().isPresent()) {
       antiAffinityGroups.add(constraints.group().get());
     }
-    return new Demand(workload, compiled, queues.retain(workload.queue()), this);
+    return new Demand(
+        workload,
+        compiled,
+        queues.retain(workload.queue(), workload.user().orElse("")),
+        this,
+        null);
   }
 
   /** Returns whether a workload is in the anti-affinity group of its id, and others name that. */
@@ -52,12 +57,12 @@ public final class Demands {
     return group != null && antiAffinityGroups.count(group) > 1 ? group : null;
   }
 
-  void close(Demand demand) {
+  void close(Demand demand, Payer payer) {
     if (demand.leastCharge().length > ResourceIds.STANDARD) {
       ids.release(extendedResources(demand.workload()));
     }
     demand.workload().constraints().group().ifPresent(antiAffinityGroups::remove);
-    queues.release(demand.path);
+    queues.release(payer);
   }
 
   private Shape[] compile(Workload workload, Shape.Key first) {

@@ -8,16 +8,18 @@ public sealed interface Event {
   /** A node was added, changed or removed. Often only its labels have changed. */
   record NodeChanged(NodeState node, boolean labelsOnly) implements Event {}
 
-  /** The accounts of a leaf and of the queues above it have less in use, or soon will. */
-  record UsageFell(QueueState leaf) implements Event {}
+  /** The accounts that a workload is charged to have less in use, or soon will. */
+  record UsageFell(Demand demand) implements Event {}
 
   /** They have more in use, which may end the protection that a guarantee gave. */
-  record UsageRose(QueueState leaf) implements Event {}
+  record UsageRose(Demand demand) implements Event {}
 
   /** An allocation was told to stop, runs on after all, saved its work, or was released. */
   record AllocationChanged(AllocationState allocation, boolean wasStopping) implements Event {}
 
-  /** A reservation was made or has ended, or the work that it waits for has changed. */
+  /**
+   * A reservation was made, has stalled or has ended, or the work that it waits for has changed.
+   */
   record ReservationChanged(ReservationState reservation) implements Event {}
 
   /** A holding got room or a new charge without a fit test, so it may be in another's way. */

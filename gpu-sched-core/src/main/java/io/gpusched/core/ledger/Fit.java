@@ -76,7 +76,7 @@ public final class Fit {
         claim.isWhole()
             ? node.isUnused(device)
             : node.isOpen(device)
-                && within(claim.shareMillis(), node.free(device, NodeState.SHARE))
+                && within(claim.shareMicros(), node.free(device, NodeState.SHARE))
                 && within(
                     node.need(device, claim, NodeState.MEMORY),
                     node.free(device, NodeState.MEMORY));
@@ -89,6 +89,8 @@ public final class Fit {
         && (claim.vendor().isEmpty() || claim.vendor().get().equals(gpu.vendor()))
         && (gpu.memoryBytes().isPresent() || !claim.namesMemory())
         && (shape.mostChargeOnDevice() >= 1000 || charge(gpu, claim) <= shape.mostChargeOnDevice())
+        && (shape.mostMemoryOnDevice() == Long.MAX_VALUE
+            || claim.memoryBytesOn(gpu) <= shape.mostMemoryOnDevice())
         && !(shape.isMultiProcess() && gpu.computeMode() == ComputeMode.EXCLUSIVE_PROCESS);
   }
 
@@ -149,14 +151,18 @@ public final class Fit {
 
   /** Returns what a queue is charged for one claim's part on a device, in thousandths. */
   public static long charge(Gpu gpu, GpuClaim claim) {
-    return claim.isWhole() ? 1000 : charge(gpu, claim.shareMillis(), claim.memoryBytesOn(gpu), 1);
+    return claim.isWhole() ? 1000 : charge(gpu, claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
   }
 
-  static long charge(Gpu gpu, long share, long memory, long slots) {
-    if (share == 0 && memory == 0) {
+  static long charge(Gpu gpu, long shareMicros, long memory, long slots) {
+    if (shareMicros == 0 && memory == 0) {
       return thousandths(slots, gpu.slots().orElse(Gpu.MAX_SLOTS));
     }
-    return Math.max(share, thousandths(memory, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
+    long size = gpu.memoryBytes().orElse(Long.MAX_VALUE);
+    // A share rounds down, so that those which fit on one GPU also fit a quota of one.
+    return (double) memory / size <= (double) shareMicros / GpuClaim.WHOLE_MICROS
+        ? Math.max(1, shareMicros / 1000)
+        : thousandths(memory, size);
   }
 
   /** Only what is asked for is tested, so a device that is short of memory still gives a slot. */

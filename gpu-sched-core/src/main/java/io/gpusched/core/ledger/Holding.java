@@ -82,6 +82,16 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
     return false;
   }
 
+  /** Charges it to its scopes if {@code sign} is 1, and undoes that if it is -1. */
+  void chargeScopes(int sign) {
+    demand.leaf().holdings += sign;
+    demand.leaf().holdingsWithoutGpus += charge[ResourceIds.GPU] == 0 ? sign : 0;
+    List<Scope> scopes = demand.scopes();
+    for (int i = 0; i < scopes.size(); i++) {
+      scopes.get(i).charge(this, sign);
+    }
+  }
+
   /** Returns whether it counts as usage when guarantees and fair shares are weighed. */
   public abstract boolean isSettled();
 

@@ -55,6 +55,7 @@ final class Holdings {
     leave(allocation);
     for (ReservationState reservation : allocation.awaitedBy()) {
       reservation.awaited.remove(allocation);
+      reservation.provisional.remove(allocation);
       awaitedChanged(reservation);
     }
     transaction.emit(new Event.AllocationChanged(allocation, allocation.isStopping()));
@@ -67,7 +68,7 @@ final class Holdings {
     charge(allocation, 1);
     if (allocation.isStopping() != wasStopping) {
       announceRoomOf(allocation);
-      transaction.emit(new Event.UsageRose(allocation.demand().leaf()));
+      transaction.emit(new Event.UsageRose(allocation.demand()));
       allocation.awaitedBy().forEach(this::awaitedChanged);
     }
     transaction.emit(new Event.AllocationChanged(allocation, wasStopping));
@@ -106,14 +107,18 @@ final class Holdings {
     transaction.emit(new Event.ReservationChanged(reservation));
   }
 
-  /** Has a reservation wait for one more allocation, or no longer. */
-  void setAwaited(ReservationState reservation, AllocationState allocation, boolean awaited) {
-    if (awaited) {
-      reservation.awaited.add(allocation);
-    } else {
+  /** Has a reservation wait for one more allocation, or no longer if the loan is null. */
+  void setLoan(ReservationState reservation, AllocationState allocation, @Nullable Loan loan) {
+    if (loan == null) {
       reservation.awaited.remove(allocation);
+      reservation.provisional.remove(allocation);
+    } else {
+      reservation.awaited.add(allocation);
     }
-    allocation.setAwaitedBy(reservation, awaited);
+    if (loan == Loan.PROVISIONAL) {
+      reservation.provisional.add(allocation);
+    }
+    allocation.setAwaitedBy(reservation, loan != null);
     awaitersChanged(allocation);
     awaitedChanged(reservation);
   }
@@ -128,13 +133,13 @@ final class Holdings {
         transaction.emit(new Event.RoomFreed(last));
       }
     }
-    transaction.emit(new Event.UsageFell(holding.demand().leaf()));
+    transaction.emit(new Event.UsageFell(holding.demand()));
   }
 
   /** Charges a holding to its queues if {@code sign} is 1, and undoes that if it is -1. */
   void charge(Holding holding, int sign) {
     QueueState leaf = holding.demand().leaf();
-    leaf.charge(holding, sign);
+    holding.chargeScopes(sign);
     if (leaf.hasGuarantee() && leaf.borrows() != leaf.knownToBorrow) {
       recharged.add(leaf);
     }
@@ -158,20 +163,27 @@ final class Holdings {
   void queuesReplaced() {
     recharged.clear();
     allocations.queuesReplaced();
-    Iterables.concat(allocations.all(), reservations).forEach(holding -> charge(holding, 1));
+    for (Holding holding : Iterables.concat(allocations.all(), reservations)) {
+      holding.setBookings(holding.bookings()); // The new tree may count other GPU models.
+      charge(holding, 1);
+    }
   }
 
-  private void awaitedChanged(ReservationState reservation) {
-    reservation.demand().leaf().reservationChanged(reservation);
-    if (reservation.updateDueTime()) {
-      announceRoomOf(reservation); // A due time opens it to backfill.
+  void awaitedChanged(ReservationState reservation) {
+    reservation.demand().scopes().forEach(scope -> scope.reservationChanged(reservation));
+    reservation.updateDueTime();
+    if (reservation.isByWaiting()) {
+      announceRoomOf(reservation); // Who may borrow its room depends on what it waits for.
     }
     transaction.emit(new Event.ReservationChanged(reservation));
   }
 
   /** What is kept beside an allocation depends on who waits for it, wherever their own room is. */
   private void awaitersChanged(AllocationState allocation) {
-    allocation.awaitedBy().forEach(allocation.demand().leaf()::reservationChanged);
+    allocation
+        .demand()
+        .scopes()
+        .forEach(scope -> allocation.awaitedBy().forEach(scope::reservationChanged));
     allocation.bookings().forEach(booking -> booking.node().refreshReserved());
     announceRoomOf(allocation);
   }
@@ -184,7 +196,7 @@ final class Holdings {
       booking.node().holdingsChanged();
     }
     charge(holding, 1);
-    transaction.emit(new Event.UsageRose(holding.demand().leaf()));
+    transaction.emit(new Event.UsageRose(holding.demand()));
   }
 
   private void leave(Holding holding) {

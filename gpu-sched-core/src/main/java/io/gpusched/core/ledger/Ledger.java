@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 public final class Ledger {
   private final ResourceIds ids = new ResourceIds();
   private final NodeTable nodes = new NodeTable(ids);
-  private final QueueTable queues = new QueueTable(ids);
+  private final QueueTable queues = new QueueTable(ids, nodes);
+  private final ModelChoice models = new ModelChoice(nodes.inventory());
   private final Demands demands = new Demands(ids, queues);
   private final Transaction transaction = new Transaction();
   private final Holdings holdings = new Holdings(transaction);
@@ -39,6 +40,10 @@ public final class Ledger {
 
   public Demands demands() {
     return demands;
+  }
+
+  public ModelChoice models() {
+    return models;
   }
 
   public Transaction transaction() {
@@ -99,7 +104,8 @@ public final class Ledger {
   public void setQueues(QueueTree tree) {
     queues.replace(tree);
     holdings.queuesReplaced();
-    nodes.hasGuarantees = queues.all().stream().anyMatch(QueueState::hasGuarantee);
+    nodes.anyMayReclaim =
+        queues.all().stream().anyMatch(queue -> queue.mayReclaim() || queue.sharesFairly());
     nodes.all().forEach(NodeState::holdingsChanged);
   }
 
@@ -168,14 +174,14 @@ public final class Ledger {
   /** Frees an allocation's room. Its demand stays open. */
   public void release(AllocationState allocation, Instant now) {
     releases++;
-    allocation.awaitedBy().forEach(reservation -> reservation.lastProgress = now);
+    recordProgress(allocation, now);
     holdings.remove(allocation);
     allocation.bookings().forEach(booking -> tidy(booking.node()));
   }
 
   /** Frees one booking of an allocation that has others. */
   public void release(AllocationState allocation, Booking booking, Instant now) {
-    allocation.awaitedBy().forEach(reservation -> reservation.lastProgress = now);
+    recordProgress(allocation, now);
     holdings.shrink(allocation, booking);
     tidy(booking.node());
   }
@@ -207,6 +213,14 @@ public final class Ledger {
     return steps;
   }
 
+  private static void recordProgress(AllocationState leaving, Instant now) {
+    for (ReservationState reservation : leaving.awaitedBy()) {
+      if (reservation.obstacles().contains(leaving)) {
+        reservation.lastProgress = now;
+      }
+    }
+  }
+
   private void reconsider(Holding holding) {
     holdings.announceRoomOf(holding);
     transaction.emit(new Event.Imposed(holding));
@@ -226,7 +240,7 @@ public final class Ledger {
     change.run();
     for (Holding recharged : rebooking.finish()) {
       holdings.announceRoomOf(recharged);
-      transaction.emit(new Event.UsageRose(recharged.demand().leaf()));
+      transaction.emit(new Event.UsageRose(recharged.demand()));
       transaction.emit(new Event.Imposed(recharged));
     }
     announce(node, false);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A node and what is free on it.
  *
  * <p>Everything countable lies in one vector: the host resources by id, then three parts for each
- * device, namely its compute in thousandths, its memory in bytes and its slots. A whole grant takes
+ * device, namely its compute in millionths, its memory in bytes and its slots. A whole grant takes
  * all of the three, and an exclusive-process device has one slot. So every rule of sharing comes
  * down to comparing numbers, and an amount below zero is simply a node that is over capacity.
  */
@@ -79,7 +79,7 @@ public final class NodeState {
           gpu.isHealthy()
               && gpu.computeMode() != ComputeMode.PROHIBITED
               && !(exclusive && gpu.isUsedOutside());
-      capacity[offset(device, SHARE)] = 1000;
+      capacity[offset(device, SHARE)] = GpuClaim.WHOLE_MICROS;
       capacity[offset(device, MEMORY)] = gpu.memoryBytes().orElse(0) - gpu.outsideMemoryBytes();
       capacity[offset(device, SLOTS)] = exclusive ? 1 : gpu.slots().orElse(Gpu.MAX_SLOTS);
     }
@@ -224,7 +224,7 @@ public final class NodeState {
 
   public List<RoomLevel> levels() {
     if (levels == null) {
-      levels = RoomLevel.of(this, table.hasGuarantees);
+      levels = RoomLevel.of(this, table.anyMayReclaim);
     }
     return levels;
   }
@@ -240,7 +240,7 @@ public final class NodeState {
   /** Returns how much of one part of a device a claim takes. */
   public long need(int device, GpuClaim claim, int part) {
     return switch (part) {
-      case SHARE -> claim.shareMillis();
+      case SHARE -> claim.shareMicros();
       case MEMORY -> claim.memoryBytesOn(gpus[device]);
       default -> claim.isWhole() ? capacity(device, SLOTS) : 1;
     };
@@ -254,7 +254,7 @@ public final class NodeState {
   /** Takes room on one of the node's devices for use that no booking stands for. */
   public void occupy(GpuUsage usage) {
     int device = deviceWithId(usage.gpu().id());
-    free[offset(device, SHARE)] -= usage.shareMillis();
+    free[offset(device, SHARE)] -= 1000 * usage.shareMillis();
     free[offset(device, MEMORY)] -= usage.memoryBytes();
     free[offset(device, SLOTS)] -= usage.slots();
     table.changed(this);

@@ -35,11 +35,12 @@ public final class NodeTable {
   private final Map<NodeKind, NodeKind> kinds = new HashMap<>();
   private final Multiset<NodeKind> census = HashMultiset.create();
   private final Tally capacity = new Tally();
+  private final Inventory inventory = new Inventory();
   private ChangeFeed[] feeds = {};
   private long nextOrder;
 
-  /** Whether any queue has a guarantee. If none has, no one reclaims, and the indexes do less. */
-  boolean hasGuarantees;
+  /** Whether any queue could reclaim. If none can, the indexes do less. */
+  boolean anyMayReclaim;
 
   NodeTable(ResourceIds ids) {
     this.ids = ids;
@@ -71,6 +72,10 @@ public final class NodeTable {
     return Maps.toMap(census.elementSet(), census::count);
   }
 
+  public Inventory inventory() {
+    return inventory;
+  }
+
   public Domain cluster() {
     return cluster;
   }
@@ -86,7 +91,7 @@ public final class NodeTable {
   }
 
   public Domain withModel(String model) {
-    return domain(null, model);
+    return domain(null, Resources.gpuModel(model));
   }
 
   /** Returns the smallest domain that holds all the nodes with these labels. */
@@ -162,6 +167,9 @@ public final class NodeTable {
    */
   void define(NodeState state, @Nullable Node node, long order) {
     uncount(state);
+    if (state.isPresent()) {
+      inventory.add(state.kind(), -1);
+    }
     state.kind = null;
     Resources old = state.node().capacity();
     capacity.add(ids.vector(old), -1);
@@ -180,6 +188,7 @@ public final class NodeTable {
     nextOrder = Math.max(nextOrder, state.order() + 1);
     joinDomains(state, traits(node));
     count(state);
+    inventory.add(state.kind(), 1);
   }
 
   /**
@@ -261,7 +270,10 @@ public final class NodeTable {
   private static Set<Trait> traits(Node node) {
     Set<Trait> traits = new HashSet<>();
     node.labels().forEach((key, value) -> traits.add(new Trait(key, value)));
-    node.gpus().forEach(gpu -> gpu.model().ifPresent(model -> traits.add(new Trait(null, model))));
+    node.gpus().stream()
+        .map(gpu -> gpu.model().orElse(""))
+        .distinct()
+        .forEach(model -> traits.add(new Trait(null, Resources.gpuModel(model))));
     return traits;
   }
 }

@@ -2,75 +2,70 @@ package io.gpusched.core.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.math.LongMath;
 import io.gpusched.queue.QueueSpec;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A queue and what is charged to it, including the queues below. */
-public final class QueueState {
-  private static final long UNLIMITED = -1;
-
+public final class QueueState extends Scope {
   private final String path;
   private final @Nullable QueueState parent;
   private final int depth;
   private final QueueSpec spec;
   private final long[] guarantee;
   private final boolean guaranteed;
-
-  /** By resource id, and empty if the queue has no max at all. */
-  private final long[] max;
-
-  private final Quota quota;
+  private final boolean guaranteesGpus;
+  private final boolean mayReclaim;
+  private final boolean hasGuaranteeByDevice;
   private final Duration preemptionDelay;
   private final Duration minRuntime;
+  private final boolean allowsProvisional;
+  private final GpuAccounts gpuAccounts;
 
-  /** Running and stopping work. Lifting an allocation takes it out. */
-  private final Tally used = new Tally();
-
-  /** Running work and reservations made by preemption. Lifting does not change it. */
-  private final Tally settled = new Tally();
-
-  /** Null if the queue has no max. */
-  private final @Nullable ReservedQuota reserved;
+  private @Nullable Quota quota;
 
   /** Whether new work may be submitted here. */
   final boolean open;
 
+  final NonPreemptibleUse nonPreemptible;
+
+  /** The users with live work, if this is a leaf or has a max for each. */
+  final Map<String, UserState> users = new HashMap<>(2);
+
   int holdings;
-  private int holdingsWithoutGpus;
+  int holdingsWithoutGpus;
 
   /** Whether the index of room takes it to be past its guarantee. */
   boolean knownToBorrow;
 
   QueueState(
-      String path, @Nullable QueueState parent, QueueSpec spec, boolean open, ResourceIds ids) {
+      String path, @Nullable QueueState parent, QueueSpec spec, boolean open, QueueTable table) {
+    super(spec.max(), table.ids);
     this.path = path;
     this.parent = parent;
     this.spec = spec;
     this.open = open;
     depth = parent == null ? 0 : parent.depth + 1;
-    guarantee = ids.vector(spec.guaranteed());
+    gpuAccounts = table.gpuAccounts();
+    guarantee = table.ids.vector(spec.guaranteed());
     guaranteed = !spec.guaranteed().isEmpty();
-    Map<String, Long> limits = spec.max().asMap();
-    List<Account> own = new ArrayList<>();
-    int length = 0;
-    for (String name : limits.keySet()) {
-      own.add(new Account(this, ids.id(name)));
-      length = Math.max(length, ids.id(name) + 1);
+    boolean byDevice = false;
+    for (int id = 0; id < guarantee.length; id++) {
+      byDevice |= guarantee[id] > 0 && gpuAccounts.contains(id);
     }
-    max = new long[length];
-    Arrays.fill(max, UNLIMITED);
-    limits.forEach((name, amount) -> max[ids.id(name)] = amount);
-    reserved = limits.isEmpty() ? null : new ReservedQuota(this);
-    quota = parent == null ? new Quota(this, own) : parent.quota.below(own);
+    guaranteesGpus = byDevice || guarantee[ResourceIds.GPU] > 0;
+    hasGuaranteeByDevice = byDevice || (parent != null && parent.hasGuaranteeByDevice);
+    mayReclaim = guaranteed || (parent != null && (parent.mayReclaim || parent.sharesFairly()));
     preemptionDelay =
         spec.preemptionDelay().orElse(parent == null ? Duration.ZERO : parent.preemptionDelay);
     minRuntime = spec.minRuntime().orElse(parent == null ? Duration.ZERO : parent.minRuntime);
+    allowsProvisional = spec.provisional().orElse(parent == null || parent.allowsProvisional);
+    nonPreemptible = new NonPreemptibleUse(this, table.ids, table::capacity);
   }
 
   public String path() {
@@ -85,10 +80,6 @@ public final class QueueState {
     return spec;
   }
 
-  public Quota quota() {
-    return quota;
-  }
-
   public Duration preemptionDelay() {
     return preemptionDelay;
   }
@@ -97,13 +88,36 @@ public final class QueueState {
     return minRuntime;
   }
 
+  /** Returns whether its work may start provisionally, and its reservations let such work in. */
+  public boolean allowsProvisional() {
+    return allowsProvisional;
+  }
+
+  public NonPreemptibleUse nonPreemptible() {
+    return nonPreemptible;
+  }
+
+  public GpuAccounts gpuAccounts() {
+    return gpuAccounts;
+  }
+
   public boolean hasGuarantee() {
     return guaranteed;
   }
 
-  /** Returns whether this queue or one above it has a guarantee. */
-  public boolean isUnderGuarantee() {
-    return guaranteed || (parent != null && parent.isUnderGuarantee());
+  /** Returns whether it is guaranteed GPUs in any way: in total, by model or by memory. */
+  public boolean guaranteesGpus() {
+    return guaranteesGpus;
+  }
+
+  /** Returns whether its children may preempt each other for their fair share. */
+  public boolean sharesFairly() {
+    return spec.reclaim() == QueueSpec.Reclaim.FAIR_SHARE;
+  }
+
+  /** Returns whether a guarantee or a fair share, here or above, could let its work reclaim. */
+  public boolean mayReclaim() {
+    return mayReclaim;
   }
 
   /** Returns the guarantee by resource id. Callers must not change it. */
@@ -111,12 +125,36 @@ public final class QueueState {
     return guarantee;
   }
 
-  public Tally used() {
-    return used;
+  /** Returns how far its settled usage of a resource is past its guarantee. It may be below 0. */
+  public long borrowed(int id) {
+    return settled().get(id) - Tally.get(guarantee, id);
   }
 
-  public Tally settled() {
-    return settled;
+  /**
+   * Returns how much of its guarantee it uses, up to 1. A guarantee of GPUs is judged by those
+   * alone.
+   */
+  public double satisfaction() {
+    double most = 0;
+    for (int id = 0; id < guarantee.length; id++) {
+      if (guarantee[id] > 0 && (!guaranteesGpus || gpuAccounts.countsGpus(id))) {
+        most = Math.max(most, (double) settled().get(id) / (double) guarantee[id]);
+      }
+    }
+    return Math.min(1, most);
+  }
+
+  /** Returns the accounts with a max that all work in it is charged to, whoever its user is. */
+  public Quota quota() {
+    if (quota == null) {
+      quota =
+          new Quota(
+              Stream.iterate(this, Objects::nonNull, QueueState::parent)
+                  .map(Scope.class::cast)
+                  .toList(),
+              List.of());
+    }
+    return quota;
   }
 
   /** Returns whether {@code other} is this queue or lies below it. */
@@ -126,6 +164,16 @@ public final class QueueState {
       queue = requireNonNull(queue.parent);
     }
     return equals(queue);
+  }
+
+  @Override
+  public QueueState queue() {
+    return this;
+  }
+
+  @Override
+  public boolean includes(Demand demand) {
+    return contains(demand.leaf());
   }
 
   /** Returns whether it has passed its guarantee since the last search for room to reclaim. */
@@ -141,70 +189,15 @@ public final class QueueState {
   /** Returns whether it is past its guarantee in any resource. */
   public boolean borrows() {
     for (int id = 0; guaranteed && id < guarantee.length; id++) {
-      if (guarantee[id] > 0 && settled.get(id) > guarantee[id]) {
+      if (guarantee[id] > 0 && borrowed(id) > 0) {
         return true;
       }
     }
     return false;
   }
 
-  boolean hasReservations() {
-    return reserved != null && !reserved.isEmpty();
-  }
-
-  boolean hasMax(int id) {
-    return id < max.length && max[id] != UNLIMITED;
-  }
-
-  /** Returns how much more of a resource its own max allows. It may be below 0. */
-  long headroom(int id) {
-    return !hasMax(id)
-        ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
-        : LongMath.saturatedSubtract(
-            max[id] - used.get(id), requireNonNull(reserved).get(id, max.length));
-  }
-
-  /**
-   * Charges a holding to this queue and those above if {@code sign} is 1, and undoes that if -1.
-   */
-  void charge(Holding holding, int sign) {
-    holdings += sign;
-    holdingsWithoutGpus += holding.charge()[ResourceIds.GPU] == 0 ? sign : 0;
-    for (QueueState queue = this; queue != null; queue = queue.parent) {
-      if (holding.isSettled()) {
-        queue.settled.add(holding.charge(), sign);
-      }
-      if (queue.reserved != null && holding instanceof ReservationState reservation) {
-        if (sign > 0) {
-          queue.reserved.add(reservation);
-        } else {
-          queue.reserved.remove(reservation);
-        }
-      }
-    }
-    count(holding, sign);
-  }
-
-  /** Starts to count a holding against the maxima if {@code sign} is 1, and stops if it is -1. */
-  void count(Holding holding, int sign) {
-    if (holding instanceof AllocationState allocation) {
-      for (QueueState queue = this; queue != null; queue = queue.parent) {
-        queue.used.add(holding.charge(), sign);
-      }
-      for (int i = 0; i < allocation.awaitedBy().size(); i++) {
-        reservationChanged(allocation.awaitedBy().get(i));
-      }
-    } else {
-      reservationChanged((ReservationState) holding);
-    }
-  }
-
-  /** Has this queue and those above work out again what a reservation keeps of their max. */
-  void reservationChanged(ReservationState reservation) {
-    for (QueueState queue = this; queue != null; queue = queue.parent) {
-      if (queue.reserved != null) {
-        queue.reserved.changed(reservation);
-      }
-    }
+  /** Returns whether it or a queue above is guaranteed a GPU model or GPU memory. */
+  boolean hasGuaranteeByDevice() {
+    return hasGuaranteeByDevice;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,7 @@ public final class QueueTable {
   /** A path that workloads name, and the leaf that they are charged to under the present tree. */
   static final class Path {
     private final String name;
-    private int uses;
+    private final Map<String, Payer> payers = new HashMap<>(2);
     QueueState leaf;
 
     private Path(String name, QueueState leaf) {
@@ -27,20 +28,28 @@ public final class QueueTable {
     }
   }
 
-  private final ResourceIds ids;
+  final ResourceIds ids;
+  private final NodeTable nodes;
   private final Map<String, Path> inUse = new LinkedHashMap<>();
   private QueueTree tree = QueueTree.automatic();
   private Map<String, QueueState> declared;
   private QueueState root;
+  private GpuAccounts gpuAccounts;
 
-  QueueTable(ResourceIds ids) {
+  QueueTable(ResourceIds ids, NodeTable nodes) {
     this.ids = ids;
-    declared = build(tree, ids);
+    this.nodes = nodes;
+    gpuAccounts = new GpuAccounts(Set.of(), ids, nodes.inventory());
+    declared = build(tree);
     root = requireNonNull(declared.get(QueueTree.ROOT));
   }
 
   public QueueTree tree() {
     return tree;
+  }
+
+  public GpuAccounts gpuAccounts() {
+    return gpuAccounts;
   }
 
   public QueueState root() {
@@ -61,22 +70,44 @@ public final class QueueTable {
   void replace(QueueTree newTree) {
     ids.retain(resourcesOf(newTree));
     ids.release(resourcesOf(tree));
-    declared = build(newTree, ids);
+    gpuAccounts = new GpuAccounts(resourcesOf(newTree), ids, nodes.inventory());
+    declared = build(newTree);
     root = requireNonNull(declared.get(QueueTree.ROOT));
     tree = newTree;
-    inUse.values().forEach(path -> path.leaf = leafFor(path.name));
-  }
-
-  Path retain(String name) {
-    Path path = inUse.computeIfAbsent(name, absent -> new Path(name, leafFor(name)));
-    path.uses++;
-    return path;
-  }
-
-  void release(Path path) {
-    if (--path.uses == 0) {
-      inUse.remove(path.name);
+    for (Path path : inUse.values()) {
+      path.leaf = leafFor(path.name);
+      path.payers.values().forEach(payer -> payer.rebind(ids));
     }
+  }
+
+  Payer retain(String queue, String user) {
+    Path path = inUse.get(queue);
+    if (path == null) {
+      path = new Path(queue, leafFor(queue));
+      inUse.put(queue, path);
+    }
+    Payer payer = path.payers.get(user);
+    if (payer == null) {
+      payer = new Payer(path, user, ids);
+      path.payers.put(user, payer);
+    }
+    payer.uses++;
+    return payer;
+  }
+
+  void release(Payer payer) {
+    if (--payer.uses == 0) {
+      payer.leave();
+      payer.path.payers.remove(payer.name);
+      if (payer.path.payers.isEmpty()) {
+        inUse.remove(payer.path.name);
+      }
+    }
+  }
+
+  /** Returns how much of a resource the cluster has. */
+  long capacity(int id) {
+    return gpuAccounts.contains(id) ? gpuAccounts.capacity(id) : nodes.capacity().get(id);
   }
 
   /**
@@ -90,21 +121,19 @@ public final class QueueTable {
     }
     return nearest.open
         ? nearest
-        : new QueueState(path, nearest, PLAIN_LEAF, tree.accepts(path), ids);
+        : new QueueState(path, nearest, PLAIN_LEAF, tree.accepts(path), this);
   }
 
   private static Set<String> resourcesOf(QueueTree tree) {
     Set<String> names = new TreeSet<>();
-    for (QueueSpec spec : tree.asMap().values()) {
-      names.addAll(spec.guaranteed().names());
-      names.addAll(spec.max().asMap().keySet());
-    }
+    tree.asMap().values().forEach(spec -> names.addAll(spec.resourceNames()));
     return names;
   }
 
-  private static Map<String, QueueState> build(QueueTree tree, ResourceIds ids) {
+  private Map<String, QueueState> build(QueueTree specs) {
     Map<String, QueueState> queues = new LinkedHashMap<>();
-    tree.asMap()
+    specs
+        .asMap()
         .forEach(
             (path, spec) -> {
               int dot = path.lastIndexOf('.');
@@ -112,7 +141,7 @@ public final class QueueTable {
               queues.put(
                   path,
                   new QueueState(
-                      path, parent, spec, parent != null && spec.children().isEmpty(), ids));
+                      path, parent, spec, parent != null && spec.children().isEmpty(), this));
             });
     return queues;
   }

@@ -2,23 +2,28 @@ package io.gpusched.core.ledger;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.function.IntPredicate;
 
-/** The accounts with a max that a leaf's work is charged to: its own first, then those above. */
+/** The accounts with a max that a workload is charged to: the lowest queue's first. */
 public final class Quota {
   private final QueueState root;
   private final List<Account> accounts;
+  private final boolean dependsOnDevices;
 
-  Quota(QueueState root, List<Account> accounts) {
-    this.root = root;
-    this.accounts = accounts;
+  /** Creates the quota of some scopes, of which the root is the last, and some more accounts. */
+  Quota(List<Scope> scopes, List<Account> more) {
+    root = scopes.get(scopes.size() - 1).queue();
+    List<Account> all = new ArrayList<>();
+    scopes.forEach(scope -> all.addAll(scope.limited));
+    all.addAll(more);
+    accounts = List.copyOf(all);
+    dependsOnDevices =
+        !root.gpuAccounts().isEmpty()
+            && all.stream().anyMatch(account -> root.gpuAccounts().contains(account.resource()));
   }
 
-  /** Returns the quota of a child queue that has a max on these accounts. */
-  Quota below(List<Account> own) {
-    return own.isEmpty()
-        ? this
-        : new Quota(root, Stream.concat(own.stream(), accounts.stream()).toList());
+  public boolean isEmpty() {
+    return accounts.isEmpty();
   }
 
   public boolean admits(long[] charge) {
@@ -42,18 +47,30 @@ public final class Quota {
     return exceeded;
   }
 
-  /** Returns the most of one resource that can still be charged. */
-  public long headroom(int resource) {
-    long least = root.headroom(resource);
+  /** Returns the most that can still be charged to each of some resources. */
+  long headroom(IntPredicate resources) {
+    long least = Long.MAX_VALUE;
     for (Account account : accounts) {
-      least = account.resource() == resource ? Math.min(least, account.headroom()) : least;
+      least = resources.test(account.resource()) ? Math.min(least, account.headroom()) : least;
     }
     return least;
   }
 
+  /** Returns whether one of the accounts is of a GPU model or of GPU memory. */
+  public boolean dependsOnDevices() {
+    return dependsOnDevices;
+  }
+
+  /** Returns whether one of the accounts is a user's. */
+  public boolean limitsUser() {
+    return !accounts.isEmpty()
+        && accounts.stream().anyMatch(account -> account.scope() instanceof UserState);
+  }
+
   /** Returns whether a reservation holds part of one of the accounts. */
   public boolean isPartlyReserved() {
-    return accounts.stream().anyMatch(account -> account.queue().hasReservations());
+    return !accounts.isEmpty()
+        && accounts.stream().anyMatch(account -> account.scope().hasReservations());
   }
 
   private static List<Account> plus(List<Account> accounts, Account account) {

@@ -1,13 +1,13 @@
 package io.gpusched.core.ledger;
 
-import static java.util.Objects.requireNonNull;
-
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Reservation;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -15,17 +15,31 @@ import org.jspecify.annotations.Nullable;
 
 /** The room of a reservation. */
 public final class ReservationState extends Holding {
-  private final boolean byWaiting;
+  /**
+   * How a reservation that was made by waiting keeps its room.
+   *
+   * @param lendable whether its owner may preempt provisional work, and so can let that in
+   * @param gathers whether it keeps free GPUs, or waits for several workloads. If not, the end of
+   *     one frees all that it needs, and work as large as its owner takes turns with it for that
+   */
+  public record Waiting(boolean lendable, boolean gathers) {}
+
+  private final @Nullable Waiting waiting;
 
   /** The allocations that must leave first. */
   final SortedSet<AllocationState> awaited = new TreeSet<>(OLDEST_FIRST);
 
+  /** Those of them that its owner may preempt. */
+  final SortedSet<AllocationState> provisional = new TreeSet<>(OLDEST_FIRST);
+
   private @Nullable Instant dueAt;
   Instant lastProgress;
+  boolean stalled;
 
-  ReservationState(List<Booking> bookings, long serial, boolean byWaiting, Instant now) {
+  /** Creates one that was made by waiting, or by preemption if that is null. */
+  ReservationState(List<Booking> bookings, long serial, @Nullable Waiting waiting, Instant now) {
     super(bookings, Instant.MAX, serial);
-    this.byWaiting = byWaiting;
+    this.waiting = waiting;
     lastProgress = now;
   }
 
@@ -34,18 +48,35 @@ public final class ReservationState extends Holding {
     Reservation.Builder reservation =
         Reservation.builder(workload())
             .assignments(Booking.assignments(bookings()))
-            .waitsFor(awaited.stream().map(allocation -> allocation.value().id()).toList())
-            .byWaiting(byWaiting);
+            .waitsFor(ids(awaited))
+            .provisional(ids(provisional))
+            .byWaiting(isByWaiting());
     return (dueAt == null ? reservation : reservation.dueAt(dueAt)).build();
   }
 
   public boolean isByWaiting() {
-    return byWaiting;
+    return waiting != null;
   }
 
   /** Returns the allocations that must leave first, oldest first. Callers must not change it. */
   public Set<AllocationState> awaited() {
     return awaited;
+  }
+
+  /** Returns those that its owner may preempt, oldest first. Callers must not change it. */
+  public Set<AllocationState> provisional() {
+    return provisional;
+  }
+
+  /** Returns the work whose end it depends on: provisional work only if there is no other. */
+  public Set<AllocationState> obstacles() {
+    return awaited.size() > provisional.size() ? Sets.difference(awaited, provisional) : awaited;
+  }
+
+  /** Returns the bookings of its room, and of the provisional work that its owner could free. */
+  public Iterable<Booking> bookingsInReach() {
+    return Iterables.concat(
+        bookings(), Iterables.concat(Iterables.transform(provisional, Holding::bookings)));
   }
 
   /** Returns when the room is sure to be free, or null if that is not known. */
@@ -58,19 +89,49 @@ public final class ReservationState extends Holding {
     return dueAt != null && timeLimit != null && !now.plus(timeLimit).isAfter(dueAt);
   }
 
-  /** Returns when it was made, or when work that it waits for last ended. */
+  /** Returns whether its owner could preempt provisional work. */
+  public boolean isLendable() {
+    return waiting != null && waiting.lendable;
+  }
+
+  /**
+   * Returns whether it lets provisional work in, which it does while it must wait for other work.
+   */
+  public boolean admitsProvisional() {
+    return isLendable() && awaited.size() > provisional.size();
+  }
+
+  /**
+   * Returns whether it keeps its room from all other work, whoever is first in the order of
+   * service.
+   */
+  public boolean gathers() {
+    return waiting == null || waiting.gathers;
+  }
+
+  /** Returns whether none of the work that it waits for has ended for a long time. */
+  public boolean isStalled() {
+    return stalled;
+  }
+
+  /** Returns whether it may lapse for work that needs its room and cannot borrow that. */
+  public boolean mayGiveWay() {
+    return stalled || !gathers();
+  }
+
+  /** Returns when it was made, or when one of its {@link #obstacles} last ended. */
   public Instant lastProgress() {
     return lastProgress;
   }
 
   @Override
   public long tier() {
-    return dueAt != null ? NO_VICTIM : super.tier();
+    return isByWaiting() ? NO_VICTIM : super.tier();
   }
 
   @Override
   public boolean isSettled() {
-    return !byWaiting;
+    return !isByWaiting();
   }
 
   @Override
@@ -78,16 +139,19 @@ public final class ReservationState extends Holding {
     return true;
   }
 
-  /** Works out the due time again, and returns whether it has changed. */
-  boolean updateDueTime() {
-    Instant before = dueAt;
-    dueAt =
-        byWaiting && awaited.stream().allMatch(allocation -> allocation.endsAt() != null)
-            ? awaited.stream()
-                .map(allocation -> requireNonNull(allocation.endsAt()))
-                .max(Comparator.naturalOrder())
-                .orElse(null)
-            : null;
-    return !Objects.equals(before, dueAt);
+  void updateDueTime() {
+    dueAt = null;
+    for (AllocationState allocation : Sets.difference(awaited, provisional)) {
+      Instant end = allocation.endsAt();
+      if (end == null || !isByWaiting()) {
+        dueAt = null;
+        return;
+      }
+      dueAt = dueAt == null ? end : Comparators.max(dueAt, end);
+    }
+  }
+
+  private static List<AllocationId> ids(Set<AllocationState> allocations) {
+    return allocations.stream().map(allocation -> allocation.value().id()).toList();
   }
 }

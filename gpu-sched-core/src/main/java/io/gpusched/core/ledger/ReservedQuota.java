@@ -12,17 +12,17 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * What reservations keep of one queue's max. A search lifts holdings one after another, so each
+ * What reservations keep of one scope's max. A search lifts holdings one after another, so each
  * reservation's part is kept, and worked out again only when it or the work it awaits has changed.
  */
 final class ReservedQuota {
-  private final QueueState queue;
+  private final Scope scope;
   private final Tally total = new Tally();
   private final Map<ReservationState, long[]> parts = new HashMap<>();
   private final Set<ReservationState> changed = new LinkedHashSet<>();
 
-  ReservedQuota(QueueState queue) {
-    this.queue = queue;
+  ReservedQuota(Scope scope) {
+    this.scope = scope;
   }
 
   boolean isEmpty() {
@@ -39,7 +39,7 @@ final class ReservedQuota {
     changed.remove(reservation);
   }
 
-  /** Records that a reservation's part may have changed. One of another queue is ignored. */
+  /** Records that a reservation's part may have changed. One of another scope is ignored. */
   void changed(ReservationState reservation) {
     if (parts.containsKey(reservation)) {
       changed.add(reservation);
@@ -63,7 +63,7 @@ final class ReservedQuota {
         loads.put(reservation, Arrays.copyOf(reservation.charge(), length));
       }
       for (AllocationState awaited : reservation.awaited) {
-        if (!awaited.isLifted() && queue.contains(awaited.demand().leaf())) {
+        if (!awaited.isLifted() && scope.includes(awaited.demand())) {
           loads.put(awaited, Arrays.copyOf(awaited.charge(), length));
           for (ReservationState other : awaited.awaitedBy()) {
             if (parts.containsKey(other) && changed.add(other)) {

@@ -36,7 +36,7 @@ public final class Room {
     System.arraycopy(resources, 0, amounts, RESOURCES, resources.length);
     amounts[WHOLE_DEVICES] = 0;
     for (GpuClaim claim : claims) {
-      raise(amounts, SHARE, claim.shareMillis() + 1L);
+      raise(amounts, SHARE, claim.shareMicros() + 1L);
       if (claim.isWhole()) {
         raise(amounts, WHOLE_DEVICES, claim.count());
       } else {
@@ -74,9 +74,16 @@ public final class Room {
     return amounts[SHARE] > 0;
   }
 
-  /** Returns the largest compute share on one device, or -1 if no device is involved. */
+  /**
+   * Returns the largest compute share on one device in millionths, or -1 if no device is involved.
+   */
   public int largestShare() {
     return (int) amounts[SHARE] - 1;
+  }
+
+  /** Returns the most memory on one device that is named in bytes, or 0. */
+  long largestDeviceMemory() {
+    return Math.max(0, amounts[DEVICE_MEMORY] - 1);
   }
 
   public int wholeDevices() {

@@ -36,7 +36,7 @@ public record RoomLevel(
   }
 
   /** Returns the levels of a node, the lowest first. Trials have no part in them. */
-  static List<RoomLevel> of(NodeState node, boolean guarantees) {
+  static List<RoomLevel> of(NodeState node, boolean anyMayReclaim) {
     List<RoomLevel> levels = new ArrayList<>(3);
     for (long tier = Holding.NO_VICTIM; tier != Holding.NEVER; ) {
       Holding newest = null;
@@ -54,7 +54,7 @@ public record RoomLevel(
       long top = last ? Integer.MAX_VALUE : tier;
       Room room = node.roomWithout(held -> held.tier() <= top);
       Room reclaimed =
-          next == Holding.NEVER || !guarantees
+          next == Holding.NEVER || !anyMayReclaim
               ? room
               : node.roomWithout(held -> held.tier() <= top || held.mayBeBorrowed());
       levels.add(new RoomLevel(node, tier, newest, room, reclaimed));

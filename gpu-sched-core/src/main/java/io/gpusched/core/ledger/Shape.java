@@ -1,5 +1,6 @@
 package io.gpusched.core.ledger;
 
+import com.google.common.collect.ImmutableSortedSet;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
@@ -13,10 +14,16 @@ public final class Shape {
    * All that decides whether a replica fits a node's free room.
    *
    * @param mostCharge the most that a claim may be charged on one device, in thousandths
+   * @param mostMemory the most memory that it may take of one
    */
-  record Key(Request request, Set<String> gpuModels, boolean multiProcess, long mostCharge) {
+  record Key(
+      Request request,
+      Set<String> gpuModels,
+      boolean multiProcess,
+      long mostCharge,
+      long mostMemory) {
     Key(Request request, Constraints constraints) {
-      this(request, constraints.gpuModels(), constraints.isMultiProcess(), 1000);
+      this(request, constraints.gpuModels(), constraints.isMultiProcess(), 1000, Long.MAX_VALUE);
     }
   }
 
@@ -60,9 +67,17 @@ public final class Shape {
     chargeVaries = varies;
   }
 
-  Shape chargedAtMost(long millis) {
+  Shape chargedAtMost(long millis, long bytes) {
     return new Shape(
-        new Key(key.request, key.gpuModels, key.multiProcess, millis), leastCharge.clone());
+        new Key(key.request, key.gpuModels, key.multiProcess, millis, bytes), leastCharge.clone());
+  }
+
+  Shape onModel(String model) {
+    Set<String> only =
+        ImmutableSortedSet.orderedBy(String.CASE_INSENSITIVE_ORDER).add(model).build();
+    return new Shape(
+        new Key(key.request, only, key.multiProcess, key.mostCharge, key.mostMemory),
+        leastCharge.clone());
   }
 
   public Request request() {
@@ -80,6 +95,10 @@ public final class Shape {
 
   long mostChargeOnDevice() {
     return key.mostCharge();
+  }
+
+  long mostMemoryOnDevice() {
+    return key.mostMemory();
   }
 
   /** Returns the amount of a host resource, or a lower bound of the GPU charge. */

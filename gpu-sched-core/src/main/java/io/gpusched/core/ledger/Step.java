@@ -13,7 +13,7 @@ public sealed interface Step {
       implements Step {}
 
   /** A running workload is told to stop. */
-  record Preempt(Allocation victim, Workload preemptor) implements Step {}
+  record Preempt(Demand demand, Allocation victim, Workload preemptor) implements Step {}
 
   /** A workload that started earlier in the same round was chosen as a victim, and waits again. */
   record TakeBack(AllocationState state) implements Step {}

@@ -15,6 +15,10 @@ public final class Tally {
     return get(amounts, id);
   }
 
+  public boolean isEmpty() {
+    return Arrays.stream(amounts).allMatch(amount -> amount == 0);
+  }
+
   /** Adds a vector some number of times, which is -1 to take it away. */
   public void add(long[] vector, int times) {
     if (vector.length > amounts.length) {

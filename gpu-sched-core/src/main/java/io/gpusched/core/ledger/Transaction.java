@@ -77,6 +77,10 @@ public final class Transaction {
     return committed;
   }
 
+  public boolean hasEvents() {
+    return !events.isEmpty();
+  }
+
   /** Hands over the events since the last call. No trial may be open. */
   public void drainEvents(Consumer<Event> listener) {
     for (int i = 0; i < events.size(); i++) {
@@ -132,6 +136,8 @@ public final class Transaction {
     for (Booking booking : holding.bookings()) {
       booking.node().count(booking, sign);
     }
-    holding.demand().leaf().count(holding, sign);
+    for (Scope scope : holding.demand().scopes()) {
+      scope.count(holding, sign);
+    }
   }
 }

@@ -2,23 +2,29 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Sets;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
+import io.gpusched.core.ledger.Quota;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.tree.SummaryTree;
 import java.util.Comparator;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The blocked waiters of one leaf that can use the same nodes, indexed by what they need. */
-final class Bucket {
+/** The blocked waiters of one line that can use the same nodes, indexed by what they need. */
+final class Bucket extends Watcher {
+  /**
+   * What the waiters of a bucket share.
+   *
+   * @param ofOwners whether they have reservations
+   */
+  record Key(NodeSelector selector, Quota quota, boolean ofOwners) {}
+
   final Line line;
-  final NodeSelector selector;
+  final Key key;
 
   /** A label that all its nodes have, under which its line files it, or null if they need none. */
   final Map.@Nullable Entry<String, String> label;
@@ -26,23 +32,18 @@ final class Bucket {
   final SummaryTree<ClassEntry, ClassEntry> classes =
       new SummaryTree<>(ClassEntry.BY_NEED, Function.identity(), ClassEntry::merge);
 
-  /** The sets of {@link Watches} that it is in. */
-  final Set<Set<Bucket>> watchedIn = Sets.newIdentityHashSet();
-
-  Timers.@Nullable Timer timer;
-
-  Bucket(Line line, NodeSelector selector, NodeTable nodes) {
+  Bucket(Line line, Key key, NodeTable nodes) {
     this.line = line;
-    this.selector = selector;
+    this.key = key;
     // The rarest label lets the fewest nodes disturb it.
     label =
-        selector.constraints().nodeLabels().entrySet().stream()
+        key.selector.constraints().nodeLabels().entrySet().stream()
             .min(Comparator.comparingInt(one -> nodes.withLabels(Map.ofEntries(one)).size()))
             .orElse(null);
   }
 
   boolean suits(NodeState node) {
-    return passesOrThrows(() -> selector.matches(node));
+    return passesOrThrows(() -> key.selector.matches(node));
   }
 
   /**

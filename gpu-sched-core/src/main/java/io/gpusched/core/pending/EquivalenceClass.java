@@ -1,11 +1,11 @@
 package io.gpusched.core.pending;
 
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.ReplicaGroup;
-import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.List;
 import java.util.NavigableSet;
@@ -21,24 +21,37 @@ final class EquivalenceClass {
    * @param hookKeys what the host's hooks say of it
    */
   record Key(
-      String queue,
+      UserState user,
       int priority,
       List<ReplicaGroup> replicas,
       Constraints constraints,
       Optional<Duration> timeLimit,
-      boolean mayTakeVictims,
-      boolean preemptedBefore,
+      int traits,
       List<Object> hookKeys) {
-    Key(Preemptor waiter, Workload workload, List<Object> hookKeys) {
+    Key(Waiter waiter, Preemptor preemptor, List<Object> hookKeys) {
       this(
-          workload.queue(),
-          workload.priority(),
-          workload.replicaGroups(),
-          workload.constraints(),
-          workload.timeLimit(),
-          waiter.barred() == null,
-          waiter.preemptedBefore(),
+          waiter.demand.user(),
+          waiter.workload().priority(),
+          waiter.workload().replicaGroups(),
+          waiter.workload().constraints(),
+          waiter.workload().timeLimit(),
+          bits(
+              waiter.workload().isPreemptible(),
+              waiter.stuck,
+              waiter.backsOff,
+              preemptor.barred() == null,
+              preemptor.preemptedBefore(),
+              preemptor.mayBeProvisional(),
+              Preemptor.wasPreemptedOften(waiter.demand)),
           hookKeys);
+    }
+
+    private static int bits(boolean... traits) {
+      int bits = 0;
+      for (boolean trait : traits) {
+        bits = 2 * bits + (trait ? 1 : 0);
+      }
+      return bits;
     }
   }
 

@@ -2,9 +2,6 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.SetMultimap;
-import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
@@ -30,26 +27,29 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows which waiter is at the head of each queue, and has it tried when it has been there long
- * enough to reserve. Work that could never fit is not a head, nor is work that has its victims.
+ * Knows whose turn it is to reserve by waiting, and has that waiter tried. Among each set of {@link
+ * Peers} it is the <i>head</i>: the first in line, once it has waited long enough. Work that could
+ * never fit is passed over, and so is work that has its victims, backs off or is stuck.
  */
 public final class HeadsOfLine {
-  /** The blocked classes of one queue, and its head. */
-  private final class Head {
+  /** With this many peers stuck on their reservations, one more would only be stuck beside them. */
+  public static final int MOST_STUCK = 2;
+
+  /** The blocked classes of some peers, and their head. */
+  final class Head {
     final NavigableSet<ClassEntry> inLine =
         new TreeSet<>((one, other) -> Waiter.IN_LINE.compare(one.first(), other.first()));
-    final Timers.Timer timer = timers.create(this::retry);
-    final String queue;
+    final Timers.Timer timer = timers.create(() -> changed.add(this));
+    final Peers peers;
     @Nullable Waiter waiter;
-    Instant dueAt = Instant.MAX;
 
     /** The entry that was last shown to fit an empty cluster, and on which nodes. */
     @Nullable ClassEntry shownToFit;
 
     Set<String> fitsOn = Set.of();
 
-    Head(String queue) {
-      this.queue = queue;
+    Head(Peers peers) {
+      this.peers = peers;
     }
 
     void retry() {
@@ -65,7 +65,11 @@ public final class HeadsOfLine {
   private final Timers timers;
   private final @Nullable Duration reserveAfter;
   private final Consumer<Waiter> retry;
-  private final Map<String, Head> byQueue = new LinkedHashMap<>();
+  private final Map<Peers, Head> byPeers = new LinkedHashMap<>();
+
+  /** Those that have a head. */
+  private final Set<Head> leading = new LinkedHashSet<>();
+
   private final Set<Head> changed = new LinkedHashSet<>();
 
   /** The classes that were passed over, which a change to a node may make heads after all. */
@@ -73,9 +77,6 @@ public final class HeadsOfLine {
 
   /** The heads that found no room to reserve. */
   private final Set<Head> withoutRoom = new LinkedHashSet<>();
-
-  /** The heads whose reservation lapsed, by the work that has to end before they reserve again. */
-  private final SetMultimap<AllocationState, Head> lapsed = LinkedHashMultimap.create();
 
   HeadsOfLine(
       Planner planner,
@@ -92,20 +93,12 @@ public final class HeadsOfLine {
   }
 
   /**
-   * Returns whether a waiter may reserve now. If it is a head and then finds no room, or if its
-   * last lapse forbids it, it is tried again when that may have changed.
+   * Returns whether a waiter may reserve now. If it then finds no room, it is tried again when that
+   * may have changed.
    */
-  public boolean claimTurn(Waiter waiter, Instant now) {
-    Head head = byQueue.isEmpty() ? null : byQueue.get(waiter.workload().queue());
-    if (head == null
-        || !waiter.equals(head.waiter)
-        || now.isBefore(head.dueAt)
-        || ledger.reservationOf(waiter.id()) != null) {
-      return false;
-    }
-    if (!waiter.lapsedOn.isEmpty()
-        && waiter.lapsedOn.stream().noneMatch(AllocationState::isReleased)) {
-      waiter.lapsedOn.forEach(allocation -> lapsed.put(allocation, head));
+  public boolean claimTurn(Waiter waiter) {
+    Head head = waiter.leads;
+    if (head == null || waiter.stuck || ledger.reservationOf(waiter.id()) != null) {
       return false;
     }
     withoutRoom.add(head);
@@ -113,10 +106,10 @@ public final class HeadsOfLine {
   }
 
   /**
-   * Finds the head of each queue that has changed. Call it when no one can be served, so that work
-   * which starts at once does not restart another's wait.
+   * Finds the heads that have changed. Call it when no one can be served, so that all who wait are
+   * blocked.
    *
-   * @return whether a new head may reserve at once
+   * @return whether there is a new one
    */
   public boolean update(Instant now) {
     if (changed.isEmpty()) {
@@ -124,24 +117,34 @@ public final class HeadsOfLine {
     }
     List<Head> heads = List.copyOf(changed);
     changed.clear();
-    boolean anyDue = false;
+    boolean anyNew = false;
     for (Head head : heads) {
-      Waiter first = firstThatMayLead(head);
+      Waiter first = findHead(head, now);
       if (!Objects.equals(first, head.waiter)) {
-        head.waiter = first;
-        head.dueAt = now.plus(requireNonNull(reserveAfter));
-        withoutRoom.remove(head);
-        if (first != null && !now.isBefore(head.dueAt)) {
-          head.retry();
-          anyDue = true;
-        }
+        appoint(head, first);
+        anyNew |= first != null;
       }
-      head.timer.set(first != null && now.isBefore(head.dueAt) ? head.dueAt : null);
       if (first == null && head.inLine.isEmpty() && !changed.contains(head)) {
-        byQueue.remove(head.queue);
+        byPeers.remove(head.peers);
       }
     }
-    return anyDue;
+    return anyNew;
+  }
+
+  private void appoint(Head head, @Nullable Waiter first) {
+    if (head.waiter != null && head.equals(head.waiter.leads)) {
+      head.waiter.leads = null;
+    }
+    head.waiter = first;
+    withoutRoom.remove(head);
+    if (first == null) {
+      leading.remove(head);
+      head.shownToFit = null;
+    } else {
+      first.leads = head;
+      leading.add(head);
+      head.retry();
+    }
   }
 
   /** Records that a class has come, gone or got another first waiter. */
@@ -149,8 +152,8 @@ public final class HeadsOfLine {
     if (reserveAfter == null) {
       return;
     }
-    String queue = requireNonNull(before == null ? after : before).first().workload().queue();
-    Head head = byQueue.computeIfAbsent(queue, Head::new);
+    Demand demand = requireNonNull(before == null ? after : before).first().demand;
+    Head head = byPeers.computeIfAbsent(Peers.of(demand), Head::new);
     if (before != null && (tooLarge.isEmpty() || !tooLarge.remove(before))) {
       head.inLine.remove(before);
     }
@@ -160,11 +163,11 @@ public final class HeadsOfLine {
     changed.add(head);
   }
 
-  /** Forgets the classes, and keeps each head's wait in case it is the head again. */
+  /** Forgets the classes. The heads keep their turn until the next update. */
   void clear() {
     tooLarge.clear();
-    byQueue.values().forEach(head -> head.inLine.clear());
-    changed.addAll(byQueue.values());
+    byPeers.values().forEach(head -> head.inLine.clear());
+    changed.addAll(byPeers.values());
   }
 
   void on(Event event) {
@@ -173,13 +176,11 @@ public final class HeadsOfLine {
       retryThoseWithoutRoom();
     } else if (event instanceof Event.ReservationChanged change) {
       ReservationState reservation = change.reservation();
-      if (!reservation.equals(ledger.reservationOf(reservation.workload().id()))) {
+      if (reservation.isStalled()
+          || !reservation.equals(ledger.reservationOf(reservation.workload().id()))) {
         retryThoseWithoutRoom();
       }
     } else if (event instanceof Event.AllocationChanged change) {
-      if (change.allocation().isReleased() && !lapsed.isEmpty()) {
-        lapsed.removeAll(change.allocation()).forEach(Head::retry);
-      }
       // Other work is counted on to end anyway, but not a victim that has overstayed.
       if (change.wasStopping()) {
         retryThoseWithoutRoom();
@@ -198,18 +199,23 @@ public final class HeadsOfLine {
 
   private void nodeChanged(Event.NodeChanged change) {
     NodeState node = change.node();
-    for (Head head : byQueue.values()) {
+    for (Head head : leading) {
       if (head.shownToFit != null
-          && (head.fitsOn.isEmpty() || head.fitsOn.contains(node.name()))
+          && (head.fitsOn.isEmpty()
+              || head.fitsOn.contains(node.name())
+              || dependsOnCapacity(head.shownToFit))
           && concerns(change, head.shownToFit)) {
         head.shownToFit = null;
         changed.add(head);
       }
     }
-    if (!tooLarge.isEmpty() && node.takesWork()) {
+    if (!tooLarge.isEmpty()) {
       Room empty = node.roomWithout(holding -> true);
       tooLarge.stream()
-          .filter(entry -> concerns(change, entry) && couldUse(entry.first().demand, node, empty))
+          .filter(
+              entry ->
+                  concerns(change, entry)
+                      && (dependsOnCapacity(entry) || couldUse(entry.first().demand, node, empty)))
           .toList()
           .forEach(entry -> replace(entry, entry));
     }
@@ -224,19 +230,40 @@ public final class HeadsOfLine {
         || constraints.nodeFilter().isPresent();
   }
 
+  /** How much may be held for good beside the guarantees depends on every node, usable or not. */
+  private static boolean dependsOnCapacity(ClassEntry entry) {
+    Demand demand = entry.first().demand;
+    return !demand.workload().isPreemptible() && !demand.quota().isEmpty();
+  }
+
   private boolean couldUse(Demand demand, NodeState node, Room empty) {
     Room least = demand.leastRoom();
-    return empty.holds(least) && NodeSelector.of(demand, least, ledger).mayMatch(node);
+    return node.takesWork()
+        && empty.holds(least)
+        && NodeSelector.of(demand, least, ledger).mayMatch(node);
   }
 
   @SuppressWarnings("ReferenceEquality") // A class gets a new entry whenever its case changes.
-  private @Nullable Waiter firstThatMayLead(Head head) {
+  private @Nullable Waiter findHead(Head head, Instant now) {
+    head.timer.set(null);
+    int stuck = 0;
     for (Iterator<ClassEntry> each = head.inLine.iterator(); each.hasNext(); ) {
       ClassEntry entry = each.next();
       Waiter waiter = entry.first();
       ReservationState own = ledger.reservationOf(waiter.id());
-      if (waiter.hookFailed || (own != null && !own.isByWaiting())) {
+      if (waiter.stuck && own != null && ++stuck == MOST_STUCK) {
+        return null;
+      }
+      if (waiter.hookFailed
+          || waiter.stuck
+          || waiter.backsOff
+          || (own != null && !own.isByWaiting())) {
         continue;
+      }
+      Instant turn = waiter.demand.seniority().since().plus(requireNonNull(reserveAfter));
+      if (now.isBefore(turn)) {
+        head.timer.set(turn);
+        return null;
       }
       Set<String> nodes = entry == head.shownToFit ? head.fitsOn : nodesFor(waiter);
       if (nodes != null) {

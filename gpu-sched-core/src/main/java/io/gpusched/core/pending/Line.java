@@ -6,8 +6,8 @@ import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.preemption.Need;
-import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.tree.SummaryTree;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,7 +24,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The waiters of one leaf queue, and the search for the first of them that is worth a try.
+ * The waiters of one user and priority in a leaf, and the search for the first of them that is
+ * worth a try.
  *
  * <p>An event puts the whole tree of a {@link Bucket} on a heap, in the place of its first waiter.
  * When a tree comes to the top, its summary is tested against the cluster as it is then. If no
@@ -55,19 +56,28 @@ final class Line {
       boolean isWholeBucket) {}
 
   final QueueState leaf;
+  final UserState user;
+  final int priority;
   final NavigableSet<Waiter> waiters = new TreeSet<>(Waiter.IN_LINE);
   private final Queue<Candidate> candidates =
       new PriorityQueue<>(4, (one, other) -> Waiter.IN_LINE.compare(one.first, other.first));
-  private final Map<NodeSelector, Bucket> buckets = new LinkedHashMap<>();
+  private final Map<Bucket.Key, Bucket> buckets = new LinkedHashMap<>();
   private final Map<Map.@Nullable Entry<String, String>, Set<Bucket>> bucketsByLabel =
       new HashMap<>();
   private long attempts;
+  private boolean hasActive;
+  ServiceOrder.@Nullable Ranked ranked;
+
+  /** The {@link LeafAtMax#openings} of its leaf when it last looked at the whole cluster. */
+  long lookedAt;
 
   /** How many of the nodes that have ever opened it has been shown. */
   long nodesSeen;
 
-  Line(QueueState leaf, long nodesSeen) {
-    this.leaf = leaf;
+  Line(UserState user, int priority, long nodesSeen) {
+    leaf = user.queue();
+    this.user = user;
+    this.priority = priority;
     this.nodesSeen = nodesSeen;
   }
 
@@ -75,18 +85,18 @@ final class Line {
     return buckets.values();
   }
 
-  Bucket bucketFor(NodeSelector selector, NodeTable nodes) {
-    Bucket bucket = buckets.get(selector);
+  Bucket bucketFor(Bucket.Key key, NodeTable nodes) {
+    Bucket bucket = buckets.get(key);
     if (bucket == null) {
-      bucket = new Bucket(this, selector, nodes);
-      buckets.put(selector, bucket);
+      bucket = new Bucket(this, key, nodes);
+      buckets.put(key, bucket);
       bucketsByLabel.computeIfAbsent(bucket.label, absent -> new LinkedHashSet<>()).add(bucket);
     }
     return bucket;
   }
 
   void drop(Bucket bucket) {
-    buckets.remove(bucket.selector);
+    buckets.remove(bucket.key);
     Set<Bucket> filed = requireNonNull(bucketsByLabel.get(bucket.label));
     filed.remove(bucket);
     if (filed.isEmpty()) {
@@ -99,7 +109,13 @@ final class Line {
     return !candidates.isEmpty();
   }
 
+  /** Returns whether a waiter that is to be tried whatever has happened may be among them. */
+  boolean hasActive() {
+    return hasActive;
+  }
+
   void push(Waiter active) {
+    hasActive = true;
     candidates.add(new Candidate(active, null, null, false));
   }
 
@@ -169,6 +185,7 @@ final class Line {
         }
       }
     }
+    hasActive = false;
     return null;
   }
 

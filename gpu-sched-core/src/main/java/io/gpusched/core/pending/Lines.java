@@ -2,35 +2,50 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.SetMultimap;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Need;
+import io.gpusched.core.preemption.NodeSelector;
+import io.gpusched.core.preemption.Trend;
 import io.gpusched.core.preemption.UpperBound;
+import io.gpusched.core.tree.SummaryTree;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link Line} of each queue that has waiters, and the way of an event to those that it could
- * help. Room that opens on a node is offered to the lines in the order of service, until it is
- * gone. The other events wake the buckets whose {@link Blocker}s named them.
+ * The {@link Line}s that have waiters, and the way of an event to those that it could help. Room
+ * that opens on a node is offered to the lines in the order of service, until it is gone. The other
+ * events wake the buckets whose {@link Blocker}s named them.
  */
 final class Lines {
   /** With more opened nodes than this, every line looks at them. */
   private static final int MOST_NODES = 16;
 
+  /** A leaf with more lines than this is tested against its max before they are. */
+  private static final int MOST_LINES = 2;
+
   private final Ledger ledger;
   private final Duration victimTimeout;
-  private final Map<QueueState, Line> byLeaf = new LinkedHashMap<>();
+  private final SetMultimap<UserState, Line> byUser = LinkedHashMultimap.create();
+  private final Multiset<QueueState> linesByLeaf = HashMultiset.create();
+  private final Map<QueueState, LeafAtMax> atMax = new HashMap<>();
   private final ServiceOrder order;
   private final Watches watches;
 
@@ -42,15 +57,15 @@ final class Lines {
   /** Whether some line may have candidates. */
   private boolean anyAwake;
 
-  Lines(Ledger ledger, Duration victimTimeout, Timers timers) {
+  Lines(Ledger ledger, Duration victimTimeout, Timers timers, FairShare fairShare) {
     this.ledger = ledger;
     this.victimTimeout = victimTimeout;
-    order = new ServiceOrder(ledger, byLeaf);
+    order = new ServiceOrder(ledger, fairShare, byUser.values(), atMax);
     watches = new Watches(timers, this::wake);
   }
 
   boolean isEmpty() {
-    return byLeaf.isEmpty();
+    return byUser.isEmpty();
   }
 
   /** Returns whether nothing has happened that could help anyone in a line. */
@@ -60,14 +75,29 @@ final class Lines {
 
   /** Returns a waiter's line, which it enters now if it has not yet. */
   Line enter(Waiter waiter) {
-    if (waiter.line == null) {
-      waiter.line =
-          byLeaf.computeIfAbsent(
-              waiter.demand.leaf(), leaf -> new Line(leaf, openedEarlier + opened.size()));
-      waiter.line.waiters.add(waiter);
-      order.changed(waiter.line.leaf);
+    Line line = waiter.line;
+    if (line == null) {
+      line = lineFor(waiter.demand.user(), waiter.workload().priority());
+      waiter.line = line;
+      line.waiters.add(waiter);
+      order.changed(line);
     }
-    return waiter.line;
+    return line;
+  }
+
+  private Line lineFor(UserState user, int priority) {
+    Line line =
+        byUser.get(user).stream().filter(own -> own.priority == priority).findAny().orElse(null);
+    if (line == null) {
+      line = new Line(user, priority, openedEarlier + opened.size());
+      byUser.put(user, line);
+      if (linesByLeaf.add(line.leaf, 1) >= MOST_LINES && !line.leaf.quota().isEmpty()) {
+        atMax.computeIfAbsent(line.leaf, LeafAtMax::new);
+      }
+      LeafAtMax limit = atMax.get(line.leaf);
+      line.lookedAt = limit == null ? 0 : limit.openings;
+    }
+    return line;
   }
 
   void leave(Waiter waiter) {
@@ -76,16 +106,25 @@ final class Lines {
       waiter.line = null;
       line.waiters.remove(waiter);
       if (line.waiters.isEmpty()) {
-        byLeaf.remove(line.leaf);
+        byUser.remove(line.user, line);
+        LeafAtMax limit = linesByLeaf.remove(line.leaf, 1) == 1 ? atMax.remove(line.leaf) : null;
+        if (limit != null) {
+          watches.remove(limit);
+        }
       }
-      order.changed(line.leaf);
+      order.changed(line);
     }
   }
 
   /** Stops its timers, and returns its waiters. It is not to be used again. */
   List<Waiter> dissolve() {
-    byLeaf.values().forEach(line -> line.buckets().forEach(watches::remove));
-    return byLeaf.values().stream().flatMap(line -> line.waiters.stream()).toList();
+    byUser.values().forEach(line -> line.buckets().forEach(watches::remove));
+    atMax.values().forEach(watches::remove);
+    return byUser.values().stream().flatMap(line -> line.waiters.stream()).toList();
+  }
+
+  @Nullable Precedence precedenceOver(Line line, Instant now) {
+    return order.precedenceOver(line, now);
   }
 
   /** Has a waiter tried whatever has happened. */
@@ -108,7 +147,7 @@ final class Lines {
       bucket.line.drop(bucket);
       watches.remove(bucket);
     }
-    order.changed(bucket.line.leaf);
+    order.changed(bucket.line);
   }
 
   void watch(Bucket bucket, Blocker blocker) {
@@ -120,12 +159,13 @@ final class Lines {
       opened.add(freed.node());
     } else if (event instanceof Event.NodeChanged changed) {
       opened.add(changed.node());
+      if (!changed.labelsOnly()) {
+        watches.capacityChanged(ledger.queues().root());
+      }
     } else if (event instanceof Event.UsageFell fell) {
-      order.changed(fell.leaf());
-      watches.usageChanged(fell.leaf(), false);
+      usageChanged(fell.demand(), Trend.FALLS);
     } else if (event instanceof Event.UsageRose rose) {
-      order.changed(rose.leaf());
-      watches.usageChanged(rose.leaf(), true);
+      usageChanged(rose.demand(), Trend.RISES);
     } else if (event instanceof Event.AllocationChanged changed
         && (changed.wasStopping() || !changed.allocation().isReleased())) {
       watches.victimsChanged();
@@ -134,13 +174,11 @@ final class Lines {
 
   /** Returns the first waiter in the order of service that is worth a try, or null. */
   @Nullable Waiter next(Instant now) {
-    Line.Test test = (bucket, need, own, nodes) -> mayServe(bucket, need, own, nodes, now);
-    Waiter next;
-    if (byLeaf.size() > 1) {
-      next = order.find(this::isWorthAVisit, line -> next(line, test));
-    } else {
-      next = byLeaf.isEmpty() ? null : next(byLeaf.values().iterator().next(), test);
-    }
+    Search search = new Search(now);
+    Waiter next =
+        byUser.size() == 1 && atMax.isEmpty()
+            ? search.visit(byUser.values().iterator().next())
+            : order.find(search, now);
     if (next == null) {
       anyAwake = false;
       openedEarlier += opened.size();
@@ -149,60 +187,144 @@ final class Lines {
     return next;
   }
 
-  private boolean isWorthAVisit(ServiceOrder.Interest interest) {
-    boolean worth = interest.awake() || opened.size() > MOST_NODES;
-    for (int i = 0; !worth && i < opened.size(); i++) {
-      worth = interest.couldUse(opened.get(i));
+  private void usageChanged(Demand demand, Trend trend) {
+    if (byUser.containsKey(demand.user())) {
+      byUser.get(demand.user()).forEach(order::changed);
     }
-    return worth;
+    order.changed(demand.leaf());
+    watches.usageChanged(demand, trend);
   }
 
-  private @Nullable Waiter next(Line line, Line.Test test) {
-    boolean wasAwake = line.isAwake();
-    int seen = (int) Math.max(0, line.nodesSeen - openedEarlier);
-    if (seen < opened.size()) {
-      line.nodesSeen = openedEarlier + opened.size();
-      line.offer(opened.subList(seen, opened.size()));
+  private void wake(Watcher watcher) {
+    if (watcher instanceof Bucket bucket) {
+      bucket.line.wake(bucket, null);
+      awakened(bucket.line);
+    } else if (watcher instanceof LeafAtMax limit) {
+      limit.ruledOut = null;
+      anyAwake = true;
+      order.changed(limit.leaf);
     }
-    Waiter next = line.next(test);
-    if (line.isAwake() != wasAwake) {
-      order.changed(line.leaf);
-    }
-    return next;
-  }
-
-  /** Tests some waiters against the upper bound, and if they fail, watches for what they lack. */
-  private boolean mayServe(
-      Bucket bucket,
-      Need need,
-      @Nullable ReservationState own,
-      @Nullable List<NodeState> nodes,
-      Instant now) {
-    QueueState leaf = bucket.line.leaf;
-    if (nodes != null && nodes.size() == 1 && !need.mayFitOn(nodes.get(0), leaf)) {
-      return false;
-    }
-    Blocker blocker = new Blocker();
-    UpperBound bound =
-        UpperBound.of(ledger, leaf, bucket.selector, need, own, now, victimTimeout, blocker);
-    boolean passes =
-        Bucket.passesOrThrows(
-            () ->
-                (nodes == null ? bound.hasRoom() : Iterables.any(nodes, bound::hasRoomUsing))
-                    && bound.hasQuota());
-    if (!passes && bucket.classes.root() != null) {
-      watches.add(bucket, blocker);
-    }
-    return passes;
-  }
-
-  private void wake(Bucket bucket) {
-    bucket.line.wake(bucket, null);
-    awakened(bucket.line);
   }
 
   private void awakened(Line line) {
     anyAwake = true;
-    order.changed(line.leaf);
+    order.changed(line);
+  }
+
+  /** One search for a waiter. Where some fail the upper bound, it watches for what they lack. */
+  private final class Search implements ServiceOrder.Visitor, Line.Test {
+    private final Instant now;
+
+    Search(Instant now) {
+      this.now = now;
+    }
+
+    @Override
+    public boolean isWorthAVisit(Interest interest) {
+      boolean worth = interest.awake() || opened.size() > MOST_NODES;
+      for (int i = 0; !worth && i < opened.size(); i++) {
+        worth = interest.couldUse(opened.get(i));
+      }
+      return worth;
+    }
+
+    @Override
+    public @Nullable Waiter visit(
+        QueueState leaf, SummaryTree<ServiceOrder.Ranked, Interest> lines) {
+      LeafAtMax limit = atMax.get(leaf);
+      boolean held = limit != null && holds(limit, requireNonNull(lines.root()).summary().need());
+      long openings = limit == null || held ? 0 : limit.openings;
+      Iterator<ServiceOrder.Ranked> each =
+          lines.matching(
+              interest ->
+                  interest.oldestLook() < openings
+                      || isWorthAVisit(held ? interest.atMax() : interest));
+      Waiter found = null;
+      while (found == null && each.hasNext()) {
+        Line line = requireNonNull(each.next().line());
+        if (line.lookedAt < openings) {
+          line.lookedAt = openings;
+          line.buckets().forEach(bucket -> line.wake(bucket, null));
+          order.changed(line);
+        }
+        found = visit(line);
+      }
+      return found;
+    }
+
+    @Nullable Waiter visit(Line line) {
+      boolean wasAwake = line.isAwake();
+      int seen = (int) Math.max(0, line.nodesSeen - openedEarlier);
+      if (seen < opened.size()) {
+        line.nodesSeen = openedEarlier + opened.size();
+        line.offer(opened.subList(seen, opened.size()));
+      }
+      Waiter next = line.next(this);
+      if (line.isAwake() != wasAwake) {
+        order.changed(line);
+      }
+      return next;
+    }
+
+    @Override
+    public boolean mayServe(
+        Bucket bucket, Need need, @Nullable ReservationState own, @Nullable List<NodeState> nodes) {
+      QueueState leaf = bucket.line.leaf;
+      if (nodes != null && nodes.size() == 1 && !need.mayFitOn(nodes.get(0), leaf)) {
+        return false;
+      }
+      Blocker blocker = new Blocker();
+      UpperBound bound =
+          UpperBound.of(
+              ledger,
+              leaf,
+              bucket.key.quota(),
+              bucket.key.selector(),
+              need,
+              own,
+              now,
+              victimTimeout,
+              blocker);
+      boolean passes =
+          Bucket.passesOrThrows(
+              () ->
+                  (nodes == null ? bound.hasRoom() : Iterables.any(nodes, bound::hasRoomUsing))
+                      && bound.hasQuota());
+      if (!passes && bucket.classes.root() != null) {
+        watches.add(bucket, blocker);
+      }
+      return passes;
+    }
+
+    /** Returns whether a queue's max rules out the least that a leaf's blocked waiters need. */
+    private boolean holds(LeafAtMax limit, @Nullable Need need) {
+      if (need != null && need.equals(limit.ruledOut)) {
+        return true;
+      }
+      Blocker blocker = new Blocker();
+      boolean held =
+          need != null
+              && !UpperBound.of(
+                      ledger,
+                      limit.leaf,
+                      limit.leaf.quota(),
+                      NodeSelector.ANY,
+                      need,
+                      null,
+                      now,
+                      victimTimeout,
+                      blocker)
+                  .hasQuota();
+      if (held) {
+        watches.add(limit, blocker);
+      }
+      if (held || limit.held) {
+        limit.openings += held ? 0 : 1;
+        limit.held = held;
+        limit.ruledOut = held ? need : null;
+        order.changed(limit.leaf);
+      }
+      return held;
+    }
   }
 }

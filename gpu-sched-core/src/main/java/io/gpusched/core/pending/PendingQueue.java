@@ -3,8 +3,10 @@ package io.gpusched.core.pending;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.core.ledger.Account;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
+import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
@@ -38,7 +40,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A new waiter is <i>active</i>, and is tried once. If that fails it is <i>blocked</i>: it joins
  * the {@link EquivalenceClass} of those like it, which is indexed by what it needs in a {@link
- * Bucket} of its queue's {@link Line}. From then on only an {@link Event} can have it tried.
+ * Bucket} of its {@link Line}. From then on only an {@link Event} can have it tried.
  */
 public final class PendingQueue {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
@@ -46,10 +48,17 @@ public final class PendingQueue {
   private final Ledger ledger;
   private final Settings settings;
   private final Timers timers;
+  private final FairShare fairShare;
   private final HeadsOfLine heads;
   private final Map<String, Waiter> byId = new HashMap<>();
   private final Map<EquivalenceClass.Key, EquivalenceClass> classes = new HashMap<>();
   private final Set<Waiter> failed = new LinkedHashSet<>();
+
+  /**
+   * The owners whose reserved room has changed. Each is woken once, however many of its nodes have.
+   */
+  private final Set<ReservationState> touched = new LinkedHashSet<>();
+
   private Lines lines;
   private long classesMade;
 
@@ -58,12 +67,17 @@ public final class PendingQueue {
 
   /** Creates a queue whose heads may reserve after a wait, or never if that is null. */
   public PendingQueue(
-      Planner planner, EmptyCluster emptyCluster, Timers timers, @Nullable Duration reserveAfter) {
+      Planner planner,
+      EmptyCluster emptyCluster,
+      Timers timers,
+      FairShare fairShare,
+      @Nullable Duration reserveAfter) {
+    this.fairShare = fairShare;
     this.timers = timers;
     ledger = planner.ledger();
     settings = planner.settings();
     heads = new HeadsOfLine(planner, emptyCluster, timers, reserveAfter, this::retry);
-    lines = new Lines(ledger, settings.victimTimeout(), timers);
+    lines = new Lines(ledger, settings.victimTimeout(), timers, fairShare);
   }
 
   public HeadsOfLine heads() {
@@ -77,6 +91,11 @@ public final class PendingQueue {
   /** Returns all waiters, in no fixed order. */
   public Collection<Waiter> all() {
     return byId.values();
+  }
+
+  /** Returns who goes before a waiter on account of their share, or null if no one does. */
+  public @Nullable Precedence precedenceOver(Waiter waiter, Instant now) {
+    return waiter.line == null ? null : lines.precedenceOver(waiter.line, now);
   }
 
   public void add(Waiter waiter) {
@@ -93,6 +112,10 @@ public final class PendingQueue {
 
   /** Returns the first waiter that is worth a try, or null. The caller removes or parks it. */
   public @Nullable Waiter next(Instant now) {
+    if (!touched.isEmpty()) {
+      touched.forEach(this::wakeOwnerOf);
+      touched.clear();
+    }
     if (lines.areAsleep() && arrivals.size() <= 1) {
       if (!arrivals.isEmpty() && arrivals.get(0).active) {
         return arrivals.get(0);
@@ -148,7 +171,7 @@ public final class PendingQueue {
   /** Forgets all that is known of what blocks whom, as it must when queues or hooks change. */
   public void retryAll() {
     List<Waiter> inLine = lines.dissolve();
-    lines = new Lines(ledger, settings.victimTimeout(), timers);
+    lines = new Lines(ledger, settings.victimTimeout(), timers, fairShare);
     classes.clear();
     failed.clear();
     heads.clear();
@@ -169,7 +192,8 @@ public final class PendingQueue {
 
   /** Puts an active waiter behind a blocked one like it, if there is one, which saves a try. */
   public boolean parkBehindEqual(Waiter waiter, Preemptor preemptor) {
-    EquivalenceClass.Key key = waiter.active && !classes.isEmpty() ? keyOf(preemptor) : null;
+    EquivalenceClass.Key key =
+        waiter.active && !classes.isEmpty() ? keyOf(waiter, preemptor) : null;
     EquivalenceClass equal = key == null ? null : classes.get(key);
     if (equal == null || Waiter.IN_LINE.compare(waiter, requireNonNull(equal.first())) < 0) {
       return false;
@@ -182,7 +206,7 @@ public final class PendingQueue {
 
   /** Blocks a waiter that was tried in vain, and with it those like it. */
   public void park(Waiter waiter, Preemptor preemptor, Blocker blocker) {
-    park(waiter, preemptor, blocker, keyOf(preemptor));
+    park(waiter, preemptor, blocker, keyOf(waiter, preemptor));
   }
 
   /**
@@ -218,36 +242,50 @@ public final class PendingQueue {
             : entitled.need(lacking.shape().room(), lacking.count());
     blocked.owner = own == null ? null : new EquivalenceClass.Owner(own, need);
     Line line = lines.enter(waiter);
-    Bucket bucket = line.bucketFor(NodeSelector.of(demand, need.replica(), ledger), ledger.nodes());
+    Bucket bucket =
+        line.bucketFor(
+            new Bucket.Key(
+                NodeSelector.of(demand, need.replica(), ledger), demand.quota(), own != null),
+            ledger.nodes());
     index(blocked, bucket, own == null ? need : need.besideReservation());
     line.tried(blocked);
     lines.watch(bucket, blocker);
   }
 
   /** Returns null for a waiter that is in a case of its own. */
-  private EquivalenceClass.@Nullable Key keyOf(Preemptor waiter) {
-    Workload workload = waiter.demand().workload();
+  private EquivalenceClass.@Nullable Key keyOf(Waiter waiter, Preemptor preemptor) {
+    Workload workload = waiter.workload();
     if (ledger.reservationOf(workload.id()) != null
         || ledger.demands().sharesImplicitGroup(workload)) {
       return null;
     }
     try {
-      return new EquivalenceClass.Key(waiter, workload, settings.hookKeys(workload));
+      return new EquivalenceClass.Key(waiter, preemptor, settings.hookKeys(workload));
     } catch (RuntimeException e) {
       LOG.debug("A hook gave no equivalence key for workload {}", workload.id(), e);
       return null;
     }
   }
 
-  /** The index takes reserved room to be taken, which it is not for its owner. */
+  /**
+   * The index takes reserved room and provisional work to stay, which they do not for the owner.
+   */
   private void wakeOwnersOn(NodeState node) {
-    for (int i = 0; node.hasReservations() && i < node.bookings().size(); i++) {
-      if (node.bookings().get(i).owner() instanceof ReservationState reservation) {
-        Waiter owner = get(reservation.workload().id());
-        if (owner != null && owner.blockedIn != null) {
-          lines.wake(owner.blockedIn);
-        }
+    for (int i = 0; !ledger.reservations().isEmpty() && i < node.bookings().size(); i++) {
+      Holding holding = node.bookings().get(i).owner();
+      if (holding instanceof ReservationState reservation) {
+        touched.add(reservation);
+      } else if (holding instanceof AllocationState allocation
+          && allocation.value().isProvisional()) {
+        touched.addAll(allocation.awaitedBy());
       }
+    }
+  }
+
+  private void wakeOwnerOf(ReservationState reservation) {
+    Waiter owner = get(reservation.workload().id());
+    if (owner != null && owner.blockedIn != null) {
+      lines.wake(owner.blockedIn);
     }
   }
 

@@ -2,15 +2,16 @@ package io.gpusched.core.pending;
 
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Seniority;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A pending workload, and what the scheduler remembers of its wait. */
 public final class Waiter {
-  /** The order within a queue: higher priority, then earlier submission. */
+  /** The order within a line: higher priority, then earlier submission. */
   public static final Comparator<Waiter> IN_LINE =
       (one, other) ->
           one.priority != other.priority
@@ -18,7 +19,10 @@ public final class Waiter {
               : Long.compare(one.serial, other.serial);
 
   public final Demand demand;
+
+  /** When it began to wait this time. Its {@link Seniority} goes back to its first submission. */
   public final Instant since;
+
   final long serial;
   private final int priority;
 
@@ -28,10 +32,18 @@ public final class Waiter {
   /** When its back-off after a failed launch ends. */
   public Instant notBefore = Instant.MIN;
 
-  /** How often its reservations have lapsed, and the work that the last one waited for. */
-  public int lapses;
+  /** How often its reservations have stalled, and the work that they waited for in vain. */
+  public int stalls;
 
-  public List<AllocationState> lapsedOn = List.of();
+  public Set<AllocationState> stalledOn = Set.of();
+
+  /**
+   * Whether it found no room that does not depend on that work, and none of that has ended since.
+   */
+  public boolean stuck;
+
+  /** Whether it was backing off from borrowing at its last attempt. */
+  public boolean backsOff;
 
   /** Whether a policy, filter or hook threw at its last attempt. */
   public boolean hookFailed;
@@ -42,10 +54,11 @@ public final class Waiter {
   @Nullable Line line;
   @Nullable EquivalenceClass blockedIn;
   Timers.@Nullable Timer timer;
+  HeadsOfLine.@Nullable Head leads;
 
-  public Waiter(Demand demand, long serial, Instant since) {
+  public Waiter(Demand demand, Instant since) {
     this.demand = demand;
-    this.serial = serial;
+    serial = demand.seniority().serial();
     this.since = since;
     priority = demand.workload().priority();
   }

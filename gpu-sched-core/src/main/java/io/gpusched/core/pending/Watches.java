@@ -1,110 +1,142 @@
 package io.gpusched.core.pending;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.NonPreemptibleUse;
 import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.preemption.Blocker;
-import java.util.ArrayList;
-import java.util.HashMap;
+import io.gpusched.core.preemption.Trend;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the buckets wait for besides room on a node: an account, a time or the veto. When that
- * comes, the bucket is woken, and its search registers whatever then stands in the way.
+ * What blocked waiters wait for besides room on a node: an account, a time or the veto. When that
+ * comes, they are woken, and their search registers whatever then stands in the way.
  */
 final class Watches {
   /**
-   * The buckets that wait for one account to rise, or to fall, and the first level that one awaits.
+   * Those that wait for one thing. If that is an account, the first level that one of them awaits.
    */
-  private static final class Watch {
-    Blocker.Condition condition;
-    final Set<Bucket> buckets = new LinkedHashSet<>();
-
-    Watch(Blocker.Condition condition) {
-      this.condition = condition;
-    }
+  static final class Watch {
+    private final Set<Watcher> watchers = new LinkedHashSet<>();
+    private Blocker.@Nullable Condition condition;
   }
 
   private final Timers timers;
-  private final Consumer<Bucket> wake;
-  private final Map<QueueState, List<Watch>> byQueue = new HashMap<>();
-  private final Set<Bucket> vetoed = new LinkedHashSet<>();
-  private final Set<Bucket> reclaiming = new LinkedHashSet<>();
+  private final Consumer<Watcher> wake;
+  private final ListMultimap<Scope, Watch> byScope = ArrayListMultimap.create();
+  private final Watch vetoed = new Watch();
+  private final Watch reclaiming = new Watch();
 
-  Watches(Timers timers, Consumer<Bucket> wake) {
+  Watches(Timers timers, Consumer<Watcher> wake) {
     this.timers = timers;
     this.wake = wake;
   }
 
-  void add(Bucket bucket, Blocker blocker) {
+  void add(Watcher watcher, Blocker blocker) {
     for (Blocker.Condition condition : blocker.conditions()) {
-      Watch watch = watchFor(condition);
-      watch.condition = watch.buckets.isEmpty() ? condition : watch.condition.orEarlier(condition);
-      join(bucket, watch.buckets);
+      join(watcher, watchFor(condition));
     }
     if (blocker.wantsBorrower()) {
-      join(bucket, reclaiming);
+      join(watcher, reclaiming);
     }
     if (blocker.wasVetoed()) {
-      join(bucket, vetoed);
+      join(watcher, vetoed);
     }
     if (blocker.until() != null) {
-      bucket.timer = bucket.timer == null ? timers.create(() -> fire(bucket)) : bucket.timer;
-      bucket.timer.setNoLaterThan(blocker.until());
+      watcher.timer = watcher.timer == null ? timers.create(() -> fire(watcher)) : watcher.timer;
+      watcher.timer.setNoLaterThan(blocker.until());
     }
   }
 
-  void remove(Bucket bucket) {
-    bucket.watchedIn.forEach(buckets -> buckets.remove(bucket));
-    bucket.watchedIn.clear();
-    if (bucket.timer != null) {
-      bucket.timer.set(null);
+  void remove(Watcher watcher) {
+    for (Watch watch : watcher.watches) {
+      watch.watchers.remove(watcher);
+      if (watch.watchers.isEmpty() && watch.condition != null) {
+        byScope.remove(watch.condition.account().scope(), watch);
+      }
+    }
+    watcher.watches.clear();
+    if (watcher.timer != null) {
+      watcher.timer.set(null);
     }
   }
 
-  void usageChanged(QueueState leaf, boolean rising) {
-    if (rising && leaf.hasBegunToBorrow()) {
-      List.copyOf(reclaiming).forEach(this::fire);
+  /** Wakes those that wait for the usage of a workload's accounts to rise, or to fall. */
+  void usageChanged(Demand demand, Trend trend) {
+    if (trend == Trend.RISES && demand.leaf().hasBegunToBorrow()) {
+      fire(reclaiming);
     }
-    for (QueueState queue = leaf; queue != null && !byQueue.isEmpty(); queue = queue.parent()) {
-      for (Watch watch : byQueue.getOrDefault(queue, List.of())) {
-        if (!watch.buckets.isEmpty()
-            && watch.condition.rising() == rising
-            && watch.condition.isMet()) {
-          List.copyOf(watch.buckets).forEach(this::fire);
+    for (int i = 0; i < demand.scopes().size() && !byScope.isEmpty(); i++) {
+      Scope scope = demand.scopes().get(i);
+      fireIfMet(scope instanceof NonPreemptibleUse use ? use.root() : scope, trend, scope);
+      QueueState parent = scope instanceof QueueState queue ? queue.parent() : null;
+      if (trend == Trend.RISES && parent != null && parent.sharesFairly()) {
+        fireIfMet(parent, Trend.CHILD_RISES, scope);
+      }
+    }
+  }
+
+  /**
+   * Wakes those that wait for the whole cluster to have less in use, since a larger one will do
+   * too.
+   */
+  void capacityChanged(QueueState root) {
+    fireIfMet(root, Trend.FALLS, root);
+    fireIfMet(root.nonPreemptible(), Trend.FALLS, root);
+  }
+
+  /** Wakes those whose victims were vetoed, since the veto sees the work that is stopping. */
+  void victimsChanged() {
+    fire(vetoed);
+  }
+
+  private void fireIfMet(Scope watched, Trend trend, Scope changed) {
+    if (byScope.containsKey(watched)) {
+      for (Watch watch : List.copyOf(byScope.get(watched))) {
+        Blocker.Condition condition = requireNonNull(watch.condition);
+        if (condition.trend() == trend && condition.isMetBy(changed)) {
+          fire(watch);
         }
       }
     }
   }
 
-  /** Wakes the buckets whose victims were vetoed, since the veto sees the work that is stopping. */
-  void victimsChanged() {
-    List.copyOf(vetoed).forEach(this::fire);
+  private void fire(Watch watch) {
+    if (!watch.watchers.isEmpty()) {
+      List.copyOf(watch.watchers).forEach(this::fire);
+    }
   }
 
-  private void fire(Bucket bucket) {
-    remove(bucket);
-    wake.accept(bucket);
+  private void fire(Watcher watcher) {
+    remove(watcher);
+    wake.accept(watcher);
   }
 
   private Watch watchFor(Blocker.Condition condition) {
-    List<Watch> watches =
-        byQueue.computeIfAbsent(condition.account().queue(), absent -> new ArrayList<>());
+    List<Watch> watches = byScope.get(condition.account().scope());
     for (Watch watch : watches) {
-      if (watch.condition.isLike(condition)) {
+      if (condition.isLike(requireNonNull(watch.condition))) {
+        watch.condition = watch.condition.orEarlier(condition);
         return watch;
       }
     }
-    Watch watch = new Watch(condition);
+    Watch watch = new Watch();
+    watch.condition = condition;
     watches.add(watch);
     return watch;
   }
 
-  private static void join(Bucket bucket, Set<Bucket> buckets) {
-    if (buckets.add(bucket)) {
-      bucket.watchedIn.add(buckets);
+  private static void join(Watcher watcher, Watch watch) {
+    if (watch.watchers.add(watcher)) {
+      watcher.watches.add(watch);
     }
   }
 }

@@ -5,15 +5,16 @@ import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.ModelChoice;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Quota;
-import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.ranking.Scan;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It follows the strategy replica by replica. Where that can miss a placement that exists, it
  * goes on to strategies that cannot, and for replicas that differ, to a {@link MixedGangSearch}.
+ * Where GPU models matter, it does all this for each {@linkplain ModelChoice variant}, so the
+ * bookings may be a variant's.
  */
 public final class GangPlacer {
   private final Ledger ledger;
@@ -56,12 +59,18 @@ public final class GangPlacer {
 
   /** Returns tentative bookings by replica number that follow the workload's policy, or null. */
   public @Nullable List<Booking> place(Demand demand) {
-    return placeWithinQuota(demand, strategies.policyFor(demand));
+    Strategy strategy = strategies.policyFor(demand);
+    List<Demand> variants = ledger.models().variantsOf(demand);
+    return variants.size() == 1
+        ? placeWithinQuota(variants.get(0), strategy)
+        : first(byPreference(variants, strategy), variant -> placeWithinQuota(variant, strategy));
   }
 
   /** Returns any placement within quota, without running a policy, or null. */
   public @Nullable List<Booking> probe(Demand demand) {
-    return placeWithinQuota(demand, strategies.roomiest());
+    return first(
+        ledger.models().variantsOf(demand),
+        variant -> placeWithinQuota(variant, strategies.roomiest()));
   }
 
   /**
@@ -70,6 +79,43 @@ public final class GangPlacer {
    * @param affordable must pass every charge that is lower than one that it passes
    */
   public @Nullable List<Booking> place(
+      Demand demand, Strategy strategy, Predicate<long[]> affordable) {
+    return first(
+        ledger.models().variantsOf(demand), variant -> placeVariant(variant, strategy, affordable));
+  }
+
+  private static @Nullable List<Booking> first(
+      List<Demand> variants, Function<Demand, @Nullable List<Booking>> search) {
+    List<Booking> placed = null;
+    for (int i = 0; placed == null && i < variants.size(); i++) {
+      placed = search.apply(variants.get(i));
+    }
+    return placed;
+  }
+
+  /**
+   * Returns the variants that have room for a replica: those that borrow least, then the best
+   * scored.
+   */
+  private List<Demand> byPreference(List<Demand> variants, Strategy strategy) {
+    record Ranked(Demand variant, int guarantees, double score, long order) {}
+    List<Ranked> ranked = new ArrayList<>();
+    for (Demand variant : variants) {
+      int hardest = variant.hardestFirst()[0];
+      Booking best = replicas.best(variant, hardest, strategy, domainOf(variant));
+      if (best != null) {
+        double score = strategy.nodes().of(best.node(), variant, hardest);
+        ranked.add(new Ranked(variant, variant.guaranteesThatCover(), score, best.node().order()));
+      }
+    }
+    ranked.sort(
+        Comparator.comparingInt((Ranked one) -> -one.guarantees())
+            .thenComparingDouble(one -> -one.score())
+            .thenComparingLong(Ranked::order));
+    return Lists.transform(ranked, Ranked::variant);
+  }
+
+  private @Nullable List<Booking> placeVariant(
       Demand demand, Strategy strategy, Predicate<long[]> affordable) {
     if (!affordable.test(demand.leastCharge())) {
       return null;
@@ -108,18 +154,15 @@ public final class GangPlacer {
    * only the devices on which they can. A gang may still fit on a mix of large and small devices.
    */
   private @Nullable List<Booking> placeWithinQuota(Demand demand, Strategy strategy) {
-    Quota quota = demand.leaf().quota();
+    Quota quota = demand.quota();
     if (quota.admits(demand.mostCharge())) {
-      return place(demand, strategy, charge -> true);
+      return placeVariant(demand, strategy, charge -> true);
     }
     if (!quota.admits(demand.leastCharge())) {
       return null;
     }
-    List<Booking> placed =
-        place(demand.chargedAtMost(quota.headroom(ResourceIds.GPU)), strategy, charge -> true);
-    return placed == null
-        ? place(demand, strategy, quota::admits)
-        : placed.stream().map(booking -> booking.copyFor(demand)).toList();
+    List<Booking> placed = placeVariant(demand.withinQuota(), strategy, quota::admits);
+    return placed == null ? placeVariant(demand, strategy, quota::admits) : placed;
   }
 
   /** Returns the domains of a label that have room for one replica, the best scored first. */

@@ -1,5 +1,6 @@
 package io.gpusched.core.placement;
 
+import com.google.common.math.LongMath;
 import com.google.common.primitives.Ints;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.GpuUsage;
@@ -12,6 +13,7 @@ import io.gpusched.core.ranking.Fullness;
 import io.gpusched.policy.NodeCandidate;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -26,7 +28,9 @@ record NodeView(Strategies strategies, NodeState state, Demand demand, int repli
   GpuUsage usage(int device) {
     long memory = Math.min(Gpu.MAX_MEMORY_BYTES, used(device, NodeState.MEMORY));
     return GpuUsage.builder(state.gpu(device))
-        .shareMillis(Ints.saturatedCast(used(device, NodeState.SHARE)))
+        .shareMillis(
+            Ints.saturatedCast(
+                LongMath.divide(used(device, NodeState.SHARE), 1000, RoundingMode.CEILING)))
         .memoryBytes(memory)
         .slots(Ints.saturatedCast(used(device, NodeState.SLOTS)))
         .build();

@@ -33,7 +33,7 @@ public record Proposal(List<Booking> bookings, List<Holding> inTheWay) {
     Transaction transaction = placer.ledger().transaction();
     Set<NodeState> nodes = bookings.stream().map(Booking::node).collect(Collectors.toSet());
     long[] charge = Booking.charge(bookings);
-    Quota quota = bookings.get(0).demand().leaf().quota();
+    Quota quota = bookings.get(0).demand().quota();
     List<Holding> needed = new ArrayList<>();
     for (Holding holding : lifted) {
       transaction.putBack(holding);

@@ -107,7 +107,7 @@ public final class ReplicaPlacer {
 
   /** Returns whether a workload's queues can be charged for these bookings. */
   public static boolean isWithinQuota(List<Booking> bookings) {
-    return bookings.get(0).demand().leaf().quota().admits(Booking.charge(bookings));
+    return bookings.get(0).demand().quota().admits(Booking.charge(bookings));
   }
 
   /** Returns the bookings by replica number. */

@@ -33,6 +33,19 @@ public record Diagnosis(
         Optional.empty());
   }
 
+  /** Returns an explanation with one more sentence. */
+  public static Explanation adding(Explanation why, String sentence) {
+    return new Diagnosis(
+        why.reason(),
+        why.message() + " " + sentence,
+        why.limitingQueue(),
+        why.overLimit(),
+        why.nodesShortOf(),
+        why.nodesRuledOutBy(),
+        why.reservedFor(),
+        why.whyNoVictims());
+  }
+
   /** Returns the explanation for a workload whose queue takes no work. */
   public static Explanation unknownQueue(Workload workload) {
     return of(

@@ -6,12 +6,14 @@ import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Scope;
+import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.placement.Strategies;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
-import io.gpusched.core.reservation.Backfill;
+import io.gpusched.core.preemption.VictimSearch;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Reason;
 import io.gpusched.resource.Resources;
@@ -27,14 +29,24 @@ final class Explainer {
   private static final int MOST_NAMES = 5;
   private static final Map<Reason, String> NO_VICTIMS =
       Map.of(
-          Reason.MAY_NOT_PREEMPT, "It may not preempt.",
-          Reason.PREEMPTION_DELAY, "It has not yet waited for its queue's preemption delay.",
-          Reason.NO_CANDIDATES, "There is no work that it may preempt.",
-          Reason.NO_ROOM, "The work that it may preempt would not free enough.",
-          Reason.PROTECTED, "The work that it would preempt is protected by a guarantee.",
-          Reason.MIN_RUNTIME, "The work that it would preempt may not be stopped yet.",
-          Reason.VETOED, "The host vetoed the victims.",
-          Reason.SEARCH_LIMIT, "The search for victims ran out of budget.");
+          Reason.MAY_NOT_PREEMPT,
+          "It may not preempt.",
+          Reason.PREEMPTION_DELAY,
+          "It has not yet waited for its queue's preemption delay.",
+          Reason.NO_CANDIDATES,
+          "There is no work that it may preempt.",
+          Reason.NO_ROOM,
+          "The work that it may preempt would not free enough.",
+          Reason.PROTECTED,
+          "The work that it would preempt is protected by a guarantee.",
+          Reason.FAIR_SHARE,
+          "Its queue would then have more than its fair share beside theirs.",
+          Reason.MIN_RUNTIME,
+          "The work that it would preempt may not be stopped yet.",
+          Reason.VETOED,
+          "The host vetoed the victims.",
+          Reason.SEARCH_LIMIT,
+          "The search for victims ran out of budget.");
 
   /** What is added when a search that ran out of budget had met one of these. */
   private static final Map<Reason, String> OBSTACLES =
@@ -75,15 +87,15 @@ final class Explainer {
             demand.chargeVaries() ? strategies.cheapest() : strategies.roomiest(),
             any -> true);
     long[] charge = ignoringQuota == null ? demand.leastCharge() : Booking.charge(ignoringQuota);
-    List<Account> exceeded = demand.leaf().quota().exceededBy(charge);
-    QueueState limiting = exceeded.isEmpty() ? null : exceeded.get(0).queue();
+    List<Account> exceeded = demand.quota().exceededBy(charge);
+    Scope limiting = exceeded.isEmpty() ? null : exceeded.get(0).scope();
     long[] excess = new long[charge.length];
     exceeded.stream()
-        .filter(account -> account.queue().equals(limiting))
+        .filter(account -> account.scope().equals(limiting))
         .forEach(account -> excess[account.resource()] = account.excess(charge));
     Resources overLimit = ledger.ids().resources(excess);
     NodeCensus census = new NodeCensus(placer, demand);
-    Proposal borrowed = Backfill.find(placer, demand, any -> true);
+    Proposal borrowed = planner.lending(preemptor).placeIn(List.copyOf(ledger.reservations()));
     List<String> reservedFor =
         Stream.ofNullable(borrowed)
             .flatMap(proposal -> proposal.reservations().stream())
@@ -99,16 +111,25 @@ final class Explainer {
     } else if (!reservedFor.isEmpty()) {
       reason = Reason.RESERVED_FOR_OTHERS;
       message = "The room that it needs is reserved for " + list(reservedFor.stream()) + ".";
-    } else if (limiting != null) {
+    } else if (limiting instanceof QueueState queue) {
       reason = Reason.QUEUE_LIMIT;
       message =
-          "It would pass the max "
-              + limiting.spec().max()
-              + " of queue "
-              + limiting.path()
-              + " by "
-              + overLimit
-              + ".";
+          "It would pass the max %s of queue %s by %s."
+              .formatted(queue.spec().max(), queue.path(), overLimit);
+    } else if (limiting instanceof UserState user) {
+      reason = Reason.USER_LIMIT;
+      message =
+          "It would take %s past the maxPerUser %s of queue %s by %s."
+              .formatted(
+                  user.name().isEmpty() ? "the work that names no user" : "user " + user.name(),
+                  user.queue().spec().maxPerUser(),
+                  user.queue().path(),
+                  overLimit);
+    } else if (limiting != null) {
+      reason = Reason.GUARANTEED_TO_OTHERS;
+      message =
+          "It is not preemptible, and would hold %s beyond the guarantee of queue %s that other queues are guaranteed."
+              .formatted(overLimit, limiting.queue().path());
     } else if (blocker.wasPlacementCutShort()) {
       reason = Reason.SEARCH_LIMIT;
       message = "The search for a place for all its replicas ran out of budget.";
@@ -127,7 +148,7 @@ final class Explainer {
     return new Diagnosis(
         reason,
         message,
-        Optional.ofNullable(limiting).map(QueueState::path),
+        Optional.ofNullable(limiting).map(scope -> scope.queue().path()),
         overLimit,
         census.shortOf(),
         census.ruledOutBy(),
@@ -137,7 +158,12 @@ final class Explainer {
 
   private Reason whyNoVictims(Preemptor preemptor, Blocker blocker) {
     // An attempt looks only where victims could help, so it may not have met any.
-    planner.victimSearch(preemptor, blocker).hasCandidates();
+    VictimSearch.lookForCandidates(
+        planner.placer(),
+        preemptor,
+        planner.reservationOf(preemptor.demand()),
+        planner.settings().preemption(),
+        blocker);
     return Objects.requireNonNullElse(preemptor.barred(), blocker.whyNoVictims());
   }
 

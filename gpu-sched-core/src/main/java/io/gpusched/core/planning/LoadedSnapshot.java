@@ -12,6 +12,7 @@ import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Seniority;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.Strategy;
 import io.gpusched.core.preemption.Preemptor;
@@ -52,9 +53,10 @@ final class LoadedSnapshot {
 
   Plan plan(Workload workload, boolean freeRoomOnly) {
     try (Demand demand = ledger.demands().open(workload)) {
+      demand.setSeniority(Seniority.NONE.withPreemptions(workload.wasPreemptedBefore() ? 1 : 0));
       Reason barred = workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT;
       return preview.plan(
-          new Preemptor(demand, snapshot.time(), barred, workload.wasPreemptedBefore()),
+          new Preemptor(demand, snapshot.time(), barred, workload.wasPreemptedBefore(), false),
           freeRoomOnly);
     }
   }
@@ -180,7 +182,8 @@ final class LoadedSnapshot {
         .reserve(
             lacksDevices(reservation) ? withDevices(bookings, awaited) : bookings,
             awaited,
-            reservation.isByWaiting(),
+            work -> reservation.provisional().contains(work.value().id()),
+            reservation.isByWaiting() ? new ReservationState.Waiting(false, true) : null,
             snapshot.time());
   }
 

@@ -10,12 +10,15 @@ import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.resource.Resources;
+import io.gpusched.workload.Constraints;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Counts, over all nodes, what keeps out the first replica of a workload that finds no place. */
 final class NodeCensus {
@@ -60,12 +63,19 @@ final class NodeCensus {
       return "there are no nodes";
     }
     if (placed.size() == demand.size()) {
-      return demand
-          .workload()
-          .constraints()
-          .sameLabel()
-          .map(label -> "no one " + label + " has room for all " + demand.size() + " replicas")
-          .orElse("its replicas do not fit together");
+      Constraints constraints = demand.workload().constraints();
+      Stream<String> model =
+          Stream.of("GPU model")
+              .filter(
+                  any ->
+                      !constraints.allowsMixedModels()
+                          && placer.ledger().nodes().inventory().models().size() > 1);
+      String shared =
+          Stream.concat(constraints.sameLabel().stream(), model)
+              .collect(Collectors.joining(" and "));
+      return shared.isEmpty() || demand.size() == 1
+          ? "its replicas do not fit together"
+          : "no one " + shared + " has room for all " + demand.size() + " replicas";
     }
     StringJoiner causes = new StringJoiner(", ");
     shortOf.forEach((resource, count) -> causes.add(count + " short of " + resource));

@@ -38,7 +38,7 @@ record Outcome(
     List<Reservation> displaced = new ArrayList<>();
     for (Step step : steps) {
       if (step instanceof Step.Allocate start) {
-        allocation = withProvisionalId(start.allocation(), live);
+        allocation = withPlanId(start.allocation(), live);
       } else if (step instanceof Step.Reserve made) {
         reservation = made.reservation();
       } else if (step instanceof Step.Preempt stop) {
@@ -56,7 +56,7 @@ record Outcome(
         Optional.empty());
   }
 
-  private static Allocation withProvisionalId(Allocation start, AllocationIndex live) {
+  private static Allocation withPlanId(Allocation start, AllocationIndex live) {
     Workload workload = start.workload();
     AllocationId id = AllocationId.of(workload.id());
     for (int attempt = 2; live.get(id) != null; attempt++) {
@@ -64,6 +64,8 @@ record Outcome(
     }
     return Allocation.builder(id, workload, start.startedAt())
         .assignments(start.assignments())
+        .provisional(start.isProvisional())
+        .earlierPreemptions(start.earlierPreemptions())
         .build();
   }
 

@@ -1,29 +1,42 @@
 package io.gpusched.core.planning;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
 import io.gpusched.core.ledger.Actions;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.Loan;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.preemption.VictimSearch;
-import io.gpusched.core.reservation.Backfill;
+import io.gpusched.core.reservation.Lending;
 import io.gpusched.core.reservation.ReservationCheck;
 import io.gpusched.core.reservation.SoonestRoom;
 import io.gpusched.placement.Reason;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The three ways to serve a workload: allocate, preempt and reserve. Each searches in a trial, and
- * then either takes its steps in the open transaction or changes nothing and returns false.
+ * The four ways to serve a workload: allocate, preempt, borrow and reserve. Each searches in a
+ * trial, and then either takes its steps in the open transaction or changes nothing and returns
+ * false.
  */
 public final class Planner {
   private final Ledger ledger;
@@ -36,7 +49,7 @@ public final class Planner {
    * Creates a planner.
    *
    * @param inScheduler whether a scheduler looks after the reservations. It ends those that fail,
-   *     and remembers what backfills them
+   *     and remembers who borrows their room
    */
   public Planner(Ledger ledger, Settings settings, boolean inScheduler) {
     this.ledger = ledger;
@@ -67,52 +80,161 @@ public final class Planner {
     demand.groups().forEach(placer.strategies().learner()::observe);
   }
 
-  /** Starts a workload in its own reservation, in free room or as backfill, tried in that order. */
-  public boolean allocate(Demand demand, Instant now, Blocker blocker) {
+  /**
+   * Starts a workload in its own reservation, in free room, or for good in reserved room, tried in
+   * that order.
+   */
+  public boolean allocate(Preemptor waiter, Blocker blocker) {
+    Demand demand = waiter.demand();
     ReservationState own = reservationOf(demand);
-    if (own != null && startFrom(own, now)) {
+    if (own != null && startFromReservation(waiter)) {
       return true;
     }
     List<Booking> free;
-    Proposal backfill = null;
     try (Transaction.Trial trial = without(own)) {
       long cutShortBefore = placer.searchesCutShort();
       free = placer.place(demand);
       if (free == null && placer.searchesCutShort() > cutShortBefore) {
         blocker.placementCutShort();
       }
-      if (free == null && inScheduler) {
-        backfill = Backfill.find(placer, demand, now);
-      }
     }
     if (free != null) {
-      ledger.actions().allocate(free, false, List.of(), now);
-    } else if (backfill != null) {
-      ledger.actions().allocate(backfill.bookings(), false, backfill.reservations(), now);
+      ledger.actions().allocate(free, false, Map.of(), waiter.now());
     }
-    return free != null || backfill != null;
+    return free != null || startInReservedRoom(waiter, Lending::mayEnterForGood);
   }
 
   /** Starts the owner of a reservation in its room, if that is free. */
-  public boolean startFrom(ReservationState reservation, Instant now) {
-    List<Booking> bookings = reservationCheck.startFrom(reservation);
-    if (bookings != null) {
-      ledger.actions().allocate(bookings, true, List.of(), now);
+  public boolean startFromReservation(Preemptor owner) {
+    ReservationState own = requireNonNull(reservationOf(owner.demand()));
+    Proposal room = reservationCheck.startFrom(own);
+    Lending lending = lending(owner);
+    // One that has had its victims starts whoever else has reserved the room since.
+    if (room == null
+        || (own.isByWaiting() && !room.reservations().stream().allMatch(lending::mayEnter))) {
+      return false;
     }
-    return bookings != null;
+    start(room, true, lending, owner.now());
+    return true;
   }
 
   /** Takes the room of others: at once if nothing runs there, and otherwise as a reservation. */
   public boolean preempt(Preemptor preemptor, Blocker blocker) {
+    return preempt(preemptor, List.of(), blocker);
+  }
+
+  /** Takes reserved room that is idle, to give it back when its owner can start. */
+  public boolean borrow(Preemptor waiter, Blocker blocker) {
+    if (waiter.mayBeProvisional() && startInReservedRoom(waiter, Lending::mayEnter)) {
+      return true;
+    }
+    ReservationState own = reservationOf(waiter.demand());
+    if (own == null || own.provisional().isEmpty()) {
+      return false;
+    }
+    // Its own room may overlap another's, which must not keep it from its provisional work.
+    Lending lending = lending(waiter);
+    List<ReservationState> lenders =
+        ledger.reservations().stream()
+            .filter(other -> !other.equals(own) && lending.mayEnter(other))
+            .toList();
+    return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
+  }
+
+  /**
+   * Reserves the room that frees soonest, in place of any reservation that the workload has.
+   *
+   * @param lendable whether it will be able to preempt provisional work
+   * @param avoided work that it must not wait for
+   */
+  public boolean reserve(Preemptor waiter, boolean lendable, Set<AllocationState> avoided) {
+    Demand demand = waiter.demand();
+    ReservationState own = reservationOf(demand);
+    Set<AllocationState> provisional = own == null ? Set.of() : own.provisional();
+    Predicate<AllocationState> mayEnd =
+        work -> !avoided.contains(work) && !work.isOverdue(waiter.now(), settings.victimTimeout());
+    Proposal room;
+    try (Transaction.Trial trial = without(own)) {
+      Set<AllocationState> first = Sets.filter(provisional, mayEnd::test);
+      room = SoonestRoom.find(placer, demand, first, mayEnd);
+      if (room == null) {
+        List<ReservationState> overlapped =
+            ledger.reservations().stream()
+                .filter(other -> !other.isLifted() && lending(waiter).mayOverlap(other))
+                .toList();
+        overlapped.forEach(ledger.transaction()::lift);
+        room = overlapped.isEmpty() ? null : SoonestRoom.find(placer, demand, first, mayEnd);
+      }
+    }
+    if (room != null) {
+      ReservationState.Waiting terms = new ReservationState.Waiting(lendable, gathers(room));
+      ledger
+          .actions()
+          .reserve(room.bookings(), room.allocations(), provisional::contains, terms, waiter.now());
+    }
+    return room != null;
+  }
+
+  /** Returns false if the end of one workload would free all the GPUs of some room. */
+  private static boolean gathers(Proposal room) {
+    long gpus = Booking.charge(room.bookings())[ResourceIds.GPU];
+    if (room.inTheWay().size() != 1
+        || gpus == 0
+        || gpus > room.inTheWay().get(0).charge()[ResourceIds.GPU]) {
+      return true;
+    }
+    return !devicesOf(room.inTheWay().get(0).bookings()).containsAll(devicesOf(room.bookings()));
+  }
+
+  private static Set<List<Object>> devicesOf(List<Booking> bookings) {
+    Set<List<Object>> devices = new HashSet<>();
+    for (Booking booking : bookings) {
+      Arrays.stream(booking.devices())
+          .forEach(device -> devices.add(List.of(booking.node(), device)));
+    }
+    return devices;
+  }
+
+  private boolean startInReservedRoom(
+      Preemptor waiter, BiPredicate<Lending, ReservationState> mayEnter) {
+    if (!inScheduler || ledger.reservations().isEmpty()) {
+      return false;
+    }
+    Lending lending = lending(waiter);
+    Proposal room;
+    try (Transaction.Trial trial = without(reservationOf(waiter.demand()))) {
+      room = lending.placeIn(lending.lenders(lender -> mayEnter.test(lending, lender)));
+    }
+    if (room != null) {
+      start(room, false, lending, waiter.now());
+    }
+    return room != null;
+  }
+
+  /** Starts a workload in room that overlaps only reservations by waiting. */
+  private void start(Proposal room, boolean fromReservation, Lending lending, Instant now) {
+    Map<ReservationState, Loan> loans = new LinkedHashMap<>();
+    for (ReservationState lender : room.reservations()) {
+      Loan terms = lending.terms(lender);
+      if (terms == null) {
+        ledger.actions().cancel(lender, Reason.LAPSED);
+      } else {
+        loans.put(lender, terms);
+      }
+    }
+    ledger.actions().allocate(room.bookings(), fromReservation, loans, now);
+  }
+
+  /** Preempts as if some reservations by waiting were not there. They are met at the start. */
+  private boolean preempt(Preemptor preemptor, List<ReservationState> lenders, Blocker blocker) {
     Instant now = preemptor.now();
     Demand demand = preemptor.demand();
-    Proposal proposal;
+    ReservationState own = reservationOf(demand);
     Preemptor entitled = hasPreempted(demand, now) ? preemptor.awaitingVictims() : preemptor;
-    try (Transaction.Trial trial = without(reservationOf(demand))) {
-      proposal = victimSearch(entitled, blocker).run();
-      if (proposal == null && blocker.shortOfRoom() == null) {
-        blocker.untilRelieved(demand.leaf().quota().exceededBy(demand.mostCharge()));
-      }
+    Proposal proposal;
+    try (Transaction.Trial trial = without(own)) {
+      lenders.forEach(ledger.transaction()::lift);
+      proposal = VictimSearch.find(placer, entitled, own, settings.preemption(), blocker);
     }
     if (proposal == null) {
       return false;
@@ -128,21 +250,21 @@ public final class Planner {
         awaited.add(allocation);
       }
     }
-    if (awaited.isEmpty()) {
-      actions.allocate(proposal.bookings(), false, List.of(), now);
-    } else {
-      actions.reserve(proposal.bookings(), awaited, false, now);
+    if (!awaited.isEmpty()) {
+      actions.reserve(proposal.bookings(), awaited, victim -> false, null, now);
+      return true;
     }
+    Proposal room;
+    try (Transaction.Trial trial = without(own)) {
+      lenders.forEach(ledger.transaction()::lift);
+      room = Proposal.around(proposal.bookings(), lenders, placer);
+    }
+    start(room, false, lending(preemptor), now);
     return true;
   }
 
-  /** Reserves the room that frees soonest, for a workload that has no reservation. */
-  public boolean reserve(Demand demand, Instant now) {
-    Proposal room = SoonestRoom.find(placer, demand, now, settings.victimTimeout());
-    if (room != null) {
-      ledger.actions().reserve(room.bookings(), room.allocations(), true, now);
-    }
-    return room != null;
+  Lending lending(Preemptor waiter) {
+    return new Lending(placer, waiter, reservationOf(waiter.demand()));
   }
 
   /** Returns whether a workload waits for victims already, and so must not take more. */
@@ -155,11 +277,6 @@ public final class Planner {
     ReservationState own = ledger.reservationOf(demand.workload().id());
     // A preview may reuse an id for another workload, which has no claim on that reservation.
     return own != null && own.workload().equals(demand.workload()) ? own : null;
-  }
-
-  VictimSearch victimSearch(Preemptor preemptor, Blocker blocker) {
-    ReservationState own = reservationOf(preemptor.demand());
-    return new VictimSearch(placer, preemptor, own, settings.preemption(), blocker);
   }
 
   private boolean isOnCourse(ReservationState reservation, Instant now) {

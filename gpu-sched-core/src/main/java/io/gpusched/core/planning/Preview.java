@@ -64,8 +64,10 @@ public final class Preview {
 
   private List<Step> stepsFor(Preemptor preemptor, boolean freeRoomOnly, Blocker blocker) {
     try (Transaction.Trial trial = ledger.transaction().begin()) {
-      if (!planner.allocate(preemptor.demand(), preemptor.now(), blocker) && !freeRoomOnly) {
-        planner.preempt(preemptor, blocker);
+      if (!planner.allocate(preemptor, blocker)
+          && !freeRoomOnly
+          && !planner.preempt(preemptor, blocker)) {
+        planner.borrow(preemptor, blocker);
       }
       return List.copyOf(ledger.transaction().steps());
     }

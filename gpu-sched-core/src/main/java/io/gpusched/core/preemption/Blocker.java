@@ -3,6 +3,8 @@ package io.gpusched.core.preemption;
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.NonPreemptibleUse;
+import io.gpusched.core.ledger.Scope;
 import io.gpusched.placement.Reason;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -16,19 +18,27 @@ import org.jspecify.annotations.Nullable;
  * <p>Room that is freed on a node can help any workload that fits there, so that is not recorded.
  */
 public final class Blocker {
-  /** The settled usage of an account must rise above a level, or fall to it. */
-  public record Condition(Account account, boolean rising, long level) {
-    public boolean isMet() {
-      return rising ? account.settled() > level : account.settled() <= level;
+  /** The settled usage of an account must pass a level. */
+  public record Condition(Account account, Trend trend, long level) {
+    /**
+     * Returns whether it holds, now that the usage of its scope or of a child of that has changed.
+     */
+    public boolean isMetBy(Scope changed) {
+      return switch (trend) {
+        case RISES -> account.settled() > level;
+        case FALLS -> account.settled() <= level;
+        case CHILD_RISES ->
+            changed.queue().borrowed(account.resource()) / changed.queue().spec().weight() > level;
+      };
     }
 
     public boolean isLike(Condition other) {
-      return rising == other.rising && account.equals(other.account);
+      return trend == other.trend && account.equals(other.account);
     }
 
-    /** Returns whichever of two conditions on one account and in one direction is met first. */
+    /** Returns whichever of two conditions on one account and with one trend is met first. */
     public Condition orEarlier(Condition other) {
-      return rising == (other.level < level) ? other : this;
+      return (trend != Trend.FALLS) == (other.level < level) ? other : this;
     }
   }
 
@@ -40,6 +50,7 @@ public final class Blocker {
   // What the search for victims met.
   boolean sawCandidate;
   boolean sawProtection;
+  boolean sawFairShare;
   boolean sawVeto;
   boolean wantsBorrower;
   boolean cutShort;
@@ -86,8 +97,8 @@ public final class Blocker {
     if (until != null) {
       return Reason.MIN_RUNTIME;
     }
-    if (sawProtection) {
-      return Reason.PROTECTED;
+    if (sawFairShare || sawProtection) {
+      return sawFairShare ? Reason.FAIR_SHARE : Reason.PROTECTED;
     }
     return sawCandidate ? Reason.NO_ROOM : Reason.NO_CANDIDATES;
   }
@@ -98,7 +109,10 @@ public final class Blocker {
 
   /** Records that any work which leaves one of these accounts, or begins to, could help. */
   public void untilRelieved(List<Account> accounts) {
-    accounts.forEach(account -> add(new Condition(account, false, Long.MAX_VALUE)));
+    for (Account account : accounts) {
+      Scope scope = account.scope() instanceof NonPreemptibleUse use ? use.root() : account.scope();
+      add(new Condition(new Account(scope, account.resource()), Trend.FALLS, Long.MAX_VALUE));
+    }
   }
 
   void add(Condition condition) {

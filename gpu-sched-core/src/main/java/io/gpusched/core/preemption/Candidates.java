@@ -2,7 +2,9 @@ package io.gpusched.core.preemption;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
+import com.google.common.collect.PeekingIterator;
 import com.google.common.primitives.Ints;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.AllocationState;
@@ -12,19 +14,26 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.Quota;
+import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Tally;
+import io.gpusched.core.ledger.UserState;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The holdings that one preemptor could take, listed lazily and the likeliest to be cheap first.
@@ -32,6 +41,7 @@ import java.util.function.Predicate;
 final class Candidates {
   private final Ledger ledger;
   final Entitlement entitlement;
+  final Borrowers borrowers;
   final Instant now;
   private final Duration victimTimeout;
   final Blocker blocker;
@@ -47,19 +57,24 @@ final class Candidates {
     this.now = now;
     this.victimTimeout = victimTimeout;
     this.blocker = blocker;
-    if (entitlement.isCovered()) {
+    borrowers = new Borrowers(ledger, entitlement);
+    if (entitlement.mayReclaim()) {
       ledger.findBorrowers();
       blocker.wantsBorrower = true;
     }
   }
 
   /** Returns the least top priority of a plan that includes this holding. */
-  static long topPriority(Holding holding) {
-    return holding instanceof AllocationState ? holding.tier() : Holding.NO_VICTIM;
+  long topPriority(Holding holding) {
+    if (!(holding instanceof AllocationState) || holding.isStopping()) {
+      return Holding.NO_VICTIM;
+    }
+    // Provisional work was told that it would have to go, so it goes before any other.
+    return entitlement.yields(holding) ? Holding.NO_VICTIM + 1 : holding.tier();
   }
 
   boolean mayReclaim() {
-    return entitlement.isCovered();
+    return entitlement.mayReclaim();
   }
 
   long tierLimit() {
@@ -82,8 +97,9 @@ final class Candidates {
       return tierLimit() > Need.FREE_ROOM_ONLY && !allocation.isOverdue(now, victimTimeout);
     }
     Workload workload = holding.workload();
+    boolean yields = entitlement.yields(holding);
     if (!workload.isPreemptible()
-        || !entitlement.reaches(holding.demand().leaf(), workload.priority())) {
+        || !(yields || entitlement.reaches(holding.demand().leaf(), workload.priority()))) {
       return false;
     }
     if (holding instanceof AllocationState allocation
@@ -91,12 +107,15 @@ final class Candidates {
       blocker.until(allocation.preemptibleFrom());
       return false;
     }
-    boolean isProtected = entitlement.isProtected(holding);
+    boolean isProtected = !yields && entitlement.isProtected(holding);
     blocker.sawCandidate |= !isProtected;
     return !isProtected;
   }
 
-  /** Returns all: stopping work, reservations, then running work by priority and newest first. */
+  /**
+   * Returns all: stopping work, reservations, provisional work, then the rest by priority, the
+   * furthest borrower's and the newest first.
+   */
   Iterator<Holding> all() {
     return under(ledger.queues().root());
   }
@@ -127,7 +146,7 @@ final class Candidates {
    */
   boolean freeQuota(Quota quota, long[] charge, Predicate<Holding> admit) {
     for (Account account : quota.exceededBy(charge)) {
-      Iterator<Holding> under = under(account.queue());
+      Iterator<Holding> under = under(account.scope());
       while (account.excess(charge) > 0) {
         if (!under.hasNext()) {
           return false;
@@ -144,27 +163,41 @@ final class Candidates {
   /** Returns whether any of them runs or is a reservation, and so would lose something. */
   boolean includeVictims() {
     return Iterators.any(
-        Iterators.concat(running(ledger.queues().root()), ledger.reservations().iterator()),
+        Iterators.concat(
+            entitlement.provisional().iterator(),
+            running(ledger.queues().root()),
+            ledger.reservations().iterator()),
         this::contains);
   }
 
-  private Iterator<Holding> under(QueueState queue) {
+  private Iterator<Holding> under(Scope scope) {
     if (tierLimit() == Need.FREE_ROOM_ONLY) {
       return Collections.emptyIterator();
     }
-    Iterator<Holding> leaving =
+    Iterator<Holding> first =
         Iterators.filter(
             Iterators.concat(
-                ledger.allocations().stopping().iterator(), ledger.reservations().iterator()),
-            holding -> queue.contains(holding.demand().leaf()));
-    return Iterators.filter(Iterators.concat(leaving, running(queue)), this::contains);
+                ledger.allocations().stopping().iterator(),
+                ledger.reservations().iterator(),
+                Iterators.filter(entitlement.provisional().iterator(), work -> !work.isStopping())),
+            holding -> scope.includes(holding.demand()));
+    Iterator<? extends Holding> rest =
+        scope instanceof QueueState queue
+            ? running(queue)
+            : scope instanceof UserState user
+                ? user.allocations().iterator()
+                : Collections.emptyIterator();
+    return Iterators.filter(
+        Iterators.concat(
+            first, Iterators.filter(rest, work -> !work.isStopping() && !entitlement.yields(work))),
+        this::contains);
   }
 
   private Iterator<Holding> running(QueueState queue) {
     return Iterators.concat(
         Iterators.transform(
             belowTierLimit().entrySet().iterator(),
-            level -> newestFirst(level.getKey(), level.getValue(), queue)));
+            level -> merged(level.getKey(), level.getValue(), queue)));
   }
 
   /** Returns whether the oldest of some work in one leaf has yet to have its minimum runtime. */
@@ -188,18 +221,41 @@ final class Candidates {
   }
 
   /** Merges the leaves that may have victims at one priority, and never enters the others. */
-  private Iterator<AllocationState> newestFirst(
+  private Iterator<AllocationState> merged(
       int priority, Map<QueueState, NavigableSet<AllocationState>> leaves, QueueState queue) {
-    List<Iterator<AllocationState>> reached = new ArrayList<>();
+    record Next(PeekingIterator<AllocationState> ofLeaf, double unfairness) {}
+    Queue<Next> reached =
+        new PriorityQueue<>(
+            Comparator.comparingDouble(Next::unfairness)
+                .thenComparing(
+                    next -> requireNonNull(next.ofLeaf.peek()), Holding.OLDEST_FIRST.reversed()));
+    Consumer<PeekingIterator<AllocationState>> enter =
+        ofLeaf ->
+            reached.add(
+                new Next(
+                    ofLeaf,
+                    borrowers.unfairnessOfNext(requireNonNull(ofLeaf.peek()).demand().leaf())));
     leaves.forEach(
         (leaf, allocations) -> {
           if (queue.contains(leaf)
               && entitlement.reaches(leaf, priority)
               && !isTooYoung(allocations.last())
               && !entitlement.isAllProtectedIn(leaf)) {
-            reached.add(allocations.iterator());
+            enter.accept(Iterators.peekingIterator(allocations.iterator()));
           }
         });
-    return Iterators.mergeSorted(reached, Holding.OLDEST_FIRST.reversed());
+    return new AbstractIterator<>() {
+      private @Nullable Next last;
+
+      @Override
+      protected @Nullable AllocationState computeNext() {
+        // A leaf is ranked again only now, since its last candidate may have been chosen meanwhile.
+        if (last != null && last.ofLeaf.hasNext()) {
+          enter.accept(last.ofLeaf);
+        }
+        last = reached.poll();
+        return last == null ? endOfData() : last.ofLeaf.next();
+      }
+    };
   }
 }

@@ -3,31 +3,54 @@ package io.gpusched.core.preemption;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** What taking some holdings costs. The fields are compared in order, and the lower cost wins. */
-record Cost(long topPriority, double lostWork, int victims, int displaced, int awaited)
+/**
+ * What taking some holdings costs. The fields are compared in order, and the lower cost wins.
+ *
+ * @param repeats how often the victims have been preempted before, beyond the first few times
+ * @param graveLoss the lost work that outweighs fairness: that of long runs, or by the host's
+ *     measure
+ * @param unfairness how far below another borrower a victim's queue is taken
+ */
+record Cost(
+    long topPriority,
+    long repeats,
+    double graveLoss,
+    double unfairness,
+    double lostWork,
+    int victims,
+    int displaced,
+    int awaited)
     implements Comparable<Cost> {
-  static final Cost NOTHING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0);
-  static final Cost OF_AWAITING = new Cost(Long.MIN_VALUE, 0, 0, 0, 1);
-  static final Cost OF_DISPLACING = new Cost(Long.MIN_VALUE, 0, 0, 1, 0);
+  static final Cost NOTHING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0, 0, 0, 0);
+  static final Cost OF_AWAITING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0, 0, 0, 1);
+  static final Cost OF_DISPLACING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0, 0, 1, 0);
 
   private static final Comparator<Cost> ORDER =
       Comparator.comparingLong(Cost::topPriority)
+          .thenComparingLong(Cost::repeats)
+          .thenComparingDouble(Cost::graveLoss)
+          .thenComparingDouble(Cost::unfairness)
           .thenComparingDouble(Cost::lostWork)
           .thenComparingInt(Cost::victims)
           .thenComparingInt(Cost::displaced)
           .thenComparingInt(Cost::awaited);
 
-  static Cost ofVictim(int priority, double lostWork) {
-    return new Cost(priority, lostWork, 1, 0, 0);
-  }
-
   Cost plus(Cost other) {
     return new Cost(
         Math.max(topPriority, other.topPriority),
+        repeats + other.repeats,
+        graveLoss + other.graveLoss,
+        Math.max(unfairness, other.unfairness),
         lostWork + other.lostWork,
         victims + other.victims,
         displaced + other.displaced,
         awaited + other.awaited);
+  }
+
+  Cost withUnfairness(double amount) {
+    return amount == unfairness
+        ? this
+        : new Cost(topPriority, repeats, graveLoss, amount, lostWork, victims, displaced, awaited);
   }
 
   /** Returns whether it costs no one else anything. */

@@ -2,27 +2,26 @@ package io.gpusched.core.preemption;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.math.LongMath;
 import io.gpusched.core.ledger.Account;
+import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Tally;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the queues' guarantees and fences allow one preemptor, as victims are chosen. Whatever they
- * forbid, it notes in a blocker, with the change of usage that would lift the ban.
+ * What the queues' guarantees, shares and fences allow one preemptor, as victims are chosen.
+ * Whatever they forbid, it notes in a blocker, with the change of usage that would lift the ban.
  *
- * <p>A workload is <i>covered</i> at a queue if the guarantee there names a resource that it uses
- * (GPUs, if it uses any), and the queue with it is within the guarantee in each such resource. Two
- * workloads' <i>sides</i> are their paths up to, but not including, the lowest queue that holds
- * both.
+ * <p>Two workloads' <i>sides</i> are their paths up to, but not including, the lowest queue that
+ * holds both.
  */
 final class Entitlement {
   /**
@@ -31,75 +30,107 @@ final class Entitlement {
    * @param common the lowest queue that holds both
    * @param reclaimAt the highest queue on the preemptor's side that has a guarantee, if it is
    *     covered there and no fence is in the way
+   * @param fullyCovered whether it is covered there in more than GPUs
    * @param byPriority whether it may take work of a lower priority
+   * @param siblings the tops of the two sides, if it may reclaim a fair share between them
    */
-  private record Standing(QueueState common, @Nullable QueueState reclaimAt, boolean byPriority) {}
+  private record Standing(
+      QueueState other,
+      QueueState common,
+      @Nullable QueueState reclaimAt,
+      boolean fullyCovered,
+      boolean byPriority,
+      @Nullable Siblings siblings) {}
+
+  private record Siblings(QueueState own, QueueState victims) {}
 
   private static final long[] NOTHING = {};
 
   final QueueState leaf;
   private final long priority;
+  private final long[] leastCharge;
+  private final boolean merged;
+  private final @Nullable ReservationState ownReservation;
   private final Blocker blocker;
 
-  /** The queues from its leaf up at which the preemptor is covered. */
-  private final List<QueueState> coveredAt = new ArrayList<>(0);
+  /** The queues from its leaf up at which the preemptor is covered, and how. */
+  private final Map<QueueState, Coverage> coveredAt = new HashMap<>();
+
+  private boolean claimsFairShare;
 
   /** What its own reservation adds to its queues, which is not usage for its purposes. */
   private final long[] own;
 
   private final Map<QueueState, Tally> gone = new HashMap<>();
+  private @Nullable Standing lastStanding;
 
   /**
    * Creates the entitlement of one workload, or the most that any of several has.
    *
-   * @param merged whether the need is that of several, which may use resources that it lacks
+   * @param demand null if the need is that of several, which may use resources that it lacks
    */
   Entitlement(
       QueueState leaf,
       Need need,
-      boolean merged,
+      @Nullable Demand demand,
       @Nullable ReservationState ownReservation,
       Blocker blocker) {
     this.leaf = leaf;
+    this.ownReservation = ownReservation;
     this.blocker = blocker;
     priority = need.priority();
+    leastCharge = need.charge();
+    merged = demand == null;
     own = ownReservation != null && ownReservation.isSettled() ? ownReservation.charge() : NOTHING;
     if (ownReservation != null) {
       setGone(ownReservation, 1);
     }
-    long[] charge = need.charge();
     for (QueueState queue = leaf;
-        queue != null && priority > Need.NO_VICTIMS;
+        queue != null && need.mayReclaimIn(queue);
         queue = queue.parent()) {
-      if (queue.hasGuarantee() && (merged ? mayApply(queue, charge) : applies(queue, charge))) {
-        int passed = firstPassed(queue, own, charge, charge);
-        if (passed < 0) {
-          coveredAt.add(queue);
-        } else {
-          long level = level(queue, passed, own, charge);
-          blocker.add(new Blocker.Condition(new Account(queue, passed), false, level));
-        }
+      if (queue.hasGuarantee() && !findCoverage(queue, Coverage.FULL)) {
+        findCoverage(queue, Coverage.GPUS);
+      }
+      QueueState parent = queue.parent();
+      if (parent != null
+          && parent.sharesFairly()
+          && (demand == null || !Preemptor.wasPreemptedOften(demand))) {
+        claimsFairShare = true;
+        watchShares(queue, parent);
       }
     }
   }
 
   /** Returns the tier below which all lies that the preemptor could take as usage stands. */
   long tierLimit() {
-    return coveredAt.isEmpty() ? priority : Holding.NEVER;
+    return mayReclaim() ? Holding.NEVER : priority;
   }
 
-  boolean isCovered() {
-    return !coveredAt.isEmpty();
+  boolean mayReclaim() {
+    return claimsFairShare || !coveredAt.isEmpty();
+  }
+
+  /** Returns the work that was let into its reserved room, which it may take whatever the rules. */
+  Set<AllocationState> provisional() {
+    return ownReservation == null || priority <= Need.NO_VICTIMS
+        ? Set.of()
+        : ownReservation.provisional();
+  }
+
+  boolean yields(Holding holding) {
+    return ownReservation != null
+        && holding instanceof AllocationState allocation
+        && provisional().contains(allocation);
   }
 
   /** Returns the lowest queue on a victim's side whose guarantee, for it, is of GPUs alone. */
   @Nullable QueueState gpuGuaranteeOver(Holding victim) {
     for (QueueState queue = victim.demand().leaf();
-        !queue.contains(leaf);
+        !queue.contains(leaf) && !yields(victim);
         queue = requireNonNull(queue.parent())) {
       boolean gpusAlone = true;
       for (int id = 0; id < victim.charge().length; id++) {
-        gpusAlone &= counts(queue, victim.charge(), id) == (id == ResourceIds.GPU);
+        gpusAlone &= Coverage.FULL.counts(queue, victim.charge(), id) == (id == ResourceIds.GPU);
       }
       if (gpusAlone) {
         return queue;
@@ -110,11 +141,27 @@ final class Entitlement {
 
   /** Returns whether work of this leaf and priority is within the preemptor's reach. */
   boolean reaches(QueueState other, int itsPriority) {
-    if (itsPriority >= tierLimit()) {
-      return false;
-    }
+    return itsPriority < tierLimit()
+        && (reclaimsFrom(other) || outranks(standing(other), itsPriority));
+  }
+
+  /** Returns whether it could take work in a leaf for a guarantee or a fair share. */
+  boolean reclaimsFrom(QueueState other) {
     Standing standing = standing(other);
-    return standing.reclaimAt() != null || outranks(standing, itsPriority);
+    return standing.reclaimAt != null || standing.siblings != null;
+  }
+
+  /** Returns the resource in which shares are compared: GPUs, or cores for work that uses none. */
+  int sharedResource() {
+    return leastCharge[ResourceIds.GPU] > 0 ? ResourceIds.GPU : ResourceIds.CPU;
+  }
+
+  /**
+   * Returns what a queue borrows over its weight, with the victims so far gone and some more in.
+   */
+  double share(QueueState queue, int id, long more) {
+    return ((double) queue.borrowed(id) - Tally.get(goneFrom(queue), id) + more)
+        / queue.spec().weight();
   }
 
   /** Counts a victim as gone from its queues if {@code sign} is 1, and undoes that if it is -1. */
@@ -122,23 +169,13 @@ final class Entitlement {
     for (QueueState queue = victim.demand().leaf();
         queue != null && victim.isSettled();
         queue = queue.parent()) {
-      if (queue.hasGuarantee()) {
-        gone.computeIfAbsent(queue, absent -> new Tally()).add(victim.charge(), sign);
-      }
+      gone.computeIfAbsent(queue, absent -> new Tally()).add(victim.charge(), sign);
     }
   }
 
-  /** Returns whether a queue on its side covers a holding that is not yet gone. */
+  /** Returns whether a guarantee or a share protects a holding that is not yet gone. */
   boolean isProtected(Holding holding) {
-    long[] uncounted = holding.isSettled() ? NOTHING : holding.charge();
-    for (QueueState queue = holding.demand().leaf();
-        !queue.contains(leaf);
-        queue = requireNonNull(queue.parent())) {
-      if (protects(queue, holding.charge(), uncounted)) {
-        return true;
-      }
-    }
-    return false;
+    return isProtected(holding, holding.isSettled() ? NOTHING : holding.charge());
   }
 
   /** Returns true if a guarantee plainly protects all the running work in a leaf. */
@@ -147,26 +184,29 @@ final class Entitlement {
         other.hasOnlyGpuWork() && !queue.contains(leaf);
         queue = requireNonNull(queue.parent())) {
       if (queue.guarantee()[ResourceIds.GPU] > 0 && !queue.borrows()) {
-        return protects(queue, queue.guarantee(), NOTHING);
+        return protects(queue, Coverage.FULL, queue.guarantee(), NOTHING);
       }
     }
     return false;
   }
 
   /**
-   * * Returns whether, with {@code latest} gone too, one of the victims would be covered on its
-   * side if it alone were put back.
+   * Returns whether, with {@code latest} gone too, a victim would be protected if it alone were put
+   * back.
    */
   boolean isAnyProtected(List<Holding> victims, Holding latest) {
+    QueueState top = null;
     for (QueueState queue = latest.demand().leaf();
         !queue.contains(leaf);
         queue = requireNonNull(queue.parent())) {
-      for (int i = 0; queue.hasGuarantee() && i < victims.size(); i++) {
-        Holding victim = victims.get(i);
-        if (queue.contains(victim.demand().leaf())
-            && protects(queue, victim.charge(), victim.charge())) {
-          return true;
-        }
+      top = queue.mayReclaim() ? queue : top;
+    }
+    for (int i = 0; top != null && i < victims.size(); i++) {
+      Holding victim = victims.get(i);
+      if (top.includes(victim.demand())
+          && !yields(victim)
+          && isProtected(victim, victim.charge())) {
+        return true;
       }
     }
     return false;
@@ -175,13 +215,13 @@ final class Entitlement {
   /** Returns whether the preemptor may take these victims, now that its exact charge is known. */
   boolean allows(List<Holding> victims, long[] charge, boolean preemptedBefore) {
     for (Holding victim : victims) {
-      if (!allows(victim, charge, preemptedBefore)) {
+      if (!yields(victim) && !allows(victim, charge, preemptedBefore)) {
         // These rules weigh both workloads, so usage could help by going either way.
         blocker.sawProtection = true;
         for (QueueState queue = leaf; queue != null; queue = queue.parent()) {
           if (queue.hasGuarantee()) {
             Account any = new Account(queue, ResourceIds.GPU);
-            blocker.add(new Blocker.Condition(any, true, Long.MIN_VALUE));
+            blocker.add(new Blocker.Condition(any, Trend.RISES, Long.MIN_VALUE));
             blocker.untilRelieved(List.of(any));
           }
         }
@@ -193,58 +233,174 @@ final class Entitlement {
 
   private boolean allows(Holding victim, long[] charge, boolean preemptedBefore) {
     Standing standing = standing(victim.demand().leaf());
-    QueueState reclaimAt = standing.reclaimAt();
-    if (!outranks(standing, victim.workload().priority())
-        && (reclaimAt == null || !covers(reclaimAt, own, charge))) {
+    boolean reclaims =
+        reclaimsGuarantee(standing, victim)
+            && coverageFor(standing, victim)
+                .covers(requireNonNull(standing.reclaimAt), own, charge);
+    if (!reclaims
+        && !outranks(standing, victim.workload().priority())
+        && !(isAboveShare(standing, victim, victim.charge(), charge)
+            && !isCovered(victim, againstUncovered(victim), victim.charge()))) {
       return false;
     }
     // A former victim may not trade covered work for uncovered work, or it could go round for ever.
-    for (QueueState queue = standing.common();
+    for (QueueState queue = standing.common;
         preemptedBefore && queue != null;
         queue = queue.parent()) {
       long[] less = goneFrom(queue);
-      if (covers(queue, less, victim.charge()) && !covers(queue, less, charge)) {
-        return false;
+      for (Coverage coverage : Coverage.values()) {
+        if (coverage.covers(queue, less, victim.charge())
+            && !coverage.covers(queue, less, charge)) {
+          return false;
+        }
       }
     }
     return true;
   }
 
+  private boolean findCoverage(QueueState queue, Coverage coverage) {
+    if (!(merged ? coverage.mayApply(queue, leastCharge) : coverage.applies(queue, leastCharge))) {
+      return false;
+    }
+    int passed = coverage.firstPassed(queue, own, leastCharge, leastCharge);
+    if (passed < 0) {
+      coveredAt.put(queue, coverage);
+    } else {
+      long level = Coverage.level(queue, passed, own, leastCharge);
+      blocker.add(new Blocker.Condition(new Account(queue, passed), Trend.FALLS, level));
+    }
+    return passed < 0;
+  }
+
+  private void watchShares(QueueState queue, QueueState parent) {
+    for (int id : sharedResources(leastCharge)) {
+      long level = (long) ownShare(queue, id, leastCharge);
+      blocker.add(new Blocker.Condition(new Account(parent, id), Trend.CHILD_RISES, level));
+      blocker.untilRelieved(List.of(new Account(queue, id)));
+    }
+  }
+
+  /** Tests a holding of which a part is not in its queues' usage. */
+  private boolean isProtected(Holding holding, long[] uncounted) {
+    Standing standing = standing(holding.demand().leaf());
+    if (isCovered(holding, coverageFor(standing, holding), uncounted)) {
+      return true;
+    }
+    if (reclaimsGuarantee(standing, holding)
+        || outranks(standing, holding.workload().priority())
+        || isAboveShare(standing, holding, uncounted, leastCharge)) {
+      return false;
+    }
+    blocker.sawFairShare |= standing.siblings != null;
+    return true;
+  }
+
+  private boolean isCovered(Holding holding, Coverage coverage, long[] uncounted) {
+    for (QueueState queue = holding.demand().leaf();
+        !queue.contains(leaf);
+        queue = requireNonNull(queue.parent())) {
+      if (protects(queue, coverage, holding.charge(), uncounted)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns whether a victim's side has more than the preemptor's would have with this charge. */
+  private boolean isAboveShare(Standing standing, Holding victim, long[] uncounted, long[] charge) {
+    Siblings siblings = standing.siblings;
+    for (int id : siblings == null ? List.<Integer>of() : sharedResources(charge)) {
+      if (victim.charge()[id] > 0
+          && share(requireNonNull(siblings).victims, id, Tally.get(uncounted, id))
+              > ownShare(siblings.own, id, charge)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private double ownShare(QueueState queue, int id, long[] charge) {
+    return Math.max(0, (double) queue.borrowed(id) - Tally.get(own, id) + charge[id])
+        / queue.spec().weight();
+  }
+
+  private List<Integer> sharedResources(long[] charge) {
+    if (charge[ResourceIds.GPU] > 0) {
+      return List.of(ResourceIds.GPU);
+    }
+    return merged
+        ? List.of(ResourceIds.GPU, ResourceIds.CPU)
+        : charge[ResourceIds.CPU] > 0 ? List.of(ResourceIds.CPU) : List.of();
+  }
+
+  /** One that is covered only in GPUs may reclaim only GPUs. */
+  private static boolean reclaimsGuarantee(Standing standing, Holding victim) {
+    return standing.reclaimAt != null
+        && (standing.fullyCovered || victim.charge()[ResourceIds.GPU] > 0);
+  }
+
+  private static Coverage coverageFor(Standing standing, Holding victim) {
+    return standing.fullyCovered ? Coverage.FULL : againstUncovered(victim);
+  }
+
+  /** Work that is within its GPUs can lose them only to a preemptor that borrows nothing at all. */
+  private static Coverage againstUncovered(Holding victim) {
+    return victim.charge()[ResourceIds.GPU] > 0 ? Coverage.GPUS : Coverage.FULL;
+  }
+
   private boolean outranks(Standing standing, int itsPriority) {
-    return standing.byPriority() && itsPriority < priority;
+    return standing.byPriority && itsPriority < priority;
   }
 
   private Standing standing(QueueState other) {
+    if (lastStanding != null && lastStanding.other.equals(other)) {
+      return lastStanding;
+    }
     QueueState common = leaf;
+    QueueState ownTop = null;
     QueueState highestGuarantee = null;
     boolean fenced = false;
     for (; !common.contains(other); common = requireNonNull(common.parent())) {
+      ownTop = common;
       highestGuarantee = common.hasGuarantee() ? common : highestGuarantee;
       fenced |= common.spec().isFence();
     }
+    QueueState victimsTop = null;
     boolean victimSideGuaranteed = false;
     for (QueueState queue = other; !queue.equals(common); queue = requireNonNull(queue.parent())) {
+      victimsTop = queue;
       victimSideGuaranteed |= queue.hasGuarantee();
     }
-    boolean reclaims = !fenced && coveredAt.contains(highestGuarantee);
-    return new Standing(
-        common, reclaims ? highestGuarantee : null, !fenced && !victimSideGuaranteed);
+    Siblings siblings =
+        common.sharesFairly() && ownTop != null && victimsTop != null
+            ? new Siblings(ownTop, victimsTop)
+            : null;
+    Coverage coverage = fenced ? null : coveredAt.get(highestGuarantee);
+    lastStanding =
+        new Standing(
+            other,
+            common,
+            coverage == null ? null : highestGuarantee,
+            coverage == Coverage.FULL,
+            !fenced && !victimSideGuaranteed && siblings == null,
+            fenced || !claimsFairShare ? null : siblings);
+    return lastStanding;
   }
 
   /** Returns whether a queue covers a charge of which a part is not yet in its usage. */
-  private boolean protects(QueueState queue, long[] charge, long[] uncounted) {
-    if (!queue.hasGuarantee() || !applies(queue, charge)) {
+  private boolean protects(QueueState queue, Coverage coverage, long[] charge, long[] uncounted) {
+    if (!queue.hasGuarantee() || !coverage.applies(queue, charge)) {
       return false;
     }
     long[] less = goneFrom(queue);
-    if (firstPassed(queue, less, charge, uncounted) >= 0) {
+    if (coverage.firstPassed(queue, less, charge, uncounted) >= 0) {
       return false;
     }
     blocker.sawProtection = true;
     for (int id = 0; id < charge.length; id++) {
-      if (counts(queue, charge, id)) {
-        long level = level(queue, id, less, uncounted);
-        blocker.add(new Blocker.Condition(new Account(queue, id), true, level));
+      if (coverage.counts(queue, charge, id)) {
+        long level = Coverage.level(queue, id, less, uncounted);
+        blocker.add(new Blocker.Condition(new Account(queue, id), Trend.RISES, level));
       }
     }
     return true;
@@ -253,42 +409,5 @@ final class Entitlement {
   private long[] goneFrom(QueueState queue) {
     Tally tally = gone.isEmpty() ? null : gone.get(queue);
     return tally == null ? NOTHING : tally.vector();
-  }
-
-  private static boolean covers(QueueState queue, long[] less, long[] charge) {
-    return applies(queue, charge) && firstPassed(queue, less, charge, charge) < 0;
-  }
-
-  /** Returns whether a queue's guarantee names what a charge uses. */
-  private static boolean applies(QueueState queue, long[] charge) {
-    for (int id = 0; id < charge.length; id++) {
-      if (counts(queue, charge, id)) {
-        return mayApply(queue, charge);
-      }
-    }
-    return false;
-  }
-
-  private static boolean mayApply(QueueState queue, long[] charge) {
-    return charge[ResourceIds.GPU] == 0 || queue.guarantee()[ResourceIds.GPU] > 0;
-  }
-
-  private static boolean counts(QueueState queue, long[] charge, int id) {
-    return charge[id] > 0 && Tally.get(queue.guarantee(), id) > 0;
-  }
-
-  /** Returns the first resource of a charge in which the queue passes its guarantee, or -1. */
-  private static int firstPassed(QueueState queue, long[] less, long[] charge, long[] more) {
-    for (int id = 0; id < charge.length; id++) {
-      if (counts(queue, charge, id) && queue.settled().get(id) > level(queue, id, less, more)) {
-        return id;
-      }
-    }
-    return -1;
-  }
-
-  /** Returns the most usage at which a queue is within its guarantee, with some less and more. */
-  private static long level(QueueState queue, int id, long[] less, long[] more) {
-    return LongMath.saturatedAdd(queue.guarantee()[id] - Tally.get(more, id), Tally.get(less, id));
   }
 }

@@ -70,8 +70,7 @@ final class GreedySearch {
         return null;
       }
       liftStoppingNeighbors();
-      List<Holding> needed = new ArrayList<>(victims.since(0));
-      needed.sort(victims.dearestFirst());
+      List<Holding> needed = victims.dearestFirst(victims.since(0));
       needed.removeIf(this::spareByMovingNeighbors);
       placed.forEach(transaction::unbook);
       placed = ReplicaPlacer.inReplicaOrder(placed);

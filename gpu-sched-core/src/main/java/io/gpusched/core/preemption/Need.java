@@ -19,10 +19,16 @@ import org.jspecify.annotations.Nullable;
  * @param charge the least charge to its queue, by resource id
  * @param priority its priority, or {@link #NO_VICTIMS}
  * @param timeLimit the shortest time limit, which decides where it may backfill
+ * @param mayBeProvisional whether it may start provisionally in reserved room
  */
 @SuppressWarnings("ArrayRecordComponent") // Charges are shared, and never changed.
 public record Need(
-    Room replica, int replicas, long[] charge, long priority, @Nullable Duration timeLimit) {
+    Room replica,
+    int replicas,
+    long[] charge,
+    long priority,
+    @Nullable Duration timeLimit,
+    boolean mayBeProvisional) {
   /** The priority of a workload that may take only room that needs no victim. */
   public static final long NO_VICTIMS = Holding.NO_VICTIM + 2;
 
@@ -31,14 +37,23 @@ public record Need(
    */
   static final long FREE_ROOM_ONLY = Holding.NO_VICTIM + 1;
 
+  /** What no workload needs less than. */
+  public static final Need LEAST =
+      new Need(Room.NONE, 0, new long[ResourceIds.GPU + 1], Holding.NEVER, Duration.ZERO, true);
+
   /** Returns this for a workload whose own reservation may make up any room and quota it lacks. */
   public Need besideReservation() {
-    return new Need(replica, 0, new long[ResourceIds.GPU + 1], priority, timeLimit);
+    return new Need(
+        replica, 0, new long[ResourceIds.GPU + 1], priority, timeLimit, mayBeProvisional);
   }
 
-  /** Returns whether it could ever reclaim a guarantee, from this leaf. */
+  public boolean isBesideReservation() {
+    return replicas == 0;
+  }
+
+  /** Returns whether it could ever reclaim a guarantee or a fair share, from this leaf. */
   public boolean mayReclaimIn(QueueState leaf) {
-    return priority > NO_VICTIMS && leaf.isUnderGuarantee();
+    return priority > NO_VICTIMS && leaf.mayReclaim();
   }
 
   /** Returns false if the index of room shows at a glance that a node has none for a replica. */
@@ -57,7 +72,8 @@ public record Need(
         Math.min(replicas, other.replicas),
         least,
         Math.max(priority, other.priority),
-        endsNoLaterThan(other) ? timeLimit : other.timeLimit);
+        endsNoLaterThan(other) ? timeLimit : other.timeLimit,
+        mayBeProvisional || other.mayBeProvisional);
   }
 
   private boolean isEasierThan(Need other) {
@@ -69,6 +85,7 @@ public record Need(
     return replicas <= other.replicas
         && priority >= other.priority
         && endsNoLaterThan(other)
+        && (mayBeProvisional || !other.mayBeProvisional)
         && other.replica.holds(replica);
   }
 

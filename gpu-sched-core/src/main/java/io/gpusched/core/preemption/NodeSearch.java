@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
+import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Budget;
 import io.gpusched.core.ledger.Demand;
@@ -53,7 +54,7 @@ final class NodeSearch {
     List<RoomLevel> reserved = new ArrayList<>();
     for (ReservationState reservation : context.ledger().reservations()) {
       if (reservation.isLifted() || context.candidates().contains(reservation)) {
-        reservation.bookings().stream()
+        Streams.stream(reservation.bookingsInReach())
             .map(Booking::node)
             .filter(domain::contains)
             .forEach(node -> reserved.add(node.levels().get(0)));
@@ -140,8 +141,8 @@ final class NodeSearch {
     List<Booking> cheaper = new ArrayList<>();
     for (Booking booking : bookings) {
       Holding owner = requireNonNull(booking.owner());
-      if (Candidates.topPriority(owner) <= bound.topPriority()
-          && context.victims().cost(owner).beats(bound)) {
+      if (context.candidates().topPriority(owner) <= bound.topPriority()
+          && context.victims().costOfAdding(owner).beats(bound)) {
         cheaper.add(booking);
       }
     }

@@ -18,14 +18,21 @@ import org.jspecify.annotations.Nullable;
  * @param group the anti-affinity group, if it may have members that run already
  */
 public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullable String group) {
+  /** The selector that every node which takes work matches. */
+  public static final NodeSelector ANY = new NodeSelector(Constraints.none(), false, null);
+
   /** Returns the selector for those replicas of a workload that need some room. */
   public static NodeSelector of(Demand demand, Room replica, Ledger ledger) {
     Constraints all = demand.workload().constraints();
-    // The name of a group that is one workload's alone would only keep equal selectors apart.
     return new NodeSelector(
-        all.group().isEmpty() ? all : all.toBuilder().group("any").build(),
+        withoutGroupName(all),
         replica.usesDevices() && !all.gpuModels().isEmpty(),
         ledger.demands().sharedGroupOf(demand.workload()));
+  }
+
+  /** The name of a group that is one workload's alone would only keep equal constraints apart. */
+  public static Constraints withoutGroupName(Constraints all) {
+    return all.group().isEmpty() ? all : all.toBuilder().group("any").build();
   }
 
   /** Returns whether a node suits. It runs the workload's node filter. */

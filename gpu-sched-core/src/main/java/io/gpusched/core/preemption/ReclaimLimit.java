@@ -35,8 +35,7 @@ final class ReclaimLimit {
   long mostDevices() {
     long total = 0;
     for (Map.Entry<QueueState, NavigableMap<Long, Integer>> queue : devicesByCharge.entrySet()) {
-      Account gpus = new Account(queue.getKey(), ResourceIds.GPU);
-      long excess = gpus.settled() - gpus.guarantee();
+      long excess = queue.getKey().borrowed(ResourceIds.GPU);
       long held = 0;
       long most = 0;
       for (Map.Entry<Long, Integer> smallest : queue.getValue().entrySet()) {
@@ -52,7 +51,7 @@ final class ReclaimLimit {
   void noteIn(Blocker blocker) {
     for (QueueState queue : devicesByCharge.keySet()) {
       Account gpus = new Account(queue, ResourceIds.GPU);
-      blocker.add(new Blocker.Condition(gpus, true, gpus.settled()));
+      blocker.add(new Blocker.Condition(gpus, Trend.RISES, gpus.settled()));
       blocker.sawProtection = true;
     }
   }

@@ -20,7 +20,7 @@ record SearchContext(GangPlacer placer, Demand demand, VictimSet victims, Candid
   }
 
   Quota quota() {
-    return demand.leaf().quota();
+    return demand.quota();
   }
 
   /** Returns the placement, or a cheaper one, if the rules allow the victims with it. */

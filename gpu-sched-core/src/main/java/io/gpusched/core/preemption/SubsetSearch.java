@@ -69,7 +69,7 @@ final class SubsetSearch {
     try (Transaction.Trial trial = transaction.begin()) {
       Arrays.stream(candidates).forEach(transaction::lift);
       if (goal.getAsBoolean()) {
-        Arrays.sort(candidates, victims.dearestFirst());
+        victims.dearestFirst(Arrays.asList(candidates)).toArray(candidates);
         descend(0, Cost.NOTHING);
       }
     }
@@ -97,7 +97,7 @@ final class SubsetSearch {
     for (int next = needed; next >= from && !budget.isOverdrawn(); next--) {
       transaction.rollBackTo(marks[next]);
       Holding holding = candidates[next];
-      Cost more = cost.plus(victims.cost(holding));
+      Cost more = cost.plus(victims.costOfAdding(holding));
       if (more.beats(bound) && victims.tryAdd(holding)) {
         if (next < needed) {
           doubtful.push(holding);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.DeviceKind;
 import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
@@ -42,6 +43,8 @@ public final class UpperBound {
   private final Ledger ledger;
   private final NodeSelector selector;
   private final Need need;
+  private final Quota quota;
+  private final Map<DeviceKind, Boolean> affordable = new HashMap<>();
   private final Candidates candidates;
 
   private final @Nullable ReservationState own;
@@ -49,22 +52,25 @@ public final class UpperBound {
   /**
    * Creates the test for some waiters of a leaf, which notes in a blocker what it rests on.
    *
+   * @param quota accounts that all of them are charged to
    * @param own the reservation of the one waiter that it is for, or null
    */
   public static UpperBound of(
       Ledger ledger,
       QueueState leaf,
+      Quota quota,
       NodeSelector selector,
       Need need,
       @Nullable ReservationState own,
       Instant now,
       Duration victimTimeout,
       Blocker blocker) {
-    Entitlement entitlement = new Entitlement(leaf, need, true, own, blocker);
+    Entitlement entitlement = new Entitlement(leaf, need, null, own, blocker);
     return new UpperBound(
         ledger,
         selector,
         need,
+        quota,
         own,
         new Candidates(ledger, entitlement, now, victimTimeout, blocker));
   }
@@ -73,8 +79,10 @@ public final class UpperBound {
       Ledger ledger,
       NodeSelector selector,
       Need need,
+      Quota quota,
       @Nullable ReservationState own,
       Candidates candidates) {
+    this.quota = quota;
     this.own = own;
     this.ledger = ledger;
     this.selector = selector;
@@ -99,28 +107,44 @@ public final class UpperBound {
 
   /** Returns whether the replicas might fit somewhere. */
   public boolean hasRoom() {
-    return need.replicas() == 0 || hasRoomIn(selector.domainIn(ledger.nodes()));
+    return need.isBesideReservation() || hasRoomIn(selector.domainIn(ledger.nodes()));
   }
 
   /** Returns whether its accounts might pay for it. */
   public boolean hasQuota() {
-    Quota quota = candidates.entitlement.leaf.quota();
-    List<Account> exceeded = quota.exceededBy(need.charge());
+    return hasQuota(need.charge());
+  }
+
+  private boolean hasQuota(long[] charge) {
+    List<Account> exceeded = quota.exceededBy(charge);
     if (exceeded.isEmpty()) {
       return true;
     }
     try (Transaction.Trial trial = ledger.transaction().begin()) {
-      if (need.timeLimit() != null || own != null) {
+      if (quota.isPartlyReserved()) {
         ledger.reservations().stream()
             .filter(this::isOwnOrLent)
             .forEach(ledger.transaction()::lift);
       }
-      if (candidates.freeQuota(quota, need.charge(), holding -> true)) {
+      if (candidates.freeQuota(quota, charge, holding -> true)) {
         return true;
       }
     }
     candidates.blocker.untilRelieved(exceeded);
     return false;
+  }
+
+  /** Returns false if the accounts of a node's GPU model or memory cannot pay for one replica. */
+  private boolean mayAfford(NodeState node) {
+    if (!quota.dependsOnDevices()
+        || !need.replica().usesDevices()
+        || node.deviceCount() == 0
+        || !node.kind().isUniform()) {
+      return true;
+    }
+    return affordable.computeIfAbsent(
+        node.kind().device(0),
+        kind -> hasQuota(ledger.queues().gpuAccounts().leastCharge(need.replica(), node.gpu(0))));
   }
 
   private boolean hasRoomIn(Domain domain) {
@@ -131,7 +155,7 @@ public final class UpperBound {
     Deque<NodeState> uncounted = new ArrayDeque<>();
     long hoped = 0;
     int offered = 0;
-    for (Booking booking : own == null ? List.<Booking>of() : own.bookings()) {
+    for (Booking booking : own == null ? List.<Booking>of() : own.bookingsInReach()) {
       if (found.add(booking.node())) {
         uncounted.add(booking.node());
         hoped = need.replicas();
@@ -173,6 +197,10 @@ public final class UpperBound {
   private boolean isOwnOrLent(Holding holding) {
     return holding instanceof ReservationState reservation
         && (reservation.equals(own)
+            || (reservation.isByWaiting()
+                && (own == null ? need.isBesideReservation() : own.gathers()))
+            || reservation.mayGiveWay()
+            || (reservation.admitsProvisional() && need.mayBeProvisional())
             || reservation.admitsBackfill(need.timeLimit(), candidates.now));
   }
 
@@ -209,6 +237,9 @@ public final class UpperBound {
       }
       Room room = node.roomWithout(gone::contains);
       int here = Math.min(places, selector.mostCopies(room, need.replica()));
+      if (here > 0 && !mayAfford(node)) {
+        return 0;
+      }
       int devices = room.wholeDevices();
       if (here > 0 && !limited.isEmpty()) {
         ReclaimLimit onNode = new ReclaimLimit();

@@ -50,13 +50,9 @@ public final class VictimSearch {
   private final Blocker blocker;
   private @Nullable Proposal best;
   private @Nullable Cost bestCost;
+  private boolean isShortOfRoom;
 
-  /**
-   * Prepares a search, which will note in a blocker what stands in its way.
-   *
-   * @param own the preemptor's own reservation, which must be lifted during the search
-   */
-  public VictimSearch(
+  private VictimSearch(
       GangPlacer placer,
       Preemptor preemptor,
       @Nullable ReservationState own,
@@ -69,23 +65,57 @@ public final class VictimSearch {
     this.own = own;
     Ledger ledger = placer.ledger();
     Need need = preemptor.need(demand.leastRoom(), demand.size());
-    Entitlement entitlement = new Entitlement(demand.leaf(), need, false, own, blocker);
+    Entitlement entitlement = new Entitlement(demand.leaf(), need, demand, own, blocker);
+    Candidates candidates =
+        new Candidates(ledger, entitlement, preemptor.now(), settings.victimTimeout(), blocker);
     context =
         new SearchContext(
-            placer,
-            demand,
-            new VictimSet(ledger, preemptor, settings, entitlement, blocker),
-            new Candidates(
-                ledger, entitlement, preemptor.now(), settings.victimTimeout(), blocker));
+            placer, demand, new VictimSet(ledger, preemptor, settings, candidates), candidates);
   }
 
-  /** Returns whether there is anything at all that the preemptor may take. */
-  public boolean hasCandidates() {
+  /**
+   * Returns the best proposal found on any GPU model, or null. It notes in a blocker what stands in
+   * its way.
+   *
+   * @param own the preemptor's own reservation, which must be lifted during the search
+   */
+  public static @Nullable Proposal find(
+      GangPlacer placer,
+      Preemptor preemptor,
+      @Nullable ReservationState own,
+      PreemptionSettings settings,
+      Blocker blocker) {
+    VictimSearch cheapest = null;
+    for (Demand variant : placer.ledger().models().variantsOf(preemptor.demand())) {
+      VictimSearch search = new VictimSearch(placer, preemptor.as(variant), own, settings, blocker);
+      search.run();
+      if (search.bestCost != null) {
+        cheapest = cheapest == null || search.bestCost.beats(cheapest.bestCost) ? search : cheapest;
+      } else if (!search.isShortOfRoom) {
+        blocker.untilRelieved(variant.quota().exceededBy(variant.mostCharge()));
+      }
+    }
+
+    return cheapest == null ? null : cheapest.placedByPolicy(requireNonNull(cheapest.best));
+  }
+
+  /** Notes in a blocker whether there is anything at all that a preemptor may take, or why not. */
+  public static void lookForCandidates(
+      GangPlacer placer,
+      Preemptor preemptor,
+      @Nullable ReservationState own,
+      PreemptionSettings settings,
+      Blocker blocker) {
+    for (Demand variant : placer.ledger().models().variantsOf(preemptor.demand())) {
+      new VictimSearch(placer, preemptor.as(variant), own, settings, blocker).hasCandidates();
+    }
+  }
+
+  private boolean hasCandidates() {
     return context.candidates().all().hasNext();
   }
 
-  /** Returns the best proposal found, or null. */
-  public @Nullable Proposal run() {
+  private void run() {
     // With nothing to take the answer is known, and the index of room need not catch up. The bound
     // still runs for a mixed gang or a queue at its max, so that the blocker says what is lacking.
     boolean boundIsNeedless =
@@ -93,7 +123,7 @@ public final class VictimSearch {
             && demand.isUniform()
             && context.quota().admits(demand.mostCharge());
     if (boundIsNeedless || !passesUpperBound() || !hasCandidates()) {
-      return null;
+      return;
     }
     long cutShortBefore = placer.searchesCutShort();
     if (demand.size() > 1 && demand.workload().constraints().sameLabel().isPresent()) {
@@ -102,12 +132,11 @@ public final class VictimSearch {
       GreedySearch greedy = new GreedySearch(context, placer.domainOf(demand));
       offer(greedy.run());
       if (greedy.isFinal()) {
-        return best == null ? null : placedByPolicy(best);
+        return;
       }
     }
     searchExhaustively();
     blocker.cutShort |= placer.searchesCutShort() > cutShortBefore;
-    return best == null ? null : placedByPolicy(best);
   }
 
   /** Ends most hopeless searches at once, and says which replicas lack room. */
@@ -120,10 +149,12 @@ public final class VictimSearch {
               placer.ledger(),
               NodeSelector.of(demand, replica, placer.ledger()),
               preemptor.need(replica, group.count()),
+              demand.quota(),
               own,
               context.candidates());
       if (!bound.hasRoom()) {
         blocker.shortOfRoom(group);
+        isShortOfRoom = true;
         return false;
       }
     }
@@ -141,13 +172,13 @@ public final class VictimSearch {
     }
     for (Iterator<Holding> all = context.candidates().all(); plans < DOMAINS && all.hasNext(); ) {
       Holding holding = all.next();
-      if (bestCost != null && Candidates.topPriority(holding) > bestCost.topPriority()) {
+      if (bestCost != null && context.candidates().topPriority(holding) > bestCost.topPriority()) {
         return;
       }
       for (Booking booking : holding.bookings()) {
         plans +=
             clearDomainOf(booking.node(), label, tried)
-                    && Candidates.topPriority(holding) > Holding.NO_VICTIM
+                    && context.candidates().topPriority(holding) > Holding.NO_VICTIM
                 ? 1
                 : 0;
       }

@@ -2,9 +2,13 @@ package io.gpusched.core.preemption;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.base.Functions;
+import com.google.common.collect.Lists;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.preemption.VictimCost;
 import io.gpusched.preemption.VictimVeto;
 import java.util.ArrayList;
@@ -12,15 +16,29 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * The holdings that one preemptor has chosen so far, as a stack, and the rules and costs of adding
  * more. It does not touch the ledger.
  */
 final class VictimSet {
+  /** Work that was preempted more often than this is spared at the expense of any other. */
+  private static final int MANY_REPEATS = 8;
+
+  /**
+   * What each earlier preemption is taken to have cost, so that a fresh restart is not free to
+   * stop.
+   */
+  private static final int RESTART_SECONDS = 600;
+
+  /** Up to this much of a run is given up for fairness between queues. More is spared first. */
+  private static final int SHORT_RUN_SECONDS = 4 * 3600;
+
   private final Ledger ledger;
   private final Preemptor preemptor;
   private final PreemptionSettings settings;
+  private final Candidates candidates;
   private final Entitlement entitlement;
   private final Blocker blocker;
   private final Map<Holding, Cost> costs = new HashMap<>();
@@ -30,16 +48,13 @@ final class VictimSet {
   private final List<Holding> losers = new ArrayList<>();
 
   VictimSet(
-      Ledger ledger,
-      Preemptor preemptor,
-      PreemptionSettings settings,
-      Entitlement entitlement,
-      Blocker blocker) {
+      Ledger ledger, Preemptor preemptor, PreemptionSettings settings, Candidates candidates) {
     this.ledger = ledger;
     this.preemptor = preemptor;
     this.settings = settings;
-    this.entitlement = entitlement;
-    this.blocker = blocker;
+    this.candidates = candidates;
+    entitlement = candidates.entitlement;
+    blocker = candidates.blocker;
   }
 
   /** Adds a candidate if the chosen set is still allowed with it, and returns whether it did. */
@@ -84,27 +99,61 @@ final class VictimSet {
     return entitlement.allows(losers, charge, preemptor.preemptedBefore());
   }
 
-  Cost cost(Holding holding) {
-    if (holding instanceof AllocationState allocation) {
-      return allocation.isStopping()
-          ? Cost.OF_AWAITING
-          : costs.computeIfAbsent(
-              holding,
-              absent -> Cost.ofVictim(holding.workload().priority(), lostWork(allocation)));
-    }
-    return Cost.OF_DISPLACING;
+  /** Returns what a holding would add to the cost of those that are chosen. */
+  Cost costOfAdding(Holding holding) {
+    return cost(holding, losers);
   }
 
   Cost cost(List<Holding> holdings) {
-    return holdings.stream().map(this::cost).reduce(Cost.NOTHING, Cost::plus);
+    Cost total = Cost.NOTHING;
+    for (int i = 0; i < holdings.size(); i++) {
+      total = total.plus(cost(holdings.get(i), holdings.subList(0, i)));
+    }
+    return total;
   }
 
-  /** Returns the order in which to try sparing holdings: the dearest first, and then the oldest. */
-  Comparator<Holding> dearestFirst() {
-    return Comparator.comparing((Holding holding) -> cost(holding))
+  /**
+   * Returns holdings in the order in which to try sparing them: the dearest first, and then the
+   * oldest.
+   */
+  List<Holding> dearestFirst(List<Holding> holdings) {
+    List<Holding> sorted = new ArrayList<>(holdings);
+    sorted.sort(byCost(holding -> cost(holding, List.of())));
+    if (candidates.borrowers.areSeveral()) {
+      // Each is priced as if the cheaper ones of its leaf had gone, so that the leaves take turns.
+      Map<QueueState, List<Holding>> cheaper = new HashMap<>();
+      Map<Holding, Cost> inTurn = new HashMap<>();
+      for (Holding holding : Lists.reverse(sorted)) {
+        List<Holding> ofLeaf =
+            cheaper.computeIfAbsent(holding.demand().leaf(), absent -> new ArrayList<>());
+        inTurn.put(holding, cost(holding, ofLeaf));
+        ofLeaf.add(holding);
+      }
+      sorted.sort(byCost(Functions.forMap(inTurn)));
+    }
+    return sorted;
+  }
+
+  private static Comparator<Holding> byCost(Function<Holding, Cost> cost) {
+    return Comparator.comparing(cost)
         .thenComparingInt(holding -> holding.workload().priority())
         .reversed()
         .thenComparing(Holding.OLDEST_FIRST);
+  }
+
+  private Cost cost(Holding holding, List<Holding> others) {
+    if (!(holding instanceof AllocationState allocation)) {
+      return Cost.OF_DISPLACING;
+    }
+    if (allocation.isStopping()) {
+      return Cost.OF_AWAITING;
+    }
+    Cost alone = costs.get(allocation);
+    if (alone == null) {
+      alone = costAlone(allocation);
+      costs.put(allocation, alone);
+    }
+    return alone.withUnfairness(candidates.borrowers.unfairness(allocation, others));
   }
 
   private boolean isVetoed() {
@@ -118,10 +167,33 @@ final class VictimSet {
     return vetoed;
   }
 
-  private double lostWork(AllocationState victim) {
+  private Cost costAlone(AllocationState victim) {
+    int earlier = victim.value().earlierPreemptions();
+    double gpus = (double) victim.charge()[ResourceIds.GPU] / 1000;
     VictimCost.Context view = new CostView(preemptor.demand().workload(), victim, preemptor.now());
     VictimCost hook = settings.cost();
-    double cost = hook == null ? view.lostGpuSeconds() : hook.cost(view);
+    double graveLoss =
+        hook == null
+            ? Math.max(0, view.lostGpuSeconds() - gpus * SHORT_RUN_SECONDS)
+            : checked(hook.cost(view));
+    double lostWork =
+        hook == null
+            ? Math.scalb(
+                view.lostGpuSeconds() + gpus * earlier * RESTART_SECONDS,
+                Math.min(earlier, MANY_REPEATS))
+            : earlier;
+    return new Cost(
+        candidates.topPriority(victim),
+        Math.max(0, earlier - MANY_REPEATS),
+        graveLoss,
+        0,
+        lostWork,
+        1,
+        0,
+        0);
+  }
+
+  private static double checked(double cost) {
     checkState(
         cost >= 0 && Double.isFinite(cost),
         "the victim cost must be finite and at least 0, but is %s",

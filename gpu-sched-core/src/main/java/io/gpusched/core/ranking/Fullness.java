@@ -27,7 +27,7 @@ public final class Fullness {
     return claim.isWhole()
         ? FULL
         : ofDevice(
-            node, device, claim.shareMillis(), node.need(device, claim, NodeState.MEMORY), 1);
+            node, device, claim.shareMicros(), node.need(device, claim, NodeState.MEMORY), 1);
   }
 
   private static long ofDevice(
@@ -38,7 +38,7 @@ public final class Fullness {
     }
     long slots = node.capacity(device, NodeState.SLOTS);
     long size = node.gpu(device).memoryBytes().orElse(0);
-    long share = 1000 * (1000 - node.free(device, NodeState.SHARE) + moreShare);
+    long share = FULL - node.free(device, NodeState.SHARE) + moreShare;
     long memory = scaled(size - node.free(device, NodeState.MEMORY) + moreMemory, size, FULL);
     // Where slots are plentiful, each still counts a thousandth, as it does in a queue's charge.
     return Math.min(

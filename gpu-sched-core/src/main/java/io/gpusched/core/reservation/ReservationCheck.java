@@ -7,9 +7,9 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
+import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.placement.ReplicaPlacer;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -18,26 +18,40 @@ import org.jspecify.annotations.Nullable;
 public final class ReservationCheck {
   private final Ledger ledger;
   private final Transaction transaction;
+  private final GangPlacer placer;
   private final ReplicaPlacer replicas;
 
   public ReservationCheck(GangPlacer placer) {
+    this.placer = placer;
     ledger = placer.ledger();
     transaction = ledger.transaction();
     replicas = placer.replicas();
   }
 
-  /** Returns a tentative copy of a reservation's bookings if its owner can start there now. */
-  public @Nullable List<Booking> startFrom(ReservationState reservation) {
+  /**
+   * Returns a tentative copy of a reservation's bookings if its owner can start there now, with the
+   * reservations by waiting whose room that overlaps.
+   */
+  public @Nullable Proposal startFrom(ReservationState reservation) {
     List<Booking> bookings = copies(reservation);
     try (Transaction.Trial trial = transaction.begin()) {
       transaction.lift(reservation);
       if (replicas.fitExactly(bookings)) {
-        return bookings;
+        return new Proposal(bookings, List.of());
       }
+      if (!reservation.awaited().isEmpty()) {
+        return null;
+      }
+      List<ReservationState> byWaiting =
+          ledger.reservations().stream()
+              .filter(other -> other.isByWaiting() && !other.isLifted())
+              .toList();
+      // With no victim left to wait for, all of its room is already held. So the start takes
+      // nothing
+      // from others that were made by preemption, whatever they are short of.
+      (reservation.isByWaiting() ? byWaiting : ledger.reservations()).forEach(transaction::lift);
+      return replicas.fitExactly(bookings) ? Proposal.around(bookings, byWaiting, placer) : null;
     }
-    // With no one left to wait for, all of its room is already held, so the start takes nothing
-    // from other reservations, whatever they are short of.
-    return reservation.awaited().isEmpty() && canBeHonored(reservation) ? bookings : null;
   }
 
   /** Returns the reservations that nodes, devices or quota can no longer honor, oldest first. */
@@ -52,8 +66,8 @@ public final class ReservationCheck {
                 && passesOrThrows(() -> fitsOnceAwaitedLeave(reservation));
         (fits ? sound : broken).add(reservation);
       }
-      // Each fits alone. Where they no longer fit together, those made by preemption come first.
-      sound.sort(Comparator.comparing(ReservationState::isByWaiting));
+      // Each fits alone. Those made by waiting may overlap, but the others must fit together.
+      sound.removeIf(ReservationState::isByWaiting);
       for (ReservationState reservation : sound) {
         if (passesOrThrows(() -> fitsAsItsAwaitedLeave(reservation))) {
           transaction.putBack(reservation);

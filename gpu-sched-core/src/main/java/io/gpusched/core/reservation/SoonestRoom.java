@@ -16,10 +16,9 @@ import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.NodeSelector;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -28,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,34 +60,55 @@ public final class SoonestRoom {
     hardest = demand.groups().get(0);
     leastRoom = demand.leastRoom();
     selector = NodeSelector.of(demand, leastRoom, ledger);
-    exceeded = demand.leaf().quota().exceededBy(demand.mostCharge());
+    exceeded =
+        ledger.models().variantsOf(demand).stream()
+            .flatMap(variant -> demand.quota().exceededBy(variant.mostCharge()).stream())
+            .distinct()
+            .toList();
   }
 
-  /** Returns the room and the work to wait for, or null if other reservations leave none. */
+  /**
+   * Returns the room and the work to wait for, or null if there is none that is not reserved.
+   *
+   * @param first work that is taken to end before all other
+   * @param mayEnd says which of the other work can be counted on to end
+   */
   public static @Nullable Proposal find(
-      GangPlacer placer, Demand demand, Instant now, Duration victimTimeout) {
+      GangPlacer placer,
+      Demand demand,
+      Set<AllocationState> first,
+      Predicate<AllocationState> mayEnd) {
     try (Transaction.Trial trial = placer.ledger().transaction().begin()) {
-      return new SoonestRoom(placer, demand).run(now, victimTimeout);
+      return new SoonestRoom(placer, demand).run(first, mayEnd);
     }
   }
 
-  private @Nullable Proposal run(Instant now, Duration victimTimeout) {
+  private @Nullable Proposal run(Set<AllocationState> first, Predicate<AllocationState> mayEnd) {
     Domain domain = selector.domainIn(ledger.nodes());
     Iterator<RoomLevel> free = domain.levelsHolding(leastRoom, Need.NO_VICTIMS, false);
-    for (AllocationState allocation : byExpectedEnd(domain)) {
-      if (!allocation.isOverdue(now, victimTimeout) && end(allocation)) {
-        while (totalCopies < hardest.count() && free.hasNext()) {
-          count(free.next().node());
-        }
-        if (totalCopies >= hardest.count() && placer.probe(demand) != null) {
-          List<Booking> bookings = placer.place(demand);
-          lifted.sort(AllocationIndex.BY_EXPECTED_END.reversed());
-          Proposal room = bookings == null ? null : Proposal.around(bookings, lifted, placer);
-          return room == null || room.inTheWay().isEmpty() ? null : room;
-        }
-      }
+    first.forEach(this::end);
+    boolean fits = fitsByNow(free);
+    for (Iterator<AllocationState> each = byExpectedEnd(domain).iterator();
+        !fits && each.hasNext(); ) {
+      AllocationState allocation = each.next();
+      fits =
+          !first.contains(allocation)
+              && mayEnd.test(allocation)
+              && end(allocation)
+              && fitsByNow(free);
     }
-    return null;
+    List<Booking> bookings = fits ? placer.place(demand) : null;
+    lifted.sort(
+        Comparator.<AllocationState, Boolean>comparing(first::contains)
+            .thenComparing(AllocationIndex.BY_EXPECTED_END.reversed()));
+    return bookings == null ? null : Proposal.around(bookings, lifted, placer);
+  }
+
+  private boolean fitsByNow(Iterator<RoomLevel> free) {
+    while (totalCopies < hardest.count() && free.hasNext()) {
+      count(free.next().node());
+    }
+    return totalCopies >= hardest.count() && placer.probe(demand) != null;
   }
 
   private Collection<AllocationState> byExpectedEnd(Domain domain) {
@@ -112,7 +133,7 @@ public final class SoonestRoom {
       count(booking.node());
     }
     for (Account account : exceeded) {
-      if (account.queue().contains(allocation.demand().leaf())) {
+      if (account.scope().includes(allocation.demand())) {
         lift(allocation);
       }
     }
@@ -121,7 +142,7 @@ public final class SoonestRoom {
 
   /** Counts a node's room afresh, and lifts what has ended there if a replica could use it. */
   private void count(NodeState node) {
-    Room room = node.roomWithout(ended::contains);
+    Room room = node.roomWithout(holding -> holding.isLifted() || ended.contains(holding));
     if (room.holds(leastRoom) && selector.matches(node)) {
       int now = selector.mostCopies(room, hardest.shape().room());
       totalCopies += now - Objects.requireNonNullElse(copies.put(node, now), 0);

@@ -1,28 +1,78 @@
 package io.gpusched.core.scheduler;
 
+import com.google.common.collect.Comparators;
+import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Seniority;
+import io.gpusched.core.ledger.Step;
 import io.gpusched.workload.Workload;
+import java.time.Instant;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 
 /** What the scheduler remembers of workloads from one start to the next. */
 final class History {
   /** Victims that never come back are forgotten, oldest first, past this many. */
   private static final int MOST_VICTIMS = 100_000;
 
-  private final Set<String> victims = new LinkedHashSet<>();
+  private final Map<String, Seniority> victims = new LinkedHashMap<>();
   private final Map<String, Integer> failedLaunches = new HashMap<>();
 
+  private long arrivals;
+  private Instant lastArrival = Instant.MIN;
+
   boolean wasPreempted(Workload workload) {
-    return workload.wasPreemptedBefore() || victims.contains(workload.id());
+    return workload.wasPreemptedBefore() || victims.containsKey(workload.id());
   }
 
-  void recordVictim(Workload workload) {
+  /**
+   * Returns the seniority that a workload would have if it came now. A victim keeps what it had.
+   */
+  Seniority seniorityOf(Workload workload, Instant now) {
+    Seniority kept = victims.isEmpty() ? null : victims.get(workload.id());
+    return kept != null
+        ? kept
+        : new Seniority(
+            arrivals, Comparators.max(now, lastArrival), workload.wasPreemptedBefore() ? 1 : 0, 0);
+  }
+
+  /** Gives its seniority to a workload that has been submitted. */
+  void recordArrival(Demand demand, Instant now) {
+    demand.setSeniority(seniorityOf(demand.workload(), now));
+    arrivals++;
+    lastArrival = Comparators.max(now, lastArrival);
+  }
+
+  /** Gives its seniority to a workload that has been restored. */
+  void recordRestore(AllocationState restored, Instant now) {
+    Demand demand = restored.demand();
+    recordArrival(demand, now);
+    demand.setSeniority(demand.seniority().withPreemptions(restored.value().earlierPreemptions()));
+    if (restored.isStopping()) {
+      remember(demand.workload(), demand.seniority().afterPreemption(false));
+    }
+  }
+
+  void recordVictim(Step.Preempt stop) {
+    Workload victim = stop.victim().workload();
+    boolean reclaimed =
+        stop.demand().leaf().mayReclaim()
+            && !stop.victim().isProvisional()
+            && !stop.preemptor().queue().equals(victim.queue());
+    remember(victim, stop.demand().seniority().afterPreemption(reclaimed));
+  }
+
+  /** Records that a waiter has lost room which it had been given but had yet to run in. */
+  void recordSetback(Demand waiter) {
+    remember(waiter.workload(), waiter.seniority());
+  }
+
+  private void remember(Workload workload, Seniority seniority) {
     victims.remove(workload.id());
-    victims.add(workload.id());
+    victims.put(workload.id(), seniority);
     if (victims.size() > MOST_VICTIMS) {
-      victims.remove(victims.iterator().next());
+      victims.remove(victims.keySet().iterator().next());
     }
   }
 

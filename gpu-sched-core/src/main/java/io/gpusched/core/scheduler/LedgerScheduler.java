@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Iterables;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
@@ -47,6 +48,7 @@ public final class LedgerScheduler implements Scheduler {
   private final Outbox outbox = new Outbox();
   private final Stats stats = new Stats();
   private boolean changed;
+  private boolean modelsChecked;
   private Instant lastRound = Instant.MIN;
   private @Nullable Instant wakeUp;
 
@@ -93,7 +95,9 @@ public final class LedgerScheduler implements Scheduler {
   public void setQueues(QueueTree queues) {
     checkNotSearching();
     ledger.setQueues(queues);
+    state.fairShare.queuesReplaced(ledger, now());
     state.emptyCluster.clear();
+    modelsChecked = false;
     reconsider();
   }
 
@@ -146,6 +150,7 @@ public final class LedgerScheduler implements Scheduler {
       reconsider();
     }
     if (changed || (wakeUp != null && !wakeUp.isAfter(now))) {
+      modelsChecked = modelsChecked || UnknownModels.warn(ledger);
       changed = true;
       lastRound = now;
       searching = true;
@@ -156,7 +161,8 @@ public final class LedgerScheduler implements Scheduler {
         outbox.add(ledger.commit(), now);
       }
       changed = false;
-      wakeUp = state.timers.next();
+      Instant next = state.timers.next();
+      wakeUp = next == null ? null : Comparators.max(next, now);
     }
     List<Decision> decisions = outbox.drain();
     stats.count(decisions);
@@ -291,9 +297,7 @@ public final class LedgerScheduler implements Scheduler {
     if (waiter != null) {
       state.dequeue(waiter, Reason.STARTED);
     }
-    if (allocation.isStopping()) {
-      state.history.recordVictim(workload);
-    }
+    state.history.recordRestore(restored, now);
     state.planner.observe(restored.demand());
     commit();
     LostDevices.afterRestore(restored, now).forEach(outbox::add);
@@ -353,7 +357,9 @@ public final class LedgerScheduler implements Scheduler {
     if (!steps.isEmpty()) {
       outbox.add(steps, now());
     }
-    state.dispatchEvents();
+    if (ledger.transaction().hasEvents()) {
+      state.dispatchEvents(now());
+    }
     changed = true;
     return true;
   }

@@ -2,9 +2,11 @@ package io.gpusched.core.scheduler;
 
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.pending.Precedence;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Diagnosis;
 import io.gpusched.core.planning.Preview;
+import io.gpusched.core.preemption.Blocker;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
@@ -43,8 +45,21 @@ final class Questions {
           Reason.AWAITING_RELEASE,
           "It waits for the release of its own attempt " + allocation.value().id() + ".");
     }
+    Instant backoffEnd = BorrowingBackoff.end(waiter, now);
+    if (backoffEnd != null
+        && state.ledger.reservationOf(workloadId) == null
+        && BorrowingBackoff.holds(waiter.demand, state.ledger, new Blocker())) {
+      return Diagnosis.of(
+          Reason.BACKING_OFF,
+          "Its GPUs were reclaimed %d times. Until %s it starts only within the guarantee of queue %s, or while half of all GPUs are free."
+              .formatted(
+                  waiter.demand.seniority().reclaims(), backoffEnd, waiter.workload().queue()));
+    }
     try {
-      return preview.explain(state.settings.preemptor(waiter, now));
+      Explanation why = preview.explain(state.settings.preemptor(waiter, now));
+      Precedence others =
+          why.reason().equals(Reason.NO_ROOM) ? state.pending.precedenceOver(waiter, now) : null;
+      return others == null ? why : Diagnosis.adding(why, others.describe());
     } catch (RuntimeException e) {
       return Diagnosis.of(Reason.HOOK_FAILED, "A policy, filter or hook threw " + e + ".");
     }
@@ -53,7 +68,9 @@ final class Questions {
   Plan preview(Workload workload, Instant now) {
     try (Demand demand = state.ledger.demands().open(workload)) {
       Waiter known = state.pending.get(workload.id());
-      Waiter waiter = new Waiter(demand, 0, known == null ? now : known.since);
+      demand.setSeniority(
+          known == null ? state.history.seniorityOf(workload, now) : known.demand.seniority());
+      Waiter waiter = new Waiter(demand, known == null ? now : known.since);
       waiter.preemptedBefore =
           known == null ? state.history.wasPreempted(workload) : known.preemptedBefore;
       waiter.preemptionForbidden = known != null && known.preemptionForbidden;

@@ -14,10 +14,12 @@ import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
+import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Scheduler;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,13 +33,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Ends each reservation when its time has come: its owner starts, or it has failed. */
+/** Ends each reservation when its time has come: its owner starts, or it has failed or stalled. */
 final class ReservationDeadlines {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
 
   private final Planner planner;
   private final Ledger ledger;
   private final PendingQueue pending;
+  private final Stalls stalls;
   private final Timers timers;
   private final SchedulerSettings settings;
   private final Map<ReservationState, Timers.Timer> timerOf = new HashMap<>();
@@ -50,9 +53,14 @@ final class ReservationDeadlines {
   private final Set<NodeState> relabelled = new LinkedHashSet<>();
 
   ReservationDeadlines(
-      Planner planner, PendingQueue pending, Timers timers, SchedulerSettings settings) {
+      Planner planner,
+      PendingQueue pending,
+      Stalls stalls,
+      Timers timers,
+      SchedulerSettings settings) {
     this.planner = planner;
     this.pending = pending;
+    this.stalls = stalls;
     this.timers = timers;
     this.settings = settings;
     ledger = planner.ledger();
@@ -65,12 +73,14 @@ final class ReservationDeadlines {
       if (change.labelsOnly() && change.node().hasReservations()) {
         relabelled.add(change.node());
       } else {
-        inDoubt |= change.node().hasReservations();
+        inDoubt |=
+            change.node().hasReservations()
+                || ledger.queues().root().nonPreemptible().hasReservations();
       }
     } else if (event instanceof Event.Imposed imposed) {
       Holding holding = imposed.holding();
       inDoubt |=
-          holding.demand().leaf().quota().isPartlyReserved()
+          holding.demand().quota().isPartlyReserved()
               || holding.bookings().stream().anyMatch(booking -> booking.node().hasReservations());
     }
   }
@@ -99,6 +109,10 @@ final class ReservationDeadlines {
       afterSteps.run();
     }
     inDoubt = false;
+    if (stalls.resume(now)) {
+      afterSteps.run();
+      timers.fire(now);
+    }
     if (due.isEmpty()) {
       return;
     }
@@ -106,12 +120,19 @@ final class ReservationDeadlines {
     for (ReservationState reservation : due) {
       if (reservation.awaited().isEmpty()) {
         ready.add(reservation);
+      } else if (firstOverstay(reservation).isAfter(now)) {
+        stalls.stall(owner(reservation), reservation, now);
       } else {
-        expire(reservation, now);
+        ledger.actions().cancel(reservation, Reason.VICTIM_STAYED);
       }
     }
+    ready.sort(Comparator.comparing(ReservationState::isByWaiting));
     for (ReservationState reservation : ready) {
-      if (!passes(() -> planner.startFrom(reservation, now))) {
+      Preemptor owner = settings.preemptor(owner(reservation), now);
+      // An earlier start may have been in its room, and then it has lapsed or waits for that too.
+      if (reservation.equals(ledger.reservationOf(reservation.workload().id()))
+          && reservation.awaited().isEmpty()
+          && !passes(() -> planner.startFromReservation(owner))) {
         ledger.actions().cancel(reservation, Reason.ROOM_LOST);
       }
     }
@@ -128,17 +149,6 @@ final class ReservationDeadlines {
     return true;
   }
 
-  private void expire(ReservationState reservation, Instant now) {
-    if (!firstOverstay(reservation).isAfter(now)) {
-      ledger.actions().cancel(reservation, Reason.VICTIM_STAYED);
-    } else {
-      Waiter owner = owner(reservation);
-      owner.lapses++;
-      owner.lapsedOn = List.copyOf(reservation.awaited());
-      ledger.actions().cancel(reservation, Reason.LAPSED);
-    }
-  }
-
   private void reschedule(ReservationState reservation) {
     due.remove(reservation);
     if (reservation.equals(ledger.reservationOf(reservation.workload().id()))) {
@@ -152,9 +162,9 @@ final class ReservationDeadlines {
 
   private @Nullable Instant deadline(ReservationState reservation) {
     if (reservation.awaited().isEmpty()) {
-      return Instant.MIN;
+      return reservation.gathers() ? Instant.MIN : null;
     }
-    Instant first = Comparators.min(firstOverstay(reservation), lapseTime(reservation));
+    Instant first = Comparators.min(firstOverstay(reservation), stallTime(reservation));
     return first.equals(Instant.MAX) ? null : first;
   }
 
@@ -168,13 +178,13 @@ final class ReservationDeadlines {
   }
 
   /** Work that outlives its time limit is treated from then on like work that has none. */
-  private Instant lapseTime(ReservationState reservation) {
-    if (!reservation.isByWaiting()) {
+  private Instant stallTime(ReservationState reservation) {
+    if (!reservation.isByWaiting() || reservation.isStalled()) {
       return Instant.MAX;
     }
     Instant dueAt = Objects.requireNonNullElse(reservation.dueAt(), Instant.MIN);
     return Comparators.max(dueAt, reservation.lastProgress())
-        .plus(settings.patience(owner(reservation).lapses));
+        .plus(settings.patience(owner(reservation).stalls));
   }
 
   private Waiter owner(ReservationState reservation) {
@@ -184,7 +194,7 @@ final class ReservationDeadlines {
   /**
    * Runs a test that may call the host's hooks. The owner's own attempt reports what they throw.
    */
-  private static boolean passes(BooleanSupplier test) {
+  static boolean passes(BooleanSupplier test) {
     try {
       return test.getAsBoolean();
     } catch (RuntimeException e) {

@@ -2,6 +2,7 @@ package io.gpusched.core.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -70,6 +72,7 @@ final class Round {
   }
 
   private void serve(Waiter waiter) {
+
     if (now.isBefore(waiter.notBefore)) {
       pending.suspend(waiter, waiter.notBefore);
       return;
@@ -79,12 +82,16 @@ final class Round {
       return;
     }
     boolean spent = !setbacks.isEmpty() && setbacks.getOrDefault(waiter, 0) >= MOST_SETBACKS;
-    Preemptor preemptor =
-        spent
-            ? new Preemptor(waiter.demand, now, Reason.SEARCH_LIMIT, true)
-            : state.settings.preemptor(waiter, now);
+    Preemptor entitled = state.settings.preemptor(waiter, now);
+    Preemptor preemptor = spent ? entitled.barredBy(Reason.SEARCH_LIMIT) : entitled;
+    Instant retryAt = BorrowingBackoff.end(waiter, now);
+    waiter.backsOff = retryAt != null;
     if (Reason.PREEMPTION_DELAY.equals(preemptor.barred())) {
-      pending.retryAt(waiter, waiter.since.plus(waiter.demand.leaf().preemptionDelay()));
+      Instant delayEnd = waiter.since.plus(waiter.demand.leaf().preemptionDelay());
+      retryAt = retryAt == null ? delayEnd : Comparators.min(retryAt, delayEnd);
+    }
+    if (retryAt != null) {
+      pending.retryAt(waiter, retryAt);
     }
     boolean failedBefore = waiter.hookFailed;
     waiter.hookFailed = true;
@@ -103,15 +110,20 @@ final class Round {
   }
 
   private void attempt(Waiter waiter, Preemptor preemptor) {
-    boolean mayReserve = pending.heads().claimTurn(waiter, now);
+    boolean mayReserve = pending.heads().claimTurn(waiter);
     if (!mayReserve && pending.parkBehindEqual(waiter, preemptor)) {
       return;
     }
     Blocker blocker = new Blocker();
+    if (waiter.backsOff && BorrowingBackoff.holds(waiter.demand, state.ledger, blocker)) {
+      pending.park(waiter, preemptor, blocker);
+      return;
+    }
     boolean served =
-        planner.allocate(waiter.demand, now, blocker)
+        planner.allocate(preemptor, blocker)
             || planner.preempt(preemptor, blocker)
-            || (mayReserve && planner.reserve(waiter.demand, now));
+            || planner.borrow(preemptor, blocker)
+            || (mayReserve && planner.reserve(preemptor, state.settings.lends(waiter), Set.of()));
     if (!served) {
       pending.park(waiter, preemptor, blocker);
     }
@@ -125,6 +137,7 @@ final class Round {
       if (step instanceof Step.Allocate start) {
         Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
         pending.remove(waiter);
+        state.stalls.forget(waiter);
         if (!pending.all().isEmpty()) {
           started.put(waiter.id(), waiter);
         }
@@ -133,17 +146,17 @@ final class Round {
         setBack(waiter);
         pending.add(waiter);
       } else if (step instanceof Step.Preempt stop) {
-        state.history.recordVictim(stop.victim().workload());
+        state.history.recordVictim(stop);
       } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {
         setBack(requireNonNull(pending.get(end.reservation().workload().id())));
       }
     }
-    state.dispatchEvents();
+    state.dispatchEvents(now);
   }
 
   private void setBack(Waiter waiter) {
     waiter.preemptedBefore = true;
-    state.history.recordVictim(waiter.workload());
+    state.history.recordSetback(waiter.demand);
     setbacks.merge(waiter, 1, Integer::sum);
   }
 }

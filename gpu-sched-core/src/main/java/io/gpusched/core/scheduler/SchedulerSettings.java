@@ -3,6 +3,7 @@ package io.gpusched.core.scheduler;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
@@ -20,6 +21,7 @@ public record SchedulerSettings(
     InstantSource clock,
     boolean preempts,
     @Nullable Duration reserveAfter,
+    Duration halfLife,
     Duration firstBackoff,
     Duration longestBackoff) {
   private static final int MOST_DOUBLINGS = 20;
@@ -30,22 +32,40 @@ public record SchedulerSettings(
   }
 
   /**
-   * Returns how long a reservation made by waiting lasts with no progress, after earlier lapses.
+   * Returns how long a reservation made by waiting goes with no progress before it stalls, after
+   * earlier stalls.
    */
-  Duration patience(int lapses) {
-    return doubled(Comparators.max(requireNonNull(reserveAfter), Duration.ofSeconds(1)), lapses);
+  Duration patience(int stalls) {
+    return doubled(Comparators.max(requireNonNull(reserveAfter), Duration.ofSeconds(1)), stalls);
   }
 
   /** Returns a waiter with the right to preempt that it has now. */
   Preemptor preemptor(Waiter waiter, Instant now) {
     Duration delay = waiter.demand.leaf().preemptionDelay();
     Reason barred = null;
-    if (!preempts || !waiter.workload().mayPreempt() || waiter.preemptionForbidden) {
+    if (!mayEverPreempt(waiter)) {
       barred = Reason.MAY_NOT_PREEMPT;
     } else if (!delay.isZero() && now.isBefore(waiter.since.plus(delay))) {
       barred = Reason.PREEMPTION_DELAY;
     }
-    return new Preemptor(waiter.demand, now, barred, waiter.preemptedBefore);
+    QueueState leaf = waiter.demand.leaf();
+    // Work with a minimum runtime could not be stopped when the owner of the room needs it.
+    boolean mayBeProvisional =
+        preempts
+            && waiter.workload().isPreemptible()
+            && leaf.allowsProvisional()
+            && leaf.minRuntime().isZero()
+            && !Preemptor.wasPreemptedOften(waiter.demand);
+    return new Preemptor(waiter.demand, now, barred, waiter.preemptedBefore, mayBeProvisional);
+  }
+
+  /** Returns whether a waiter's reservation may let provisional work in. */
+  boolean lends(Waiter waiter) {
+    return mayEverPreempt(waiter) && waiter.demand.leaf().allowsProvisional();
+  }
+
+  private boolean mayEverPreempt(Waiter waiter) {
+    return preempts && waiter.workload().mayPreempt() && !waiter.preemptionForbidden;
   }
 
   private static Duration doubled(Duration duration, int times) {

@@ -7,6 +7,7 @@ import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.pending.FairShare;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
 import io.gpusched.core.pending.Waiter;
@@ -16,7 +17,6 @@ import io.gpusched.core.planning.Settings;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
-import java.util.function.Consumer;
 
 /** The parts of one scheduler, and what keeps them in step with each other. */
 final class SchedulerState {
@@ -28,15 +28,17 @@ final class SchedulerState {
   final EmptyCluster emptyCluster;
   final PendingQueue pending;
   final ReservationDeadlines deadlines;
-  private final Consumer<Event> dispatcher = this::dispatch;
-  private long arrivals;
+  final FairShare fairShare;
+  final Stalls stalls;
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
     this.settings = settings;
     planner = new Planner(ledger, planning, true);
     emptyCluster = new EmptyCluster(planner);
-    pending = new PendingQueue(planner, emptyCluster, timers, settings.reserveAfter());
-    deadlines = new ReservationDeadlines(planner, pending, timers, settings);
+    fairShare = new FairShare(settings.halfLife());
+    pending = new PendingQueue(planner, emptyCluster, timers, fairShare, settings.reserveAfter());
+    stalls = new Stalls(planner, settings, pending::retry);
+    deadlines = new ReservationDeadlines(planner, pending, stalls, timers, settings);
   }
 
   boolean hasAllocation(String workloadId) {
@@ -58,7 +60,8 @@ final class SchedulerState {
   }
 
   Waiter enqueue(Demand demand, Instant now) {
-    Waiter waiter = new Waiter(demand, arrivals++, now);
+    history.recordArrival(demand, now);
+    Waiter waiter = new Waiter(demand, now);
     waiter.preemptedBefore = history.wasPreempted(demand.workload());
     pending.add(waiter);
     return waiter;
@@ -71,17 +74,20 @@ final class SchedulerState {
       ledger.actions().cancel(own, reason);
     }
     pending.remove(waiter);
+    stalls.forget(waiter);
     waiter.demand.close();
   }
 
-  void dispatchEvents() {
-    ledger.transaction().drainEvents(dispatcher);
+  void dispatchEvents(Instant now) {
+    ledger.transaction().drainEvents(event -> dispatch(event, now));
   }
 
-  private void dispatch(Event event) {
+  private void dispatch(Event event, Instant now) {
     if (event instanceof Event.NodeChanged change) {
       emptyCluster.follow(change.node());
     }
+    fairShare.on(event, now);
+    stalls.on(event);
     pending.on(event);
     deadlines.on(event);
   }

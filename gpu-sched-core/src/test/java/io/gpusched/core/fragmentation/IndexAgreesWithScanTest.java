@@ -20,6 +20,7 @@ import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -123,7 +124,7 @@ class IndexAgreesWithScanTest {
         }
       }
       if (!onlyATrial) {
-        ledger.actions().allocate(bookings, false, List.of(), Instant.EPOCH);
+        ledger.actions().allocate(bookings, false, Map.of(), Instant.EPOCH);
         running.add(ledger.allocations().latestOf(workload.id()));
         ledger.commit();
       }

@@ -1,6 +1,6 @@
 package io.gpusched.io.csv;
 
-import io.gpusched.io.text.Names;
+import io.gpusched.check.Spelling;
 import java.text.Normalizer;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +38,7 @@ final class Columns {
     for (String item : (listed + " " + others).split(" ", -1)) {
       String[] parts = item.split("[=:]", -1);
       String column = parts[Math.min(1, parts.length - 1)];
-      byKey.put(Names.key(parts[0]), new Column(column, parts.length > 2 ? parts[2] : ""));
+      byKey.put(Spelling.key(parts[0]), new Column(column, parts.length > 2 ? parts[2] : ""));
     }
   }
 
@@ -49,15 +49,15 @@ final class Columns {
     }
     Matcher parts = WITH_UNIT.matcher(Normalizer.normalize(header, Normalizer.Form.NFKC).strip());
     if (!parts.matches()) {
-      return Optional.ofNullable(byKey.get(Names.key(header)));
+      return Optional.ofNullable(byKey.get(Spelling.key(header)));
     }
-    return Optional.ofNullable(byKey.get(Names.key(parts.group(1))))
+    return Optional.ofNullable(byKey.get(Spelling.key(parts.group(1))))
         .filter(column -> MEASURED.contains(column.name()))
         .map(column -> new Column(column.name(), parts.group(2).strip()));
   }
 
   String nearest(String header) {
-    return Names.nearest(header, names);
+    return Spelling.nearest(header, names);
   }
 
   @Override

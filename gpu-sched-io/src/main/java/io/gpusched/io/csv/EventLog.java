@@ -40,7 +40,11 @@ public final class EventLog implements ReplayListener {
     Workload workload = decision.workload();
     if (decision instanceof Decision.Allocated start) {
       String detail =
-          start.isBackfill() ? "backfill" : start.isFromReservation() ? "from its reservation" : "";
+          start.isProvisional()
+              ? "provisional"
+              : start.isBackfill()
+                  ? "backfill"
+                  : start.isFromReservation() ? "from its reservation" : "";
       perReplica(time, "allocated", workload, start.allocation().assignments(), detail);
     } else if (decision instanceof Decision.Reserved reserved) {
       Reservation reservation = reserved.reservation();

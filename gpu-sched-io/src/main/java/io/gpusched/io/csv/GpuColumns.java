@@ -30,17 +30,19 @@ final class GpuColumns {
           .get(1)
           .fault("is a second share, after " + shares.get(0).place().label() + ". Give one");
     }
-    Optional<Integer> share =
+    Optional<Double> share =
         shares.stream()
             .findFirst()
             .map(
                 cell ->
-                    milli.isPresent() ? cell.whole(0, WHOLE) : cell.asAmount(Amounts::shareMillis));
+                    milli.isPresent()
+                        ? cell.whole(0, WHOLE) / (double) WHOLE
+                        : cell.asAmount(Amounts::share));
     Optional<Long> memory = row.get("gpu_memory").map(row::bytes);
     // In openb, 1000 thousandths are a whole device and 0 go with no device.
     boolean slice =
-        memory.isPresent() || (share.isPresent() && (milli.isEmpty() || share.get() % WHOLE != 0));
-    boolean asksForSome = share.orElse(0) > 0 || memory.orElse(0L) > 0;
+        memory.isPresent() || (share.isPresent() && (milli.isEmpty() || share.get() % 1 != 0));
+    boolean asksForSome = share.orElse(0.0) > 0 || memory.orElse(0L) > 0;
     int count =
         fraction.isPresent() ? 1 : gpus.map(GpuColumns::count).orElse(slice || asksForSome ? 1 : 0);
     if (count == 0) {
@@ -52,7 +54,7 @@ final class GpuColumns {
     }
     GpuClaim.Builder claim = GpuClaim.builder().count(count).whole(!slice);
     if (slice) {
-      claim.shareMillis(share.orElse(0));
+      claim.share(share.orElse(0.0));
       row.set("gpu_memory", cell -> claim.memoryBytes(memory.orElseThrow()));
     }
     return List.of(claim.build());

@@ -1,5 +1,6 @@
 package io.gpusched.io.csv;
 
+import io.gpusched.check.Spelling;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.check.ClusterSize;
 import io.gpusched.io.text.Names;
@@ -27,7 +28,8 @@ public final class WorkloadFile {
   private static final Columns COLUMNS =
       new Columns(
           "name submit duration time_limit cpu memory gpus gpu_share gpu_memory gpu_models"
-              + " replicas queue priority preemptible group max_per_node node_labels same_label",
+              + " mixed_models replicas queue user priority preemptible"
+              + " group max_per_node node_labels same_label",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"
               + " creation_time=submit gpu_milli qos pod_phase scheduled_time deletion_time");
 
@@ -76,6 +78,7 @@ public final class WorkloadFile {
     row.set("queue", cell -> builder.queue(cell.text()));
     row.set(
         "qos", cell -> builder.priority(cell.text().equalsIgnoreCase("BE") ? 0 : SERVICE_PRIORITY));
+    row.set("user", cell -> builder.user(cell.text()));
     row.set("priority", cell -> builder.priority(cell.whole(Integer.MIN_VALUE, Integer.MAX_VALUE)));
     row.set("preemptible", cell -> builder.preemptible(cell.isTrue()));
     row.setLimit("time_limit", cell -> builder.timeLimit(cell.duration()));
@@ -99,6 +102,7 @@ public final class WorkloadFile {
   private static Constraints constraintsOf(Row row) {
     Constraints.Builder builder = Constraints.builder();
     row.set("gpu_models", cell -> builder.gpuModels(cell.items()));
+    row.set("mixed_models", cell -> builder.mixedModels(cell.isTrue()));
     row.set("group", cell -> builder.group(cell.text()));
     row.setLimit("max_per_node", cell -> builder.maxPerNode(cell.whole(1, Integer.MAX_VALUE)));
     row.set("same_label", cell -> builder.sameLabel(cell.text()));
@@ -131,7 +135,9 @@ public final class WorkloadFile {
   private BadInputException notALeaf(Row row, String path) {
     List<String> leaves = queues.asMap().keySet().stream().filter(queues::accepts).toList();
     String hint =
-        leaves.isEmpty() ? "" : " The nearest leaf is " + Names.quote(Names.nearest(path, leaves));
+        leaves.isEmpty()
+            ? ""
+            : " The nearest leaf is " + Names.quote(Spelling.nearest(path, leaves));
     String problem =
         queues.asMap().containsKey(path)
             ? "is not a leaf, and workloads sit only in leaves."

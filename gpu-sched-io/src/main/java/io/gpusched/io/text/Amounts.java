@@ -2,7 +2,6 @@ package io.gpusched.io.text;
 
 import io.gpusched.resource.Quantities;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -41,8 +40,8 @@ public final class Amounts {
     return number.intValue();
   }
 
-  /** Reads {@code 0.25} or {@code 25%} as thousandths, rounded up. */
-  public static int shareMillis(String text) {
+  /** Reads {@code 0.25} or {@code 25%} as a number from 0 to 1. */
+  public static double share(String text) {
     BigDecimal share =
         text.endsWith("%")
             ? number(text.substring(0, text.length() - 1).strip()).movePointLeft(2)
@@ -51,7 +50,7 @@ public final class Amounts {
       throw new IllegalArgumentException(
           Names.quote(text) + " is not a share from 0 to 1, such as 0.25 or 25%");
     }
-    return share.movePointRight(3).setScale(0, RoundingMode.CEILING).intValue();
+    return share.doubleValue();
   }
 
   /** Reads a quantity in thousandths. A space may precede the suffix. */

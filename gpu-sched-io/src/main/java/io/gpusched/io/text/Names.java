@@ -1,10 +1,7 @@
 package io.gpusched.io.text;
 
 import java.text.Normalizer;
-import java.util.Collection;
-import java.util.Locale;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /** Compares and shows the names that people type. */
 public final class Names {
@@ -12,7 +9,6 @@ public final class Names {
   private static final String PADDING = "\\p{IsWhite_Space}\u200b\ufeff";
   private static final Pattern PADDED =
       Pattern.compile("^[%1$s]++|(?<![%1$s])[%1$s]++\\z".formatted(PADDING));
-  private static final Pattern SPACING = Pattern.compile("[" + PADDING + "_.-]");
 
   private Names() {}
 
@@ -26,50 +22,11 @@ public final class Names {
     return text.replaceAll("\\p{Cc}", " ");
   }
 
-  /** Returns the known name that the fewest edits turn {@code name} into. There must be one. */
-  public static String nearest(String name, Collection<String> known) {
-    String wanted = key(name.substring(0, Math.min(name.length(), MAX_SHOWN)));
-    String nearest = known.iterator().next();
-    int least = Integer.MAX_VALUE;
-    for (String candidate : known) {
-      String other = key(candidate);
-      // An abbreviation, such as mem, is nearer to its word than to any short name.
-      boolean abbreviates = !wanted.isEmpty() && other.startsWith(wanted);
-      int cost = edits(wanted, other) * (abbreviates ? 1 : 4);
-      if (cost < least) {
-        least = cost;
-        nearest = candidate;
-      }
-    }
-    return nearest;
-  }
-
   /** Returns text without padding, and with each accented letter in its one composed form. */
   public static String clean(String text) {
     if (text.chars().allMatch(character -> character > ' ' && character <= '~')) {
       return text; // Nearly every cell of a large file is plain already.
     }
     return Normalizer.normalize(PADDED.matcher(text).replaceAll(""), Normalizer.Form.NFC);
-  }
-
-  /** Returns what is left of a header or keyword once case and spacing are set aside. */
-  public static String key(String text) {
-    return SPACING
-        .matcher(Normalizer.normalize(text, Normalizer.Form.NFKC))
-        .replaceAll("")
-        .toLowerCase(Locale.ROOT);
-  }
-
-  private static int edits(String from, String to) {
-    int[] row = IntStream.rangeClosed(0, to.length()).toArray();
-    for (int i = 0; i < from.length(); i++) {
-      int diagonal = row[0]++;
-      for (int j = 0; j < to.length(); j++) {
-        int replaced = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
-        diagonal = row[j + 1];
-        row[j + 1] = Math.min(replaced, 1 + Math.min(row[j], diagonal));
-      }
-    }
-    return row[to.length()];
   }
 }

@@ -1,5 +1,6 @@
 package io.gpusched.io.yaml;
 
+import io.gpusched.check.Spelling;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.text.Amounts;
 import io.gpusched.io.text.DecimalMarks;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.nodes.Node;
 
@@ -27,9 +29,20 @@ public final class QueueFile {
   private static final String QUEUES = "queues";
   private static final List<String> KEYS =
       List.of(
-          "name", "guaranteed", "max", "weight", "fence", "preemptionDelay", "minRuntime", QUEUES);
+          "name",
+          "guaranteed",
+          "max",
+          "maxPerUser",
+          "weight",
+          "reclaim",
+          "provisional",
+          "fence",
+          "preemptionDelay",
+          "minRuntime",
+          QUEUES);
   private static final List<String> COMMON_RESOURCES =
-      List.of(Resources.GPU, Resources.CPU, Resources.MEMORY);
+      List.of(Resources.GPU, Resources.CPU, Resources.MEMORY, Resources.GPU_MEMORY);
+  private static final Pattern MODEL = Pattern.compile("(?i)gpus?\\s*[/:]\\s*(\\S.*)");
 
   /** A vendor's resource, which has a slash in its name, may count memory in units of its own. */
   private static final Pattern IN_BYTES =
@@ -109,7 +122,7 @@ public final class QueueFile {
     entries.forEach(
         (key, entry) -> {
           if (!KEYS.contains(key)) {
-            String nearest = Names.quote(Names.nearest(key, KEYS));
+            String nearest = Names.quote(Spelling.nearest(key, KEYS));
             throw entry.key().fault("is an unknown key. The nearest known one is " + nearest);
           }
         });
@@ -140,16 +153,29 @@ public final class QueueFile {
         amounts(node, guaranteed::amount);
         yield queue.guaranteed(guaranteed.build());
       }
-      case "max" -> {
-        Limits.Builder max = Limits.builder();
-        amounts(node, max::amount);
-        yield queue.max(max.build());
-      }
+      case "max" -> queue.max(limits(node));
+      case "maxPerUser" -> queue.maxPerUser(limits(node));
+      case "reclaim" -> queue.reclaim(reclaim(yaml.scalar(node, key)));
+      case "provisional" -> queue.provisional(yaml.scalar(node, key).isTrue());
       case "weight" -> queue.weight(yaml.scalar(node, key).asAmount(Amounts::number).doubleValue());
       case "fence" -> queue.fence(yaml.scalar(node, key).isTrue());
       case "preemptionDelay" -> queue.preemptionDelay(yaml.scalar(node, key).duration());
       case "minRuntime" -> queue.minRuntime(yaml.scalar(node, key).duration());
       default -> throw new AssertionError(key);
+    };
+  }
+
+  private Limits limits(Node node) {
+    Limits.Builder max = Limits.builder();
+    amounts(node, max::amount);
+    return max.build();
+  }
+
+  private static QueueSpec.Reclaim reclaim(Value value) {
+    return switch (Spelling.key(value.text())) {
+      case "guarantees", "guarantee", "guaranteed" -> QueueSpec.Reclaim.GUARANTEES;
+      case "fairshare" -> QueueSpec.Reclaim.FAIR_SHARE;
+      default -> throw value.fault("is neither 'guarantees' nor 'fair-share'");
     };
   }
 
@@ -162,42 +188,46 @@ public final class QueueFile {
               }
               checkResource(resource, entry.key());
               Value amount = yaml.scalar(entry.node(), resource);
-              amounts.accept(
-                  resource,
-                  switch (resource) {
-                    case Resources.CPU, Resources.GPU -> amount.millis();
-                    default ->
-                        IN_BYTES.matcher(resource).matches()
-                            ? amount.bytes(LEAST_LIKELY_BYTES, warnings)
-                            : amount.asAmount(Quantities::parse);
-                  });
+              amounts.accept(resource, read(resource, amount));
             });
+  }
+
+  private long read(String resource, Value amount) {
+    if (resource.equals(Resources.CPU)
+        || resource.equals(Resources.GPU)
+        || resource.startsWith(Resources.GPU_MODEL_PREFIX)) {
+      return amount.millis();
+    }
+    return IN_BYTES.matcher(resource).matches()
+        ? amount.bytes(LEAST_LIKELY_BYTES, warnings)
+        : amount.asAmount(Quantities::parse);
   }
 
   /** A quota on a name that nothing asks for would bind nobody, and nobody would notice. */
   private void checkResource(String resource, Value key) {
-    if (resource.equals("nvidia.com/gpu") || resource.equals("amd.com/gpu")) {
-      throw key.fault("would bind nothing: queues count every vendor's devices as 'gpu'");
-    }
     if (!COMMON_RESOURCES.contains(resource)
         && !resource.contains("/")
         && !resource.contains("-")) {
-      String nearest = Names.quote(Names.nearest(resource, COMMON_RESOURCES));
+      String nearest = Names.quote(Spelling.nearest(resource, COMMON_RESOURCES));
       warnings.accept(key.remark("is an unusual resource. The nearest usual one is " + nearest));
     }
   }
 
   private static String usualKey(String typed) {
     return KEYS.stream()
-        .filter(key -> Names.key(key).equals(Names.key(typed)))
+        .filter(key -> Spelling.key(key).equals(Spelling.key(typed)))
         .findAny()
         .orElse(typed);
   }
 
   private static String usualResource(String typed) {
-    String key = Names.key(typed);
+    Matcher model = MODEL.matcher(typed);
+    if (model.matches()) {
+      return Resources.gpuModel(model.group(1));
+    }
+    String key = Spelling.key(typed);
     return COMMON_RESOURCES.stream()
-        .filter(name -> key.equals(name) || key.equals(name + "s"))
+        .filter(name -> key.equals(Spelling.key(name)) || key.equals(name + "s"))
         .findAny()
         .orElse(typed);
   }

@@ -10,6 +10,7 @@ import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,7 +62,8 @@ class WorkloadFileTest extends InputFiles {
           0,0,0      | []
           2,,        | [2 x whole]
           0.25,,     | [1 x 0.25]
-          0.0001,,   | [1 x 0.001]
+          0.0001,,   | [1 x 0.0001]
+          ,33.33%,   | [1 x 0.3333]
           ,25%,      | [1 x 0.25]
           ,,4Gi      | [1 x 4Gi]
           2,0.5,4Gi  | [2 x 0.5 and 4Gi]
@@ -240,5 +242,14 @@ class WorkloadFileTest extends InputFiles {
 
   private static Duration seconds(long seconds) {
     return Duration.ofSeconds(seconds);
+  }
+
+  @Test
+  void aUserAndAMixOfModelsAreRead() {
+    List<TraceJob> jobs = jobs("name,User,mixed models\na, u1 ,yes\nb,,");
+
+    assertThat(jobs.get(0).workload().user()).contains("u1");
+    assertThat(jobs.get(0).workload().constraints().allowsMixedModels()).isTrue();
+    assertThat(jobs.get(1).workload()).isEqualTo(Workload.of("b", Request.gpus(0)));
   }
 }

@@ -108,7 +108,10 @@ class QueueFileTest extends InputFiles {
           queues: [{name: a, max: 8}]                    | line 1, column 25 | expected amounts
           queues: [{name: a, max: {gpu: 0,5}}]           | line 1, column 33 | has no amount
           queues: [{name: a, max: {gpu: [1]}}]           | line 1, column 31 | expected one value
-          queues: [{name: a, max: {nvidia.com/gpu: 1}}]  | line 1, column 26 | would bind nothing
+          queues: [{name: a, max: {num_gpus: 1}}]        | line 1, column 25 | would bind nothing
+          queues: [{name: a, reclaim: always}]           | line 1, column 29 | 'fair-share'
+          queues: [{name: a, reclaim: fair-share}]       | line 1, column 17 | no children
+          queues: [{name: a, max: {gpu: 1, gpu/T4: 2}}]  | line 1, column 17 | gpu/T4
           queues: [{name: a, minRuntime: soon}]          | line 1, column 32 | not a duration
           queues: / - name: a / - name: a                | line 3, column 9  | two siblings
           queues: [{name: a                              | line 1, column 18 | not valid YAML
@@ -170,5 +173,31 @@ class QueueFileTest extends InputFiles {
 
   private static String nested(int levels) {
     return "{" + "queues: [{name: q, ".repeat(levels) + "}]".repeat(levels) + "}";
+  }
+
+  @Test
+  void quotaByUserModelAndMemoryIsReadHoweverItIsSpelt() {
+    QueueTree read =
+        queues(
+            """
+            queues:
+              - name: lab
+                max: {GPU/h100: 2.5, gpu_memory: 24 GB}
+                max_per_user: {GPUs: 2}
+                Reclaim: Fair Share
+                provisional: no
+                queues: [{name: x}]
+            """);
+
+    assertThat(read)
+        .isEqualTo(
+            QueueTree.of(
+                QueueSpec.builder("lab")
+                    .max(Limits.builder().put("gpu/H100", "2.5").put("gpu-memory", "24Gi").build())
+                    .maxPerUser(Limits.of("gpu", "2"))
+                    .reclaim(QueueSpec.Reclaim.FAIR_SHARE)
+                    .provisional(false)
+                    .child(QueueSpec.of("x"))
+                    .build()));
   }
 }

@@ -11,31 +11,35 @@ public final class GpuCharge {
   /** The charge for a whole device. */
   public static final long WHOLE = 1000;
 
-  private record Load(long computeMillis, long memoryBytes, long slots) {
+  private record Load(long computeMicros, long memoryBytes, long slots) {
     static final Load NONE = new Load(0, 0, 0);
 
     static Load of(GpuClaim claim, Gpu gpu) {
-      return new Load(claim.shareMillis(), claim.memoryBytesOn(gpu), 1);
+      return new Load(claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
     }
 
     Load plus(Load other) {
       return new Load(
-          computeMillis + other.computeMillis,
+          computeMicros + other.computeMicros,
           memoryBytes + other.memoryBytes,
           slots + other.slots);
     }
 
     Load max(Load other) {
       return new Load(
-          Math.max(computeMillis, other.computeMillis),
+          Math.max(computeMicros, other.computeMicros),
           Math.max(memoryBytes, other.memoryBytes),
           Math.max(slots, other.slots));
     }
 
     long millisOn(Gpu gpu) {
-      return computeMillis == 0 && memoryBytes == 0
-          ? part(slots, gpu.slots().orElse(Gpu.MAX_SLOTS))
-          : Math.max(computeMillis, part(memoryBytes, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
+      if (computeMicros == 0 && memoryBytes == 0) {
+        return part(slots, gpu.slots().orElse(Gpu.MAX_SLOTS));
+      }
+      long size = gpu.memoryBytes().orElse(Long.MAX_VALUE);
+      return (double) memoryBytes / size <= (double) computeMicros / GpuClaim.WHOLE_MICROS
+          ? Math.max(1, computeMicros / 1000)
+          : part(memoryBytes, size);
     }
   }
 

@@ -1,7 +1,10 @@
 package io.gpusched.simulator.outcome;
 
+import io.gpusched.simulator.Baseline;
+import io.gpusched.simulator.ReplayResult;
 import io.gpusched.trace.ClusterTrace;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -10,6 +13,7 @@ import java.util.Optional;
  * @param source where the trace came from, in words
  * @param devicePolicy the policy for devices in every run, if it was set apart
  * @param runs the chosen policy's, then those it is compared with
+ * @param baselines how the classic schedulers fared, if they were compared
  * @param refusals those of the chosen policy
  */
 public record Outcome(
@@ -18,6 +22,7 @@ public record Outcome(
     Mode mode,
     Optional<String> devicePolicy,
     List<Run> runs,
+    Map<Baseline, ReplayResult> baselines,
     Refusals refusals) {
   /** Returns the run of the policy that was asked for, or of the default one. */
   public Run chosen() {

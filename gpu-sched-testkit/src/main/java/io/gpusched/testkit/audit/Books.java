@@ -106,6 +106,10 @@ public final class Books {
       return List.of(QueueTree.ROOT, workload.queue());
     }
     paths.removeIf(path -> !queues.asMap().containsKey(path));
+    if (!queue(paths.get(paths.size() - 1)).children().isEmpty()
+        && !paths.contains(workload.queue())) {
+      paths.add(workload.queue()); // Its leaf is gone, so it counts as one with no settings.
+    }
     return paths;
   }
 
@@ -140,6 +144,22 @@ public final class Books {
 
   void setQueues(QueueTree queues) {
     this.queues = queues;
+    List.copyOf(allocations.values()).forEach(this::put);
+  }
+
+  private boolean countsByDevice() {
+    return queues.asMap().values().stream()
+        .flatMap(queue -> queue.resourceNames().stream())
+        .anyMatch(Books::isByDevice);
+  }
+
+  private static boolean isOnKnownDevices(Allocation allocation) {
+    return allocation.assignments().stream().noneMatch(place -> place.gpuIdsByClaim().isEmpty());
+  }
+
+  /** Returns whether a resource counts GPUs by model or by memory. */
+  static boolean isByDevice(String name) {
+    return name.equals(Resources.GPU_MEMORY) || name.startsWith(Resources.GPU_MODEL_PREFIX);
   }
 
   void putNode(Node node) {
@@ -168,12 +188,12 @@ public final class Books {
     holding.nodes().forEach(n -> byNode.computeIfAbsent(n, k -> new LinkedHashSet<>()).add(id));
     byWorkload.computeIfAbsent(allocation.workload().id(), k -> new HashSet<>()).add(id);
     for (String path : prefixes(allocation.workload().queue())) {
-      usageByPath.put(path, usage(path).plus(holding.charge()));
+      usageByPath.put(path, usage(path).plus(holding.fullCharge()));
     }
     if (allocation.isStopping()) {
       stopping.add(id);
     }
-    if (!holding.exact()) {
+    if (!holding.exact() || (!isOnKnownDevices(allocation) && countsByDevice())) {
       inexact.add(id);
     }
   }
@@ -189,7 +209,7 @@ public final class Books {
     holding.nodes().forEach(node -> unlist(byNode, node, id));
     unlist(byWorkload, holding.workload().id(), id);
     for (String path : prefixes(holding.workload().queue())) {
-      usageByPath.put(path, usage(path).minus(holding.charge()));
+      usageByPath.put(path, usage(path).minus(holding.fullCharge()));
     }
     stopping.remove(id);
     inexact.remove(id);

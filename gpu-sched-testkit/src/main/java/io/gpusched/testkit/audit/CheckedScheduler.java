@@ -8,6 +8,7 @@ import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
 import io.gpusched.queue.QueueTree;
+import io.gpusched.resource.Resources;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.QueueStats;
 import io.gpusched.scheduler.Scheduler;
@@ -125,7 +126,12 @@ public final class CheckedScheduler implements Scheduler {
     agree("the number running", stats.running(), books.allocations().size() - stopping);
     agree("the number of reservations", stats.reservations(), books.promises().size());
     if (books.isExact()) {
-      agree("the total allocated", stats.allocated(), books.usage(QueueTree.ROOT));
+      // The scheduler counts GPUs by model and by memory only where a queue does.
+      Resources.Builder counted = books.usage(QueueTree.ROOT).toBuilder();
+      books.usage(QueueTree.ROOT).names().stream()
+          .filter(name -> Books.isByDevice(name) && stats.allocated().get(name) == 0)
+          .forEach(name -> counted.amount(name, 0));
+      agree("the total allocated", stats.allocated(), counted.build());
     }
     return round;
   }

@@ -15,11 +15,16 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Checks each decision against the books, and then enters it there. */
 final class DecisionAudit implements DecisionListener {
@@ -29,9 +34,16 @@ final class DecisionAudit implements DecisionListener {
   private final Set<AllocationId> idsEverGiven = new HashSet<>();
   private final Set<String> announced = new HashSet<>();
 
+  /**
+   * The owners of reservations that have shared room. What those wait for cannot be told exactly,
+   * so each has all the work that might have borrowed from it.
+   */
+  private final Map<String, Set<AllocationId>> overlapping = new HashMap<>();
+
   // What has been taken from others for the start or reservation that must come next.
   private final List<Decision.Preempted> victims = new ArrayList<>();
   private final List<Promise> displaced = new ArrayList<>();
+  private @Nullable Promise replaced;
 
   DecisionAudit(Books books, Arrivals arrivals, BiConsumer<Books, Grant> observer) {
     this.books = books;
@@ -61,18 +73,47 @@ final class DecisionAudit implements DecisionListener {
     Holding holding = books.holding(workload, allocation.assignments());
     ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
     Scene now = Scene.of(books);
-    checkRoom(
-        holding,
-        now,
-        decision.isBackfill() ? kept.closedToBackfill(books, workload, decision.time()) : kept);
-    List<Promise> borrowed = kept.brokenBy(holding, now).toList();
-    grant(holding, decision.time());
-    borrowed.stream()
-        .filter(promise -> promise.admitsAsBackfill(books, workload, decision.time()))
-        .forEach(promise -> promise.waitsFor().add(allocation.id()));
+    require(
+        !decision.isProvisional()
+            || (workload.isPreemptible()
+                && books.inherited(workload, QueueSpec::minRuntime).isZero()),
+        "provisional work must be free to preempt",
+        allocation);
+    // Reservations by waiting may overlap, so their owners may start in each other's room.
+    ReservedRoom closed =
+        decision.isProvisional() || own != null
+            ? kept.byPreemption()
+            : decision.isBackfill() ? closedToBackfill(kept, decision) : kept;
+    checkRoom(holding, now, closed);
+    List<Promise> lenders =
+        kept.promises().stream()
+            .filter(promise -> !closed.promises().contains(promise))
+            .filter(
+                promise ->
+                    kept.brokenBy(holding, now).anyMatch(promise::equals)
+                        || new ReservedRoom(List.of(promise))
+                            .brokenBy(holding, now)
+                            .findAny()
+                            .isPresent())
+            .toList();
+    grant(holding, own != null, decision.time());
+    lenders.forEach(promise -> promise.waitsFor().add(allocation.id()));
+    if (own != null || decision.isProvisional() || decision.isBackfill()) {
+      overlapping.values().forEach(borrowers -> borrowers.add(allocation.id()));
+    }
     books.unreserve(workload.id());
     books.put(allocation);
     arrivals.started(workload.id());
+  }
+
+  private ReservedRoom closedToBackfill(ReservedRoom kept, Decision start) {
+    return new ReservedRoom(
+        kept.closedToBackfill(books, start.workload(), start.time()).promises().stream()
+            .filter(
+                promise ->
+                    !promise.reservation().isByWaiting()
+                        || !overlapping.containsKey(promise.owner()))
+            .toList());
   }
 
   @Override
@@ -104,15 +145,24 @@ final class DecisionAudit implements DecisionListener {
     }
     Holding holding = books.holding(workload, reservation.assignments());
     Scene later = Scene.of(books).without(reservation.waitsFor());
-    checkRoom(holding, later, ReservedRoom.keptFrom(books, workload, displaced));
-    grant(holding, decision.time());
+    ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
+    boolean wasReserved = replaced != null && replaced.owner().equals(workload.id());
+    checkRoom(
+        holding, later, reservation.isByWaiting() || wasReserved ? kept.byPreemption() : kept);
+    grant(holding, wasReserved, decision.time());
     reservation.waitsFor().forEach(id -> checkAwaited(reservation, id));
     books.reserve(reservation);
+    ReservedRoom all = new ReservedRoom(List.copyOf(books.promises().values()));
+    if (!overlapping.isEmpty()
+        || all.promises().stream()
+            .anyMatch(promise -> all.faultOf(promise, Scene.of(books)).isPresent())) {
+      books.promises().keySet().forEach(owner -> overlapping.putIfAbsent(owner, new HashSet<>()));
+    }
   }
 
   private void checkAwaited(Reservation reservation, AllocationId id) {
     Allocation awaited = requireNonNull(books.allocations().get(id));
-    if (!awaited.isStopping()) {
+    if (!awaited.isStopping() && !reservation.provisional().contains(id)) {
       require(reservation.isByWaiting(), "only waiting may reserve running work's room", awaited);
       Optional<Instant> end = books.limitOf(id);
       require(
@@ -126,6 +176,7 @@ final class DecisionAudit implements DecisionListener {
   public void onUnreserved(Decision.Unreserved decision) {
     String owner = decision.workload().id();
     require(announced.remove(owner), "a reservation ends once", decision.reservation());
+    overlapping.remove(owner);
     Promise promise = books.promises().get(owner);
     if (promise == null) {
       return;
@@ -137,6 +188,7 @@ final class DecisionAudit implements DecisionListener {
     if (decision.reason().equals(Reason.DISPLACED)) {
       displaced.add(promise);
     } else {
+      replaced = decision.reason().equals(Reason.REPLACED) ? promise : replaced;
       books.unreserve(owner);
     }
   }
@@ -150,15 +202,34 @@ final class DecisionAudit implements DecisionListener {
         "every replica and claim must have its place",
         holding);
     requireNone(scene.faultOf(holding), "a grant must fit", holding);
+    Map<Boolean, List<Promise>> byOverlap =
+        kept.promises().stream()
+            .collect(Collectors.partitioningBy(other -> overlapping.containsKey(other.owner())));
+    Stream<Promise> broken =
+        Stream.concat(
+            new ReservedRoom(byOverlap.getOrDefault(false, List.of())).brokenBy(holding, scene),
+            byOverlap.getOrDefault(true, List.of()).stream()
+                .flatMap(
+                    other ->
+                        new ReservedRoom(List.of(other))
+                            .brokenBy(holding, scene.without(possibleBorrowers(other)))));
     requireNone(
-        kept.brokenBy(holding, scene).findFirst().map(other -> "kept for " + other.holding()),
+        broken
+            .findFirst()
+            .map(other -> "kept for " + other.holding() + " after " + other.waitsFor()),
         "reserved room must go to no one else",
         holding);
   }
 
-  private void grant(Holding preemptor, Instant time) {
+  private Set<AllocationId> possibleBorrowers(Promise promise) {
+    Set<AllocationId> borrowers = requireNonNull(overlapping.get(promise.owner()));
+    borrowers.retainAll(books.allocations().keySet());
+    return borrowers;
+  }
+
+  private void grant(Holding preemptor, boolean wasReserved, Instant time) {
     List<AllocationId> ids = victims.stream().map(victim -> victim.allocation().id()).toList();
-    Grant grant = new Grant(preemptor, ids, List.copyOf(displaced), time);
+    Grant grant = new Grant(preemptor, ids, List.copyOf(displaced), wasReserved, time);
     if (!ids.isEmpty() || !displaced.isEmpty()) {
       checkTaking(grant);
     }
@@ -174,6 +245,7 @@ final class DecisionAudit implements DecisionListener {
     }
     victims.clear();
     displaced.clear();
+    replaced = null;
   }
 
   private void checkTaking(Grant grant) {

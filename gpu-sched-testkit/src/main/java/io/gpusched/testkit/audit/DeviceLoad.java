@@ -10,7 +10,7 @@ import io.gpusched.workload.Assignment;
  *
  * @param wholes 1 if it is taken whole, and more if it is also shared at the same time
  */
-public record DeviceLoad(long computeMillis, long memoryBytes, long slots, long wholes) {
+public record DeviceLoad(long computeMicros, long memoryBytes, long slots, long wholes) {
   /** One whole device, in thousandths. */
   public static final long WHOLE = 1000;
 
@@ -20,7 +20,7 @@ public record DeviceLoad(long computeMillis, long memoryBytes, long slots, long 
   /** Returns what one claim takes of one of its devices. */
   public static DeviceLoad of(GpuClaim claim, Gpu gpu) {
     return new DeviceLoad(
-        claim.shareMillis(), claim.memoryBytesOn(gpu), 1, claim.isWhole() ? 1 : 0);
+        claim.shareMicros(), claim.memoryBytesOn(gpu), 1, claim.isWhole() ? 1 : 0);
   }
 
   /** Returns the most that a replica takes of a device at any one time in its life. */
@@ -44,16 +44,20 @@ public record DeviceLoad(long computeMillis, long memoryBytes, long slots, long 
 
   /** Returns what a queue pays for one replica's load on a device, in thousandths of it. */
   public long chargeMillisOn(Gpu gpu) {
-    return computeMillis == 0 && memoryBytes == 0
-        ? millisOf(slots, gpu.slots().orElse(Gpu.MAX_SLOTS))
-        : Math.max(computeMillis, millisOf(memoryBytes, gpu.memoryBytes().orElse(Long.MAX_VALUE)));
+    long size = gpu.memoryBytes().orElse(Long.MAX_VALUE);
+    if ((double) memoryBytes / size > computeMicros / 1e6) {
+      return millisOf(memoryBytes, size);
+    }
+    return computeMicros > 0
+        ? Math.max(1, computeMicros / 1000)
+        : millisOf(slots, gpu.slots().orElse(Gpu.MAX_SLOTS));
   }
 
   /** Returns both loads together. */
   public DeviceLoad plus(DeviceLoad other) {
     boolean shared = slots > 0 && other.slots > 0;
     return new DeviceLoad(
-        computeMillis + other.computeMillis,
+        computeMicros + other.computeMicros,
         memoryBytes + other.memoryBytes,
         slots + other.slots,
         shared && wholes + other.wholes > 0 ? 2 : wholes + other.wholes);
@@ -61,7 +65,7 @@ public record DeviceLoad(long computeMillis, long memoryBytes, long slots, long 
 
   private DeviceLoad max(DeviceLoad other) {
     return new DeviceLoad(
-        Math.max(computeMillis, other.computeMillis),
+        Math.max(computeMicros, other.computeMicros),
         Math.max(memoryBytes, other.memoryBytes),
         Math.max(slots, other.slots),
         Math.max(wholes, other.wholes));

@@ -18,14 +18,20 @@ import java.util.Set;
  * Some replicas of a workload in their places: an allocation, a reservation, or a wish for one.
  *
  * @param charge what its queues pay
+ * @param byDevice what they pay too, if they count GPUs by model or by memory
  * @param exact false if the charge rests on devices that are not known, and is only a lower bound
  */
 public record Holding(
-    Workload workload, List<Assignment> assignments, Resources charge, boolean exact) {
+    Workload workload,
+    List<Assignment> assignments,
+    Resources charge,
+    Resources byDevice,
+    boolean exact) {
 
   /** Returns a holding, charged for the devices as these nodes describe them. */
   static Holding of(Workload workload, List<Assignment> assignments, Map<String, Node> nodes) {
     Resources host = Resources.none();
+    Resources byDevice = Resources.none();
     long gpuMillis = 0;
     boolean exact = true;
     for (Assignment assignment : assignments) {
@@ -37,7 +43,16 @@ public record Holding(
       for (String id : assignment.gpuIds()) {
         Gpu gpu = node.flatMap(present -> present.gpu(id)).orElse(null);
         known &= gpu != null;
-        onDevices += gpu == null ? 0 : DeviceLoad.of(request, assignment, gpu).chargeMillisOn(gpu);
+        if (gpu != null) {
+          DeviceLoad load = DeviceLoad.of(request, assignment, gpu);
+          onDevices += load.chargeMillisOn(gpu);
+          byDevice =
+              byDevice.plus(
+                  Resources.builder()
+                      .amount(Resources.gpuModel(gpu.model().orElse("")), load.chargeMillisOn(gpu))
+                      .amount(Resources.GPU_MEMORY, load.memoryBytes())
+                      .build());
+        }
       }
       // A device costs at least a thousandth, known or not.
       long least = request.claims().stream().mapToLong(GpuClaim::count).max().orElse(0);
@@ -45,7 +60,12 @@ public record Holding(
       exact &= known || costsTheSameAnywhere(request.claims());
     }
     Resources charge = host.toBuilder().amount(Resources.GPU, gpuMillis).build();
-    return new Holding(workload, assignments, charge, exact);
+    return new Holding(workload, assignments, charge, byDevice, exact);
+  }
+
+  /** Returns its charge in every resource that a quota can name. */
+  public Resources fullCharge() {
+    return charge.plus(byDevice);
   }
 
   private static boolean costsTheSameAnywhere(List<GpuClaim> claims) {

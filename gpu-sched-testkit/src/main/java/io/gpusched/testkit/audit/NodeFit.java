@@ -139,7 +139,7 @@ final class NodeFit {
     if (load.slots() > (exclusive ? 1 : gpu.slots().orElse(Gpu.MAX_SLOTS))) {
       return "has too many sharers";
     }
-    if (claim.shareMillis() > 0 && load.computeMillis() > DeviceLoad.WHOLE) {
+    if (claim.shareMillis() > 0 && load.computeMicros() > GpuClaim.WHOLE_MICROS) {
       return "has its compute overcommitted";
     }
     boolean tooFull = load.memoryBytes() + gpu.outsideMemoryBytes() > gpu.memoryBytes().orElse(0);

@@ -1,5 +1,7 @@
 package io.gpusched.testkit.audit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
@@ -11,7 +13,7 @@ import java.util.Set;
 /**
  * A reservation in the books.
  *
- * @param waitsFor the work that must leave first, which grows with backfill
+ * @param waitsFor the work that must leave first, which grows as others borrow the room
  */
 public record Promise(Reservation reservation, Holding holding, Set<AllocationId> waitsFor) {
   /** Returns the id of the workload that it is for. */
@@ -25,8 +27,19 @@ public record Promise(Reservation reservation, Holding holding, Set<AllocationId
     if (!reservation.isByWaiting() || end.isEmpty()) {
       return false;
     }
-    List<Optional<Instant>> ends = waitsFor.stream().map(books::limitOf).toList();
+    List<Optional<Instant>> ends =
+        waitsFor.stream().filter(id -> !yields(books, id)).map(books::limitOf).toList();
     return ends.stream().allMatch(Optional::isPresent)
         && ends.stream().flatMap(Optional::stream).anyMatch(due -> !end.get().isAfter(due));
+  }
+
+  /**
+   * Returns whether some work was let in provisionally, by this reservation or the one that it
+   * replaced.
+   */
+  private boolean yields(Books books, AllocationId id) {
+    return reservation.waitsFor().contains(id)
+        ? reservation.provisional().contains(id)
+        : requireNonNull(books.allocations().get(id)).isProvisional();
   }
 }

@@ -35,6 +35,12 @@ public record ReservedRoom(List<Promise> promises) {
         promises.stream().filter(other -> !other.admitsAsBackfill(books, workload, now)).toList());
   }
 
+  /** Returns the room that was reserved by preemption, which is never lent. */
+  public ReservedRoom byPreemption() {
+    return new ReservedRoom(
+        promises.stream().filter(other -> !other.reservation().isByWaiting()).toList());
+  }
+
   /** Returns why one of these reservations cannot be honoured in a scene, or empty if it can. */
   public Optional<String> faultOf(Promise promise, Scene scene) {
     Set<Promise> others =

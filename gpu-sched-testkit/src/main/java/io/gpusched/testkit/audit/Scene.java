@@ -1,15 +1,23 @@
 package io.gpusched.testkit.audit;
 
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
+import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The cluster as it would be with some allocations gone and some holdings added. */
 public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
@@ -37,10 +45,10 @@ public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
     Resources usage = books.usage(path);
     for (AllocationId id : gone) {
       Holding holding = books.holding(id);
-      usage = holding.isIn(path) ? usage.minus(holding.charge()) : usage;
+      usage = holding.isIn(path) ? usage.minus(holding.fullCharge()) : usage;
     }
     for (Holding holding : added) {
-      usage = holding.isIn(path) ? usage.plus(holding.charge()) : usage;
+      usage = holding.isIn(path) ? usage.plus(holding.fullCharge()) : usage;
     }
     return usage;
   }
@@ -63,19 +71,60 @@ public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
         return Optional.of("its nodes do not share a value of the label " + label.orElseThrow());
       }
     }
+    if (!holding.workload().constraints().allowsMixedModels() && mixesModels(holding)) {
+      return Optional.of("its equal replicas are on GPUs of different models");
+    }
     return quotaFaultOf(holding);
+  }
+
+  private boolean mixesModels(Holding holding) {
+    List<Request> replicas = holding.workload().replicas();
+    Map<Request, Set<String>> models = new HashMap<>();
+    Map<Request, Integer> counts = new HashMap<>();
+    for (Assignment place : holding.assignments()) {
+      Node node = requireNonNull(books.nodes().get(place.node()));
+      counts.merge(replicas.get(place.replica()), 1, Integer::sum);
+      for (String id : place.gpuIds()) {
+        models
+            .computeIfAbsent(replicas.get(place.replica()), absent -> new HashSet<>())
+            .add(Resources.gpuModel(node.gpu(id).flatMap(Gpu::model).orElse("")));
+      }
+    }
+    return models.entrySet().stream()
+        .anyMatch(
+            group -> group.getValue().size() > 1 && counts.getOrDefault(group.getKey(), 0) > 1);
   }
 
   private Optional<String> quotaFaultOf(Holding holding) {
     for (String path : books.queuesOf(holding.workload())) {
       for (Map.Entry<String, Long> max : books.queue(path).max().asMap().entrySet()) {
-        long asked = holding.charge().get(max.getKey());
+        long asked = holding.fullCharge().get(max.getKey());
         if (asked > 0 && asked > max.getValue() - usage(path).get(max.getKey())) {
           return Optional.of("it passes the max of " + max.getKey() + " of queue " + path);
         }
       }
+      for (Map.Entry<String, Long> max : books.queue(path).maxPerUser().asMap().entrySet()) {
+        long asked = holding.fullCharge().get(max.getKey());
+        Predicate<Holding> ofUser =
+            other -> other.isIn(path) && other.workload().user().equals(holding.workload().user());
+        if (asked > 0 && asked > max.getValue() - total(ofUser, max.getKey())) {
+          return Optional.of("it passes the maxPerUser of " + max.getKey() + " of queue " + path);
+        }
+      }
     }
-    return Optional.empty();
+    return holding.workload().isPreemptible()
+        ? Optional.empty()
+        : new Commitments(this, holding).fault();
+  }
+
+  /** Returns what the holdings that pass a test are charged in one resource. */
+  long total(Predicate<Holding> test, String resource) {
+    Stream<Holding> running =
+        books.allocations().keySet().stream().filter(id -> !gone.contains(id)).map(books::holding);
+    return Stream.concat(running, added.stream())
+        .filter(test)
+        .mapToLong(holding -> holding.fullCharge().get(resource))
+        .sum();
   }
 
   private List<Holding> holdingsOn(String node) {

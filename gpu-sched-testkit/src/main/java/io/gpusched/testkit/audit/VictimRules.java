@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whom a preemptor may take: the rules of preemption, applied to a whole plan. */
@@ -49,7 +50,7 @@ public final class VictimRules {
       String fault =
           !minRuntime.isZero() && victim.startedAt().plus(minRuntime).isAfter(grant.time())
               ? "has not had its minimum runtime"
-              : faultOf(books.holding(id));
+              : victim.isProvisional() && grant.wasReserved() ? null : faultOf(books.holding(id));
       if (fault != null) {
         return Optional.of("victim " + victim.workload().id() + " " + fault);
       }
@@ -75,7 +76,12 @@ public final class VictimRules {
     if (books.wasPreempted(preemptor.workload())
         && shared.stream()
             .anyMatch(
-                path -> isCovered(victim, path, after) && !isCovered(preemptor, path, after))) {
+                path ->
+                    Stream.of(true, false)
+                        .anyMatch(
+                            gpusOnly ->
+                                isCovered(victim, path, after, gpusOnly)
+                                    && !isCovered(preemptor, path, after, gpusOnly)))) {
       return "is covered where the preemptor, which was preempted before, is not";
     }
     boolean outranked = victim.workload().priority() < preemptor.workload().priority();
@@ -84,35 +90,60 @@ public final class VictimRules {
     }
     List<String> askerSide = askerQueues.subList(shared.size(), askerQueues.size());
     List<String> victimSide = victimQueues.subList(shared.size(), victimQueues.size());
-    if (victimSide.stream().anyMatch(path -> isCovered(victim, path, after))) {
+    Optional<String> highest = askerSide.stream().filter(this::hasGuarantee).findFirst();
+    boolean inFull = highest.filter(path -> isCovered(preemptor, path, before, false)).isPresent();
+    boolean usesGpus = victim.charge().gpuMillis() > 0;
+    if (victimSide.stream().anyMatch(path -> isCovered(victim, path, after, usesGpus && !inFull))) {
       return "is protected";
     }
     if (askerSide.stream().anyMatch(path -> books.queue(path).isFence())) {
       return "is beyond a fence";
     }
-    boolean mayReclaim =
-        askerSide.stream()
-            .filter(this::hasGuarantee)
-            .findFirst()
-            .filter(highest -> isCovered(preemptor, highest, before))
-            .isPresent();
-    return mayReclaim || (outranked && victimSide.stream().noneMatch(this::hasGuarantee))
-        ? null
-        : "is taken by a preemptor that may not reclaim";
+    if (inFull
+        || (usesGpus
+            && highest.filter(path -> isCovered(preemptor, path, before, true)).isPresent())) {
+      return null;
+    }
+    boolean bySharing =
+        books.queue(shared.get(shared.size() - 1)).reclaim() == QueueSpec.Reclaim.FAIR_SHARE
+            && !askerSide.isEmpty()
+            && !victimSide.isEmpty();
+    boolean allowed =
+        bySharing
+            ? share(victim, victimSide.get(0), after)
+                > Math.max(0, share(preemptor, askerSide.get(0), before))
+            : (outranked && victimSide.stream().noneMatch(this::hasGuarantee));
+    return allowed ? null : "is taken by a preemptor that may not reclaim";
+  }
+
+  /** Returns what a queue would borrow with a holding, over its weight. */
+  private double share(Holding holding, String path, Scene others) {
+    String name = preemptor.charge().gpuMillis() > 0 ? Resources.GPU : Resources.CPU;
+    QueueSpec queue = books.queue(path);
+    long used = others.usage(path).get(name) + holding.charge().get(name);
+    return holding.charge().get(name) == 0
+        ? 0
+        : (double) (used - queue.guaranteed().get(name)) / queue.weight();
   }
 
   private boolean hasGuarantee(String path) {
     return !books.queue(path).guaranteed().isEmpty();
   }
 
-  private boolean isCovered(Holding holding, String path, Scene others) {
+  private boolean isCovered(Holding holding, String path, Scene others, boolean gpusOnly) {
     Resources guarantee = books.queue(path).guaranteed();
     List<String> names = new ArrayList<>(guarantee.names());
-    names.retainAll(holding.charge().names());
-    if (names.isEmpty() || (holding.charge().gpuMillis() > 0 && !names.contains(Resources.GPU))) {
+    names.retainAll(holding.fullCharge().names());
+    List<String> ofGpus =
+        names.stream()
+            .filter(name -> name.equals(Resources.GPU) || Books.isByDevice(name))
+            .toList();
+    boolean needsGpus = gpusOnly || holding.charge().gpuMillis() > 0;
+    if ((needsGpus ? ofGpus : names).isEmpty()) {
       return false;
     }
-    Resources usage = others.usage(path).plus(holding.charge());
-    return names.stream().allMatch(name -> usage.get(name) <= guarantee.get(name));
+    Resources usage = others.usage(path).plus(holding.fullCharge());
+    return (gpusOnly ? ofGpus : names)
+        .stream().allMatch(name -> usage.get(name) <= guarantee.get(name));
   }
 }

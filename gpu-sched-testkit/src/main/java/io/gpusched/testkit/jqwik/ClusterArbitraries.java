@@ -115,8 +115,8 @@ public final class ClusterArbitraries {
   }
 
   /**
-   * Returns valid trees of one or two levels, with guarantees, maxima, weights, fences, delays and
-   * minimum runtimes. All trees draw on the same few names, so one can replace another.
+   * Returns valid trees of one or two levels, with every setting that a queue can have. All trees
+   * draw on the same few names, so one can replace another.
    */
   public static Arbitrary<QueueTree> queueTrees() {
     return QueueTrees.arbitrary();

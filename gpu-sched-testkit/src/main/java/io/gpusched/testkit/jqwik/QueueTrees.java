@@ -18,6 +18,17 @@ final class QueueTrees {
   private static final List<String> CHILD_NAMES = List.of("x", "y");
   private static final int UNSET = -1;
 
+  /** The settings that few queues have. */
+  private enum Extra {
+    NONE,
+    MAX_PER_USER,
+    FAIR_SHARE,
+    NOT_PROVISIONAL,
+    MODEL_GUARANTEE,
+    MODEL_MAX,
+    MEMORY_MAX
+  }
+
   /** The guarantee and the maximum are what the queue adds to those below it, in thousandths. */
   private record Settings(
       int gpuGuarantee,
@@ -26,23 +37,40 @@ final class QueueTrees {
       int weight,
       boolean fence,
       int delaySeconds,
-      int minRuntimeSeconds) {
+      int minRuntimeSeconds,
+      Extra extra) {
 
     QueueSpec toQueue(String name, List<QueueSpec> children) {
       QueueSpec.Builder queue = QueueSpec.builder(name).children(children);
       Resources below =
           children.stream().map(QueueTrees::promised).reduce(Resources.none(), Resources::plus);
       long guaranteed = below.gpuMillis() + Math.max(0, gpuGuarantee);
+      boolean byModel = extra == Extra.MODEL_GUARANTEE && children.isEmpty();
       queue.guaranteed(
           Resources.builder()
-              .amount(Resources.GPU, gpuGuarantee == UNSET ? 0 : guaranteed)
+              .amount(
+                  byModel ? Resources.gpuModel("T4") : Resources.GPU,
+                  gpuGuarantee == UNSET ? 0 : guaranteed)
               .amount(Resources.CPU, guaranteesCpu ? below.cpuMillis() + 4000 : 0)
               .build());
+      Limits.Builder max = Limits.builder();
       if (gpuMax != UNSET) {
         long least =
             children.stream().mapToLong(QueueTrees::largestMax).reduce(guaranteed, Math::max);
-        queue.max(Limits.builder().amount(Resources.GPU, least + gpuMax).build());
+        max.amount(Resources.GPU, least + gpuMax);
       }
+      if (extra == Extra.MODEL_MAX && gpuMax == UNSET && children.isEmpty()) {
+        max.amount(Resources.gpuModel("t4"), 1500);
+      } else if (extra == Extra.MEMORY_MAX) {
+        max.put(Resources.GPU_MEMORY, "100Gi");
+      } else if (extra == Extra.MAX_PER_USER) {
+        queue.maxPerUser(Limits.of(Resources.GPU, "2"));
+      } else if (extra == Extra.FAIR_SHARE && !children.isEmpty()) {
+        queue.reclaim(QueueSpec.Reclaim.FAIR_SHARE);
+      } else if (extra == Extra.NOT_PROVISIONAL) {
+        queue.provisional(false);
+      }
+      queue.max(max.build());
       if (delaySeconds != UNSET) {
         queue.preemptionDelay(Duration.ofSeconds(delaySeconds));
       }
@@ -61,9 +89,10 @@ final class QueueTrees {
             .flatMap(count -> named(CHILD_NAMES.subList(0, count), Arbitraries.just(List.of())));
     Arbitrary<List<QueueSpec>> top =
         Arbitraries.of(2, 3, 3, 1).flatMap(count -> named(TOP_NAMES.subList(0, count), children));
-    Settings plain = new Settings(UNSET, false, UNSET, 1, false, UNSET, UNSET);
-    Arbitrary<Settings> root =
-        Arbitraries.frequencyOf(Tuple.of(4, Arbitraries.just(plain)), Tuple.of(1, settings()));
+    Arbitrary<Settings> plain =
+        Choices.mostly(3, Extra.NONE, Extra.FAIR_SHARE)
+            .map(extra -> new Settings(UNSET, false, UNSET, 1, false, UNSET, UNSET, extra));
+    Arbitrary<Settings> root = Arbitraries.frequencyOf(Tuple.of(4, plain), Tuple.of(1, settings()));
     return Combinators.combine(root, top)
         .as((settings, queues) -> QueueTree.of(settings.toQueue(QueueTree.ROOT, queues)));
   }
@@ -87,7 +116,8 @@ final class QueueTrees {
             Choices.mostly(3, 1, 2),
             Choices.mostly(9, false, true),
             Choices.mostly(12, UNSET, 0, 30, 900),
-            Choices.mostly(12, UNSET, 0, 60, 1200))
+            Choices.mostly(12, UNSET, 0, 60, 1200),
+            Choices.mostly(6, Extra.NONE, Extra.values()))
         .as(Settings::new);
   }
 
@@ -95,12 +125,21 @@ final class QueueTrees {
     return queue.children().stream()
         .map(QueueTrees::promised)
         .reduce(Resources.none(), Resources::plus)
-        .max(queue.guaranteed());
+        .max(queue.guaranteed())
+        .max(
+            Resources.builder()
+                .amount(Resources.GPU, queue.guaranteed().get(Resources.gpuModel("T4")))
+                .build());
   }
 
   private static long largestMax(QueueSpec queue) {
     return queue.children().stream()
         .mapToLong(QueueTrees::largestMax)
-        .reduce(queue.max().get(Resources.GPU).orElse(0), Math::max);
+        .reduce(
+            queue
+                .max()
+                .get(Resources.GPU)
+                .orElse(queue.max().get(Resources.gpuModel("T4")).orElse(0)),
+            Math::max);
   }
 }

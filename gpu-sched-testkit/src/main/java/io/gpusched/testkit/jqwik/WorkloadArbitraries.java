@@ -74,7 +74,8 @@ public final class WorkloadArbitraries {
         Constraints.builder().group("web").maxPerNode(1).build(),
         Constraints.builder().group("web").build(),
         Constraints.builder().nodeFilter(node -> !node.name().equals("n1")).build(),
-        Constraints.builder().multiProcess(true).build());
+        Constraints.builder().multiProcess(true).build(),
+        Constraints.builder().mixedModels(true).build());
   }
 
   /**
@@ -117,6 +118,9 @@ public final class WorkloadArbitraries {
                       .constraints(constraints)
                       .preemptible(preemptible)
                       .mayPreempt(mayPreempt);
+              if (id % 3 != 1) {
+                workload.user("u" + id % 3);
+              }
               return (minutes == 0 ? workload : workload.timeLimit(Duration.ofMinutes(minutes)))
                   .build();
             });

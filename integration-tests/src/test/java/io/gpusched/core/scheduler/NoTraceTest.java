@@ -14,6 +14,7 @@ import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.ManualClock;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,6 +53,7 @@ class NoTraceTest {
     Scheduler scheduler =
         Schedulers.builder()
             .clock(clock)
+            .reserveAfter(Duration.ofMinutes(10))
             .policy(Policies.named(Policies.names().get(Math.floorMod(world.seed(), 4))))
             .fitTest(hooks)
             .victimVeto(hooks)

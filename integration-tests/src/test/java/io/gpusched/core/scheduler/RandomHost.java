@@ -94,6 +94,9 @@ final class RandomHost {
             ? List.of("a", "c")
             : queues.asMap().keySet().stream().filter(queues::accepts).toList();
     Workload.Builder workload = pattern.toBuilder().id(id).queue(any(leaves));
+    if (random.nextBoolean()) {
+      workload.user("u" + random.nextInt(4));
+    }
     Request first = pattern.replicas().get(0);
     switch (random.nextInt(16)) {
       case 0, 1 -> workload.label("port", "80");

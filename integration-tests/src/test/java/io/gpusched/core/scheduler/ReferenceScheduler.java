@@ -6,11 +6,16 @@ import com.google.common.collect.Multiset;
 import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Step;
+import io.gpusched.core.pending.FairShare;
+import io.gpusched.core.pending.HeadsOfLine;
+import io.gpusched.core.pending.Peers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
@@ -26,6 +31,7 @@ import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,29 +39,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * A slow, plain scheduler. It has no events, timers, blockers, classes or indexes: in every round
  * it tests every reservation and tries every waiter, and after each success it sorts them all and
- * begins again. It shares with the real one only the ledger and the actions on it.
+ * begins again. It shares with the real one only the ledger, the actions on it and the record of
+ * past usage.
  *
  * <p>Its methods are those of {@link Scheduler} that change something, for calls that the real
  * scheduler has accepted.
  */
 final class ReferenceScheduler {
-  private record Head(Waiter waiter, Instant since) {}
 
   private final Ledger ledger = new Ledger();
   private final History history = new History();
   private final Outbox outbox = new Outbox();
   private final Map<String, Waiter> waiters = new LinkedHashMap<>();
-  private final Map<String, Head> heads = new HashMap<>();
+  private final Map<Peers, Waiter> heads = new HashMap<>();
+  private final FairShare fairShare;
+  private final Stalls stalls;
   private final SchedulerSettings settings;
   private final Planner planner;
-  private long arrivals;
 
   // What happened in the round in progress.
   private final Map<String, Waiter> started = new HashMap<>();
@@ -65,6 +72,8 @@ final class ReferenceScheduler {
   ReferenceScheduler(Settings planning, SchedulerSettings settings) {
     this.settings = settings;
     planner = new Planner(ledger, planning, true);
+    fairShare = new FairShare(settings.halfLife());
+    stalls = new Stalls(planner, settings, waiter -> {});
   }
 
   List<Decision> schedule() {
@@ -82,16 +91,22 @@ final class ReferenceScheduler {
   }
 
   private boolean serve(Waiter waiter) {
-    if (!isEligible(waiter)) {
+    if (!isEligible(waiter)
+        || (backsOff(waiter) && BorrowingBackoff.holds(waiter.demand, ledger, new Blocker()))) {
       return false;
     }
-    Preemptor preemptor =
-        setbacks.count(waiter) >= Round.MOST_SETBACKS
-            ? new Preemptor(waiter.demand, now(), Reason.SEARCH_LIMIT, true)
-            : settings.preemptor(waiter, now());
-    return planner.allocate(waiter.demand, now(), new Blocker())
+    Preemptor preemptor = settings.preemptor(waiter, now());
+    if (setbacks.count(waiter) >= Round.MOST_SETBACKS) {
+      preemptor = preemptor.barredBy(Reason.SEARCH_LIMIT);
+    }
+    return planner.allocate(preemptor, new Blocker())
         || planner.preempt(preemptor, new Blocker())
-        || (mayReserve(waiter) && planner.reserve(waiter.demand, now()));
+        || planner.borrow(preemptor, new Blocker())
+        || (mayReserve(waiter) && planner.reserve(preemptor, settings.lends(waiter), Set.of()));
+  }
+
+  private boolean backsOff(Waiter waiter) {
+    return BorrowingBackoff.end(waiter, now()) != null;
   }
 
   private boolean isEligible(Waiter waiter) {
@@ -101,30 +116,30 @@ final class ReferenceScheduler {
   }
 
   private boolean mayReserve(Waiter waiter) {
-    Head head = heads.get(waiter.workload().queue());
-    return head != null
-        && head.waiter.equals(waiter)
-        && !now().isBefore(head.since.plus(settings.reserveAfter()))
-        && ledger.reservationOf(waiter.id()) == null
-        && (waiter.lapsedOn.isEmpty()
-            || waiter.lapsedOn.stream().anyMatch(AllocationState::isReleased));
+    return heads.containsValue(waiter)
+        && !waiter.stuck
+        && ledger.reservationOf(waiter.id()) == null;
   }
 
-  /** Returns whether any queue has a new head. */
+  /** Returns whether any peers have a new head. */
   private boolean findHeads() {
     EmptyCluster empty = new EmptyCluster(planner);
-    Map<String, Head> before = new HashMap<>(heads);
+    Map<Peers, Waiter> before = new HashMap<>(heads);
     heads.clear();
+    Multiset<Peers> stuck = HashMultiset.create();
     for (Waiter waiter : waiters.values().stream().sorted(Waiter.IN_LINE).toList()) {
-      String queue = waiter.workload().queue();
       ReservationState own = ledger.reservationOf(waiter.id());
+      stuck.add(Peers.of(waiter.demand), waiter.stuck && own != null ? 1 : 0);
       if (settings.reserveAfter() != null
-          && !heads.containsKey(queue)
+          && stuck.count(Peers.of(waiter.demand)) < HeadsOfLine.MOST_STUCK
+          && !now().isBefore(waiter.demand.seniority().since().plus(settings.reserveAfter()))
+          && !heads.containsKey(Peers.of(waiter.demand))
           && isEligible(waiter)
+          && !waiter.stuck
+          && !backsOff(waiter)
           && (own == null || own.isByWaiting())
           && empty.nodesFor(waiter.workload(), true) != null) {
-        Head old = before.get(queue);
-        heads.put(queue, old != null && old.waiter.equals(waiter) ? old : new Head(waiter, now()));
+        heads.put(Peers.of(waiter.demand), waiter);
       }
     }
     return !heads.equals(before);
@@ -135,13 +150,27 @@ final class ReferenceScheduler {
     return children.isEmpty()
         ? waiters.values().stream()
             .filter(waiter -> waiter.demand.leaf().equals(queue))
-            .sorted(Waiter.IN_LINE)
+            .sorted(
+                Comparator.comparingLong((Waiter waiter) -> -(long) waiter.workload().priority())
+                    .thenComparingDouble(waiter -> share(waiter.demand.user()))
+                    .thenComparing(this::firstOfItsUser, Waiter.IN_LINE)
+                    .thenComparing(Waiter.IN_LINE))
             .toList()
         : children.stream().flatMap(child -> inOrderOfService(child).stream()).toList();
   }
 
+  private Waiter firstOfItsUser(Waiter waiter) {
+    return waiters.values().stream()
+        .filter(
+            other ->
+                other.demand.user().equals(waiter.demand.user())
+                    && other.workload().priority() == waiter.workload().priority())
+        .min(Waiter.IN_LINE)
+        .orElseThrow();
+  }
+
   private List<QueueState> childrenInOrder(QueueState parent) {
-    long[] capacity = ledger.nodes().capacity().vector();
+
     return waiters.values().stream()
         .flatMap(
             waiter -> Stream.iterate(waiter.demand.leaf(), Objects::nonNull, QueueState::parent))
@@ -149,52 +178,56 @@ final class ReferenceScheduler {
         .distinct()
         .sorted(
             Comparator.comparingDouble(this::satisfaction)
-                .thenComparingDouble(queue -> largestPart(queue, capacity) / queue.spec().weight())
+                .thenComparingDouble(queue -> share(queue) / queue.spec().weight())
                 .thenComparing(queue -> inOrderOfService(queue).get(0), Waiter.IN_LINE))
         .toList();
   }
 
   private double satisfaction(QueueState queue) {
     return queue.hasGuarantee()
-        ? Math.min(1, largestPart(queue, queue.guarantee()))
+        ? queue.satisfaction()
         : childrenInOrder(queue).stream().mapToDouble(this::satisfaction).min().orElse(1);
   }
 
-  private static double largestPart(QueueState queue, long[] of) {
-    return IntStream.range(0, of.length)
-        .filter(id -> of[id] > 0)
-        .mapToDouble(id -> (double) queue.settled().get(id) / of[id])
-        .max()
-        .orElse(0);
+  private double share(Scope scope) {
+    return fairShare.shareOf(scope, fairShare.stepAt(now()), ledger.nodes().capacity().vector());
   }
 
   private void endReservations() {
     planner.reservationCheck().broken().forEach(broken -> cancel(broken, Reason.ROOM_LOST));
+    stalls.resume(now());
     Duration timeout = planner.settings().victimTimeout();
+    List<ReservationState> ready = new ArrayList<>();
     for (ReservationState reservation : List.copyOf(ledger.reservations())) {
       Waiter owner = waiters.get(reservation.workload().id());
-      if (reservation.awaited().stream().anyMatch(victim -> victim.isOverdue(now(), timeout))) {
+      if (reservation.awaited().isEmpty()) {
+        ready.add(reservation);
+      } else if (reservation.awaited().stream()
+          .anyMatch(victim -> victim.isOverdue(now(), timeout))) {
         cancel(reservation, Reason.VICTIM_STAYED);
-      } else if (hasLapsed(reservation, owner)) {
-        owner.lapses++;
-        owner.lapsedOn = List.copyOf(reservation.awaited());
-        cancel(reservation, Reason.LAPSED);
+      } else if (stallsNow(reservation, owner)) {
+        stalls.stall(owner, reservation, now());
       }
     }
-    for (ReservationState reservation : List.copyOf(ledger.reservations())) {
-      if (reservation.awaited().isEmpty() && !planner.startFrom(reservation, now())) {
+    ready.sort(Comparator.comparing(ReservationState::isByWaiting));
+    for (ReservationState reservation : ready) {
+      if (reservation.gathers()
+          && reservation.awaited().isEmpty()
+          && ledger.reservations().contains(reservation)
+          && !planner.startFromReservation(
+              settings.preemptor(waiters.get(reservation.workload().id()), now()))) {
         cancel(reservation, Reason.ROOM_LOST);
       }
     }
     followSteps();
   }
 
-  private boolean hasLapsed(ReservationState reservation, Waiter owner) {
+  private boolean stallsNow(ReservationState reservation, Waiter owner) {
     return reservation.isByWaiting()
-        && !reservation.awaited().isEmpty()
+        && !reservation.isStalled()
         && Stream.of(reservation.lastProgress(), reservation.dueAt())
             .filter(Objects::nonNull)
-            .noneMatch(from -> now().isBefore(from.plus(settings.patience(owner.lapses))));
+            .noneMatch(from -> now().isBefore(from.plus(settings.patience(owner.stalls))));
   }
 
   private void followSteps() {
@@ -203,23 +236,25 @@ final class ReferenceScheduler {
       if (step instanceof Step.Allocate start) {
         String id = start.allocation().workload().id();
         started.put(id, waiters.remove(id));
+        stalls.forget(started.get(id));
       } else if (step instanceof Step.TakeBack victim) {
         String id = victim.state().workload().id();
         waiters.put(id, started.get(id));
         setBack(id);
       } else if (step instanceof Step.Preempt stop) {
-        history.recordVictim(stop.victim().workload());
+        history.recordVictim(stop);
       } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {
         setBack(end.reservation().workload().id());
       }
     }
     stepsFollowed = steps.size();
+    followEvents();
   }
 
   private void setBack(String id) {
     Waiter waiter = waiters.get(id);
     waiter.preemptedBefore = true;
-    history.recordVictim(waiter.workload());
+    history.recordSetback(waiter.demand);
     setbacks.add(waiter);
   }
 
@@ -239,6 +274,7 @@ final class ReferenceScheduler {
 
   void setQueues(QueueTree queues) {
     ledger.setQueues(queues);
+    fairShare.queuesReplaced(ledger, now());
   }
 
   void submit(Workload workload) {
@@ -303,15 +339,15 @@ final class ReferenceScheduler {
     AllocationState restored = ledger.restore(allocation);
     ledger.guessDevices(List.of(restored));
     dequeue(allocation.workload().id(), Reason.STARTED);
-    if (allocation.isStopping()) {
-      history.recordVictim(allocation.workload());
-    }
+    history.recordRestore(restored, now());
     planner.observe(restored.demand());
     LostDevices.afterRestore(restored, now()).forEach(outbox::add);
   }
 
   private Waiter enqueue(Workload workload) {
-    Waiter waiter = new Waiter(ledger.demands().open(workload), arrivals++, now());
+    Demand demand = ledger.demands().open(workload);
+    history.recordArrival(demand, now());
+    Waiter waiter = new Waiter(demand, now());
     waiter.preemptedBefore = history.wasPreempted(workload);
     waiters.put(workload.id(), waiter);
     return waiter;
@@ -320,6 +356,7 @@ final class ReferenceScheduler {
   private Waiter dequeue(String workloadId, Reason reason) {
     Optional.ofNullable(ledger.reservationOf(workloadId)).ifPresent(own -> cancel(own, reason));
     commit();
+    Optional.ofNullable(waiters.get(workloadId)).ifPresent(stalls::forget);
     return waiters.remove(workloadId);
   }
 
@@ -334,7 +371,18 @@ final class ReferenceScheduler {
 
   private void commit() {
     outbox.add(ledger.commit(), now());
-    ledger.transaction().drainEvents(event -> {});
+    followEvents();
+  }
+
+  /** Must follow each call, so that a change of usage is recorded at its own time. */
+  void followEvents() {
+    ledger
+        .transaction()
+        .drainEvents(
+            event -> {
+              fairShare.on(event, now());
+              stalls.on(event);
+            });
   }
 
   private Instant now() {

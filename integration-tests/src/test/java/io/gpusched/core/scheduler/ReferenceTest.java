@@ -68,6 +68,7 @@ class ReferenceTest {
             clock,
             random.nextInt(6) > 0,
             reserveAfter,
+            Duration.ofMinutes(random.nextBoolean() ? 5 : 1440),
             Duration.ofSeconds(10),
             Duration.ofMinutes(1));
     ReferenceScheduler reference = new ReferenceScheduler(planning, settings);
@@ -84,6 +85,7 @@ class ReferenceTest {
                 assertThat(result).isEqualTo(reference.schedule());
               } else if (!Boolean.FALSE.equals(result)) {
                 repeat(method, arguments, reference);
+                reference.followEvents();
               }
               return result;
             });

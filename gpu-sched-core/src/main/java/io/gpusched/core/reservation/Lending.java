@@ -1,0 +1,128 @@
+package io.gpusched.core.reservation;
+
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.Loan;
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.ResourceIds;
+import io.gpusched.core.ledger.Room;
+import io.gpusched.core.ledger.Transaction;
+import io.gpusched.core.placement.GangPlacer;
+import io.gpusched.core.placement.Proposal;
+import io.gpusched.core.preemption.Need;
+import io.gpusched.core.preemption.Preemptor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Says who may start in room that is reserved by waiting, and on what terms. */
+public final class Lending {
+  private final GangPlacer placer;
+  private final Ledger ledger;
+  private final Preemptor borrower;
+  private final Demand demand;
+  private final @Nullable ReservationState own;
+
+  /** Creates the rules for one workload, which may have a reservation of its own. */
+  public Lending(GangPlacer placer, Preemptor borrower, @Nullable ReservationState own) {
+    this.placer = placer;
+    this.borrower = borrower;
+    this.own = own;
+    ledger = placer.ledger();
+    demand = borrower.demand();
+  }
+
+  /** Returns whether it may start in a reservation's room on any terms. */
+  public boolean mayEnter(ReservationState lender) {
+    return mayEnterForGood(lender) || (lender.admitsProvisional() && borrower.mayBeProvisional());
+  }
+
+  /** Returns whether it may do so with no risk of being preempted for the owner. */
+  public boolean mayEnterForGood(ReservationState lender) {
+    return lender.isByWaiting()
+        && (mayBackfill(lender)
+            || goesBefore(lender)
+            || (givesWay(lender) && !(lender.admitsProvisional() && borrower.mayBeProvisional())));
+  }
+
+  /** Returns the terms of a start in a reservation's room, or null if that reservation lapses. */
+  public @Nullable Loan terms(ReservationState lender) {
+    if (mayBackfill(lender)) {
+      return Loan.BACKFILL;
+    }
+    if (givesWay(lender) && mayEnterForGood(lender)) {
+      return null;
+    }
+    return lender.isLendable() && borrower.mayBeProvisional() && !goesBefore(lender)
+        ? Loan.PROVISIONAL
+        : Loan.OUTRIGHT;
+  }
+
+  /** Returns whether it may reserve the room of another, where no other room is left to reserve. */
+  public boolean mayOverlap(ReservationState other) {
+    Demand owner = other.demand();
+    if (!other.isByWaiting() || other.isStalled()) {
+      return other.isStalled();
+    }
+    return other.gathers()
+        ? demand.isAheadOf(owner)
+        : givesWay(other)
+            && (owner.size() < demand.size()
+                || !owner.leastRoom().holds(demand.groups().get(0).shape().room()));
+  }
+
+  /**
+   * Returns those of the other reservations that pass a test and keep something that it could use.
+   */
+  public List<ReservationState> lenders(Predicate<ReservationState> test) {
+    List<ReservationState> lenders = new ArrayList<>();
+    Room replica = demand.leastRoom();
+    boolean sharesQuota = demand.quota().isPartlyReserved();
+    for (ReservationState reservation : ledger.reservations()) {
+      if (!reservation.equals(own)
+          && test.test(reservation)
+          && (sharesQuota || mayKeepRoomFor(replica, reservation))) {
+        lenders.add(reservation);
+      }
+    }
+    return lenders;
+  }
+
+  /** Returns a place in the room of some reservations, with those that it needs, or null. */
+  public @Nullable Proposal placeIn(List<ReservationState> lenders) {
+    try (Transaction.Trial trial = ledger.transaction().begin()) {
+      lenders.forEach(ledger.transaction()::lift);
+      List<Booking> bookings = lenders.isEmpty() ? null : placer.place(demand);
+      return bookings == null ? null : Proposal.around(bookings, lenders, placer);
+    }
+  }
+
+  /** Smaller work would break up the room, while work as large only takes its turn. */
+  private boolean givesWay(ReservationState lender) {
+    return lender.isStalled()
+        || (!lender.gathers()
+            && demand.leastCharge()[ResourceIds.GPU]
+                >= lender.demand().leastCharge()[ResourceIds.GPU]);
+  }
+
+  private boolean mayBackfill(ReservationState lender) {
+    return lender.admitsBackfill(demand.workload().timeLimit().orElse(null), borrower.now());
+  }
+
+  /** Of two workloads that have both reserved, the one that is ahead in line goes first. */
+  private boolean goesBefore(ReservationState lender) {
+    return own != null && own.gathers() && demand.isAheadOf(lender.demand());
+  }
+
+  private static boolean mayKeepRoomFor(Room replica, ReservationState reservation) {
+    for (Booking booking : reservation.bookings()) {
+      if (!reservation.isByWaiting()
+          || booking.node().roomBelow(Need.NO_VICTIMS, false).holds(replica)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
