@@ -121,6 +121,8 @@ public final class ReplayCommand implements Callable<Integer> {
 
   /** Warnings wait until all is read, so that bad input gets its one message alone. */
   private Scenario load() {
+    // The scheduler of each run would log the warnings about the queues once more.
+    System.setProperty("org.slf4j.simpleLogger.log.io.gpusched.queue.QueueTree", "error");
     List<String> warnings = new ArrayList<>();
     Scenario scenario = input.load(mode, warnings::add);
     warnings.forEach(

@@ -2,14 +2,14 @@ package io.gpusched.core.scheduler;
 
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Ledger;
-import io.gpusched.scheduler.Scheduler;
+import io.gpusched.queue.QueueTree;
 import java.util.Collection;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Warns of a quota for a GPU model that no node has, which is usually a slip and binds nothing. */
 final class UnknownModels {
-  private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
+  private static final Logger LOG = LoggerFactory.getLogger(QueueTree.class);
 
   private UnknownModels() {}
 
