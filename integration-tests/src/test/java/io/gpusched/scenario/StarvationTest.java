@@ -12,6 +12,7 @@ import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -117,5 +118,54 @@ class StarvationTest {
     host.submit(job("brief", 2).priority(1).mayPreempt(false));
     host.scheduler.withdraw("brief");
     assertThat(host.after(Duration.ofMinutes(1))).containsExactly("reserve large");
+  }
+
+  @Test
+  void theNextPeerPausesWhenAHeadStartsOutsideItsReservation() {
+    Host host = Host.of(1, 2).run(job("a", 1), job("b", 1));
+    host.submit(2, job("old", 1));
+    assertThat(host.after(RESERVE_AFTER)).containsExactly("reserve old1");
+    assertThat(host.release("b")).containsExactly("start old1", "unreserve old1 started");
+    assertThat(host.after(RESERVE_AFTER.dividedBy(12))).containsExactly("reserve old2");
+  }
+
+  /** Returns a cluster where "large" has reserved n1, and its user has used the most. */
+  private static Host withAHead() {
+    Host host = Host.of(3, 2);
+    host.run(job("first", 2).user("heavy"), job("second", 2).user("heavy"));
+    host.run(job("own", 1).user("light"), job("third", 1).user("heavy"));
+    host.submit(job("large", 2).user("heavy"));
+    assertThat(host.after(RESERVE_AFTER)).containsExactly("reserve large");
+    return host;
+  }
+
+  @Test
+  void aHeadGetsFreeRoomBeforeSmallerWorkThatCameLately() {
+    Host host = withAHead();
+    host.submit(job("small", 1).user("light"));
+    assertThat(host.release("second")).containsExactly("start large", "unreserve large started");
+  }
+
+  @Test
+  void aHeadDoesNotPassAUserWithNothingRunningOrWorkAsLarge() {
+    for (Workload.Builder other :
+        List.of(job("other", 1).user("new"), job("other", 2).user("light"))) {
+      Host host = withAHead();
+      host.submit(other);
+      assertThat(host.release("second")).containsExactly("start other");
+    }
+  }
+
+  @Test
+  void queuesThatReclaimReserveOnlySoMuchAtOnceAndOldestFirst() {
+    Host host = Host.of(5, 8, queue("a", 1), queue("b", 1), queue("c", 1), queue("d", 1));
+    host.submit(10, job("running", 4).queue("a"));
+    for (String queue : List.of("a", "b", "c", "d")) {
+      host.submit(job("large-" + queue, 8).queue(queue));
+    }
+    assertThat(host.after(RESERVE_AFTER))
+        .containsExactly("reserve large-a", "reserve large-b", "reserve large-c");
+    host.scheduler.withdraw("large-a");
+    assertThat(host.schedule()).endsWith("reserve large-d");
   }
 }

@@ -2,11 +2,14 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Room;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
@@ -20,20 +23,21 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows whose turn it is to reserve by waiting, and has that waiter tried. Among each set of {@link
- * Peers} it is the <i>head</i>: the first in line, once it has waited long enough. Work that could
- * never fit is passed over, and so is work that has its victims, backs off or is stuck.
+ * Knows whose turn it is to reserve by waiting. Among each set of {@link Peers} it is the
+ * <i>head</i>: the first in line, once it has waited long enough. Work that could never fit is
+ * passed over, and so is work that has its victims, backs off or is stuck.
  */
 public final class HeadsOfLine {
   /** With this many peers stuck on their reservations, one more would only be stuck beside them. */
   public static final int MOST_STUCK = 2;
+
+  /** The pause after a head has started with no help is {@code reserveAfter} over this. */
+  public static final int PAUSES_IN_A_WAIT = 12;
 
   /** The blocked classes of some peers, and their head. */
   final class Head {
@@ -43,6 +47,8 @@ public final class HeadsOfLine {
     final Peers peers;
     @Nullable Waiter waiter;
 
+    Instant pausedUntil = Instant.MIN;
+
     /** The entry that was last shown to fit an empty cluster, and on which nodes. */
     @Nullable ClassEntry shownToFit;
 
@@ -51,12 +57,6 @@ public final class HeadsOfLine {
     Head(Peers peers) {
       this.peers = peers;
     }
-
-    void retry() {
-      if (waiter != null) {
-        retry.accept(waiter);
-      }
-    }
   }
 
   private final Ledger ledger;
@@ -64,86 +64,101 @@ public final class HeadsOfLine {
   private final EmptyCluster emptyCluster;
   private final Timers timers;
   private final @Nullable Duration reserveAfter;
-  private final Consumer<Waiter> retry;
+  private final ReservationTurns turns;
   private final Map<Peers, Head> byPeers = new LinkedHashMap<>();
 
-  /** Those that have a head. */
-  private final Set<Head> leading = new LinkedHashSet<>();
+  /** Those that have a head, by the path of their queue. */
+  private final SetMultimap<String, Head> leading = LinkedHashMultimap.create();
 
   private final Set<Head> changed = new LinkedHashSet<>();
 
   /** The classes that were passed over, which a change to a node may make heads after all. */
   private final Set<ClassEntry> tooLarge = new LinkedHashSet<>();
 
-  /** The heads that found no room to reserve. */
-  private final Set<Head> withoutRoom = new LinkedHashSet<>();
-
   HeadsOfLine(
-      Planner planner,
-      EmptyCluster emptyCluster,
-      Timers timers,
-      @Nullable Duration reserveAfter,
-      Consumer<Waiter> retry) {
+      Planner planner, EmptyCluster emptyCluster, Timers timers, @Nullable Duration reserveAfter) {
     ledger = planner.ledger();
     hasFitTest = planner.settings().fitTest() != null;
     this.emptyCluster = emptyCluster;
     this.timers = timers;
     this.reserveAfter = reserveAfter;
-    this.retry = retry;
+    turns = new ReservationTurns(ledger);
   }
 
   /**
-   * Returns whether a waiter may reserve now. If it then finds no room, it is tried again when that
-   * may have changed.
+   * Returns the next head that is to look for room to reserve, or null. Call it when no one can be
+   * served, so that all who wait are blocked.
    */
-  public boolean claimTurn(Waiter waiter) {
-    Head head = waiter.leads;
-    if (head == null || waiter.stuck || ledger.reservationOf(waiter.id()) != null) {
-      return false;
+  public @Nullable Waiter nextToReserve(Instant now) {
+    while (!changed.isEmpty()) {
+      Head head = changed.iterator().next();
+      changed.remove(head);
+      update(head, now);
     }
-    withoutRoom.add(head);
-    return true;
+    return turns.next();
+  }
+
+  /** Returns the heads of a waiter's queue and priority that want more GPUs, in line. */
+  public List<Waiter> largerThan(Waiter waiter) {
+    String queue = waiter.workload().queue();
+    if (!leading.containsKey(queue)) {
+      return List.of();
+    }
+    return leading.get(queue).stream()
+        .filter(
+            head ->
+                head.peers.priority() == waiter.workload().priority()
+                    && head.peers.gpuMillis() > waiter.demand.leastCharge()[ResourceIds.GPU])
+        .map(head -> requireNonNull(head.waiter))
+        .sorted(Waiter.IN_LINE)
+        .toList();
   }
 
   /**
-   * Finds the heads that have changed. Call it when no one can be served, so that all who wait are
-   * blocked.
-   *
-   * @return whether there is a new one
+   * Records a start outside a reservation. If that was a head's, its line is moving, and the next
+   * head will likely start unaided too. So that one reserves only after a pause.
    */
-  public boolean update(Instant now) {
-    if (changed.isEmpty()) {
-      return false;
+  public void startedUnaided(Waiter waiter, Instant now) {
+    if (waiter.leads != null) {
+      waiter.leads.pausedUntil = now.plus(requireNonNull(reserveAfter).dividedBy(PAUSES_IN_A_WAIT));
     }
-    List<Head> heads = List.copyOf(changed);
-    changed.clear();
-    boolean anyNew = false;
-    for (Head head : heads) {
-      Waiter first = findHead(head, now);
-      if (!Objects.equals(first, head.waiter)) {
-        appoint(head, first);
-        anyNew |= first != null;
-      }
-      if (first == null && head.inLine.isEmpty() && !changed.contains(head)) {
-        byPeers.remove(head.peers);
-      }
-    }
-    return anyNew;
   }
 
-  private void appoint(Head head, @Nullable Waiter first) {
-    if (head.waiter != null && head.equals(head.waiter.leads)) {
-      head.waiter.leads = null;
+  /** Records that a start was taken back, which shows that the line is not moving after all. */
+  public void takenBack(Waiter waiter) {
+    if (waiter.leads != null) {
+      waiter.leads.pausedUntil = Instant.MIN;
+    }
+  }
+
+  /** Has the heads that found no room look again, because the host's hooks may answer otherwise. */
+  public void reconsider() {
+    turns.retryThoseWithoutRoom(head -> true);
+  }
+
+  private void update(Head head, Instant now) {
+    Waiter first = findHead(head, now);
+    if (head.waiter != null && !head.waiter.equals(first)) {
+      turns.remove(head.waiter);
+      head.waiter.leads = head.equals(head.waiter.leads) ? null : head.waiter.leads;
     }
     head.waiter = first;
-    withoutRoom.remove(head);
     if (first == null) {
-      leading.remove(head);
+      leading.remove(head.peers.queue(), head);
       head.shownToFit = null;
+      head.pausedUntil = Instant.MIN;
+      if (head.inLine.isEmpty()) {
+        byPeers.remove(head.peers);
+      }
+      return;
+    }
+    first.leads = head;
+    leading.put(head.peers.queue(), head);
+    if (now.isBefore(head.pausedUntil)) {
+      turns.remove(first);
+      head.timer.set(head.pausedUntil);
     } else {
-      first.leads = head;
-      leading.add(head);
-      head.retry();
+      turns.add(first);
     }
   }
 
@@ -163,43 +178,24 @@ public final class HeadsOfLine {
     changed.add(head);
   }
 
-  /** Forgets the classes. The heads keep their turn until the next update. */
+  /** Forgets the classes. The heads stay until the next update. */
   void clear() {
+    turns.clear();
     tooLarge.clear();
     byPeers.values().forEach(head -> head.inLine.clear());
     changed.addAll(byPeers.values());
   }
 
   void on(Event event) {
+    turns.on(event);
     if (event instanceof Event.NodeChanged change) {
       nodeChanged(change);
-      retryThoseWithoutRoom();
-    } else if (event instanceof Event.ReservationChanged change) {
-      ReservationState reservation = change.reservation();
-      if (reservation.isStalled()
-          || !reservation.equals(ledger.reservationOf(reservation.workload().id()))) {
-        retryThoseWithoutRoom();
-      }
-    } else if (event instanceof Event.AllocationChanged change) {
-      // Other work is counted on to end anyway, but not a victim that has overstayed.
-      if (change.wasStopping()) {
-        retryThoseWithoutRoom();
-      }
-    }
-  }
-
-  private void retryThoseWithoutRoom() {
-    for (Iterator<Head> each = withoutRoom.iterator(); each.hasNext(); each.remove()) {
-      Head head = each.next();
-      if (head.waiter != null && ledger.reservationOf(head.waiter.id()) == null) {
-        head.retry();
-      }
     }
   }
 
   private void nodeChanged(Event.NodeChanged change) {
     NodeState node = change.node();
-    for (Head head : leading) {
+    for (Head head : leading.values()) {
       if (head.shownToFit != null
           && (head.fitsOn.isEmpty()
               || head.fitsOn.contains(node.name())

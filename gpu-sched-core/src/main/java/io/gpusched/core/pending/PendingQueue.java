@@ -76,7 +76,7 @@ public final class PendingQueue {
     this.timers = timers;
     ledger = planner.ledger();
     settings = planner.settings();
-    heads = new HeadsOfLine(planner, emptyCluster, timers, reserveAfter, this::retry);
+    heads = new HeadsOfLine(planner, emptyCluster, timers, reserveAfter);
     lines = new Lines(ledger, settings.victimTimeout(), timers, fairShare);
   }
 

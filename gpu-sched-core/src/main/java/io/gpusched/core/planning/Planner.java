@@ -158,10 +158,7 @@ public final class Planner {
       Set<AllocationState> first = Sets.filter(provisional, mayEnd::test);
       room = SoonestRoom.find(placer, demand, first, mayEnd);
       if (room == null) {
-        List<ReservationState> overlapped =
-            ledger.reservations().stream()
-                .filter(other -> !other.isLifted() && lending(waiter).mayOverlap(other))
-                .toList();
+        List<ReservationState> overlapped = lending(waiter).overlappable();
         overlapped.forEach(ledger.transaction()::lift);
         room = overlapped.isEmpty() ? null : SoonestRoom.find(placer, demand, first, mayEnd);
       }

@@ -1,8 +1,10 @@
 package io.gpusched.core.preemption;
 
+import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Fit;
+import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
@@ -59,6 +61,16 @@ public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullab
   public boolean mayMatch(NodeState node) {
     return (!usesDevices || hasModel(node))
         && node.node().labels().entrySet().containsAll(constraints.nodeLabels().entrySet());
+  }
+
+  /** Returns false if it can use none of the nodes that a holding is on. */
+  public boolean mayMatchAny(Holding holding) {
+    for (Booking booking : holding.bookings()) {
+      if (mayMatch(booking.node())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean hasModel(NodeState node) {

@@ -11,6 +11,7 @@ import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Need;
+import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.preemption.Preemptor;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,8 +61,20 @@ public final class Lending {
         : Loan.OUTRIGHT;
   }
 
-  /** Returns whether it may reserve the room of another, where no other room is left to reserve. */
-  public boolean mayOverlap(ReservationState other) {
+  /** Returns the reservations whose room it may reserve too, where no other room is left. */
+  public List<ReservationState> overlappable() {
+    boolean sharesQuota = demand.quota().isPartlyReserved();
+    NodeSelector selector = NodeSelector.of(demand, demand.leastRoom(), ledger);
+    return ledger.reservations().stream()
+        .filter(
+            other ->
+                !other.isLifted()
+                    && mayOverlap(other)
+                    && (sharesQuota || selector.mayMatchAny(other)))
+        .toList();
+  }
+
+  private boolean mayOverlap(ReservationState other) {
     Demand owner = other.demand();
     if (!other.isByWaiting() || other.isStalled()) {
       return other.isStalled();
@@ -80,10 +93,12 @@ public final class Lending {
     List<ReservationState> lenders = new ArrayList<>();
     Room replica = demand.leastRoom();
     boolean sharesQuota = demand.quota().isPartlyReserved();
+    NodeSelector selector = NodeSelector.of(demand, replica, ledger);
     for (ReservationState reservation : ledger.reservations()) {
       if (!reservation.equals(own)
           && test.test(reservation)
-          && (sharesQuota || mayKeepRoomFor(replica, reservation))) {
+          && (sharesQuota
+              || (mayKeepRoomFor(replica, reservation) && selector.mayMatchAny(reservation)))) {
         lenders.add(reservation);
       }
     }

@@ -190,6 +190,7 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public void reconsiderWorkload(String workloadId) {
     withWaiter(workloadId, pending::retry);
+    pending.heads().reconsider();
     ledger.reconsiderWorkload(workloadId);
     commit();
   }

@@ -1,9 +1,11 @@
 package io.gpusched.core.scheduler;
 
+import static io.gpusched.core.scheduler.ReservationDeadlines.passes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.Step;
+import io.gpusched.core.pending.HeadsOfLine;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
@@ -59,7 +61,7 @@ final class Round {
           serve(waiter);
           followSteps();
         }
-      } while (pending.heads().update(now));
+      } while (reserveForAHead());
     } finally {
       followSteps();
       setbacks.forEach(
@@ -77,7 +79,7 @@ final class Round {
       pending.suspend(waiter, waiter.notBefore);
       return;
     }
-    if (!waiter.demand.hasQueue() || state.hasAllocation(waiter.id())) {
+    if (!mayStart(waiter)) {
       pending.suspend(waiter, null);
       return;
     }
@@ -110,8 +112,7 @@ final class Round {
   }
 
   private void attempt(Waiter waiter, Preemptor preemptor) {
-    boolean mayReserve = pending.heads().claimTurn(waiter);
-    if (!mayReserve && pending.parkBehindEqual(waiter, preemptor)) {
+    if (pending.parkBehindEqual(waiter, preemptor)) {
       return;
     }
     Blocker blocker = new Blocker();
@@ -119,14 +120,54 @@ final class Round {
       pending.park(waiter, preemptor, blocker);
       return;
     }
+    if (startsLargerHeadBefore(waiter)) {
+      return; // The waiter is still first in the order of service, and gets its own try next.
+    }
     boolean served =
         planner.allocate(preemptor, blocker)
             || planner.preempt(preemptor, blocker)
-            || planner.borrow(preemptor, blocker)
-            || (mayReserve && planner.reserve(preemptor, state.settings.lends(waiter), Set.of()));
+            || planner.borrow(preemptor, blocker);
     if (!served) {
       pending.park(waiter, preemptor, blocker);
     }
+  }
+
+  /** Keeps a waiter that came lately from breaking up free room that a head could start in. */
+  private boolean startsLargerHeadBefore(Waiter waiter) {
+    List<Waiter> heads = pending.heads().largerThan(waiter);
+    if (heads.isEmpty()
+        || !state.settings.yieldsToHeads(waiter, now)
+        || state.ledger.reservationOf(waiter.id()) != null
+        || planner.placer().probe(waiter.demand) == null) {
+      return false;
+    }
+    for (Waiter head : heads) {
+      if (head.equals(pending.get(head.id()))
+          && !now.isBefore(head.notBefore)
+          && mayStart(head)
+          && passes(() -> planner.allocate(state.settings.preemptor(head, now), new Blocker()))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean mayStart(Waiter waiter) {
+    return waiter.demand.hasQueue() && !state.hasAllocation(waiter.id());
+  }
+
+  /** Has the first head that can do so reserve by waiting, and returns whether one did. */
+  private boolean reserveForAHead() {
+    HeadsOfLine heads = pending.heads();
+    for (Waiter head = heads.nextToReserve(now); head != null; head = heads.nextToReserve(now)) {
+      Preemptor owner = state.settings.preemptor(head, now);
+      boolean lends = state.settings.lends(head);
+      if (passes(() -> planner.reserve(owner, lends, Set.of()))) {
+        followSteps();
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Brings the waiters into line with the steps that have been taken, and with their events. */
@@ -138,12 +179,16 @@ final class Round {
         Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
         pending.remove(waiter);
         state.stalls.forget(waiter);
+        if (!start.fromReservation()) {
+          pending.heads().startedUnaided(waiter, now);
+        }
         if (!pending.all().isEmpty()) {
           started.put(waiter.id(), waiter);
         }
       } else if (step instanceof Step.TakeBack victim) {
         Waiter waiter = requireNonNull(started.remove(victim.state().workload().id()));
         setBack(waiter);
+        pending.heads().takenBack(waiter);
         pending.add(waiter);
       } else if (step instanceof Step.Preempt stop) {
         state.history.recordVictim(stop);

@@ -59,6 +59,15 @@ public record SchedulerSettings(
     return new Preemptor(waiter.demand, now, barred, waiter.preemptedBefore, mayBeProvisional);
   }
 
+  /**
+   * Returns whether a waiter lets larger heads go first. It does not once it has waited as long as
+   * they have to, or if its user has nothing running and so is owed the next free GPU.
+   */
+  boolean yieldsToHeads(Waiter waiter, Instant now) {
+    return !waiter.demand.user().settled().isEmpty()
+        && now.isBefore(waiter.demand.seniority().since().plus(requireNonNull(reserveAfter)));
+  }
+
   /** Returns whether a waiter's reservation may let provisional work in. */
   boolean lends(Waiter waiter) {
     return mayEverPreempt(waiter) && waiter.demand.leaf().allowsProvisional();

@@ -2,6 +2,7 @@ package io.gpusched.core.scheduler;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.AllocationState;
@@ -22,6 +23,7 @@ import io.gpusched.core.planning.Planner;
 import io.gpusched.core.planning.Settings;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.core.reservation.ReservationLimit;
 import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Decision;
@@ -59,6 +61,7 @@ final class ReferenceScheduler {
   private final Outbox outbox = new Outbox();
   private final Map<String, Waiter> waiters = new LinkedHashMap<>();
   private final Map<Peers, Waiter> heads = new HashMap<>();
+  private final Map<Peers, Instant> pausedUntil = new HashMap<>();
   private final FairShare fairShare;
   private final Stalls stalls;
   private final SchedulerSettings settings;
@@ -82,7 +85,7 @@ final class ReferenceScheduler {
       while (inOrderOfService(ledger.queues().root()).stream().anyMatch(this::serve)) {
         followSteps();
       }
-    } while (findHeads());
+    } while (reserveForAHead());
     started.clear();
     setbacks.clear();
     stepsFollowed = 0;
@@ -99,10 +102,30 @@ final class ReferenceScheduler {
     if (setbacks.count(waiter) >= Round.MOST_SETBACKS) {
       preemptor = preemptor.barredBy(Reason.SEARCH_LIMIT);
     }
-    return planner.allocate(preemptor, new Blocker())
+    return startsLargerHeadBefore(waiter)
+        || planner.allocate(preemptor, new Blocker())
         || planner.preempt(preemptor, new Blocker())
-        || planner.borrow(preemptor, new Blocker())
-        || (mayReserve(waiter) && planner.reserve(preemptor, settings.lends(waiter), Set.of()));
+        || planner.borrow(preemptor, new Blocker());
+  }
+
+  private boolean startsLargerHeadBefore(Waiter waiter) {
+    Peers own = Peers.of(waiter.demand);
+    return heads.entrySet().stream()
+        .filter(
+            head ->
+                head.getKey().queue().equals(own.queue())
+                    && head.getKey().priority() == own.priority()
+                    && head.getKey().gpuMillis() > own.gpuMillis())
+        .map(Map.Entry::getValue)
+        .sorted(Waiter.IN_LINE)
+        .anyMatch(
+            head ->
+                waiters.containsValue(head)
+                    && isEligible(head)
+                    && settings.yieldsToHeads(waiter, now())
+                    && ledger.reservationOf(waiter.id()) == null
+                    && planner.placer().probe(waiter.demand) != null
+                    && planner.allocate(settings.preemptor(head, now()), new Blocker()));
   }
 
   private boolean backsOff(Waiter waiter) {
@@ -115,16 +138,24 @@ final class ReferenceScheduler {
         && ledger.allocations().latestOf(waiter.id()) == null;
   }
 
-  private boolean mayReserve(Waiter waiter) {
-    return heads.containsValue(waiter)
-        && !waiter.stuck
-        && ledger.reservationOf(waiter.id()) == null;
+  private boolean reserveForAHead() {
+    findHeads();
+    pausedUntil.keySet().retainAll(heads.keySet());
+    for (Waiter head : heads.values().stream().sorted(Waiter.IN_LINE).toList()) {
+      if (!now().isBefore(pausedUntil.getOrDefault(Peers.of(head.demand), Instant.MIN))
+          && ledger.reservationOf(head.id()) == null
+          && ReservationLimit.of(head.demand).admits(head.demand, ledger)
+          && planner.reserve(settings.preemptor(head, now()), settings.lends(head), Set.of())) {
+        followSteps();
+        return true;
+      }
+    }
+    return false;
   }
 
-  /** Returns whether any peers have a new head. */
-  private boolean findHeads() {
+  private void findHeads() {
     EmptyCluster empty = new EmptyCluster(planner);
-    Map<Peers, Waiter> before = new HashMap<>(heads);
+
     heads.clear();
     Multiset<Peers> stuck = HashMultiset.create();
     for (Waiter waiter : waiters.values().stream().sorted(Waiter.IN_LINE).toList()) {
@@ -142,7 +173,6 @@ final class ReferenceScheduler {
         heads.put(Peers.of(waiter.demand), waiter);
       }
     }
-    return !heads.equals(before);
   }
 
   private List<Waiter> inOrderOfService(QueueState queue) {
@@ -237,9 +267,16 @@ final class ReferenceScheduler {
         String id = start.allocation().workload().id();
         started.put(id, waiters.remove(id));
         stalls.forget(started.get(id));
+        if (!start.fromReservation()) {
+          for (Peers peers : ledBy(started.get(id))) {
+            pausedUntil.put(
+                peers, now().plus(settings.reserveAfter().dividedBy(HeadsOfLine.PAUSES_IN_A_WAIT)));
+          }
+        }
       } else if (step instanceof Step.TakeBack victim) {
         String id = victim.state().workload().id();
         waiters.put(id, started.get(id));
+        ledBy(started.get(id)).forEach(pausedUntil::remove);
         setBack(id);
       } else if (step instanceof Step.Preempt stop) {
         history.recordVictim(stop);
@@ -249,6 +286,10 @@ final class ReferenceScheduler {
     }
     stepsFollowed = steps.size();
     followEvents();
+  }
+
+  private Set<Peers> ledBy(Waiter waiter) {
+    return Maps.filterValues(heads, waiter::equals).keySet();
   }
 
   private void setBack(String id) {
