@@ -39,6 +39,11 @@ import org.jspecify.annotations.Nullable;
  * The holdings that one preemptor could take, listed lazily and the likeliest to be cheap first.
  */
 final class Candidates {
+  /** Makes one sequence of the work of several leaves. */
+  private interface Order {
+    Iterator<AllocationState> of(Iterator<Iterator<AllocationState>> leaves);
+  }
+
   private final Ledger ledger;
   final Entitlement entitlement;
   final Borrowers borrowers;
@@ -117,7 +122,7 @@ final class Candidates {
    * furthest borrower's and the newest first.
    */
   Iterator<Holding> all() {
-    return under(ledger.queues().root());
+    return under(ledger.queues().root(), this::merged);
   }
 
   /** Returns their bookings on a node, in no fixed order. */
@@ -145,8 +150,12 @@ final class Candidates {
    * @return whether that was enough
    */
   boolean freeQuota(Quota quota, long[] charge, Predicate<Holding> admit) {
+    return freeQuota(quota, charge, admit, this::merged);
+  }
+
+  private boolean freeQuota(Quota quota, long[] charge, Predicate<Holding> admit, Order order) {
     for (Account account : quota.exceededBy(charge)) {
-      Iterator<Holding> under = under(account.scope());
+      Iterator<Holding> under = under(account.scope(), order);
       while (account.excess(charge) > 0) {
         if (!under.hasNext()) {
           return false;
@@ -160,17 +169,22 @@ final class Candidates {
     return true;
   }
 
+  /** Does the same with any candidates, which saves ranking all the leaves that have some. */
+  boolean freeQuotaAnyhow(Quota quota, long[] charge) {
+    return freeQuota(quota, charge, holding -> true, Iterators::concat);
+  }
+
   /** Returns whether any of them runs or is a reservation, and so would lose something. */
   boolean includeVictims() {
     return Iterators.any(
         Iterators.concat(
             entitlement.provisional().iterator(),
-            running(ledger.queues().root()),
+            running(ledger.queues().root(), Iterators::concat),
             ledger.reservations().iterator()),
         this::contains);
   }
 
-  private Iterator<Holding> under(Scope scope) {
+  private Iterator<Holding> under(Scope scope, Order order) {
     if (tierLimit() == Need.FREE_ROOM_ONLY) {
       return Collections.emptyIterator();
     }
@@ -183,7 +197,7 @@ final class Candidates {
             holding -> scope.includes(holding.demand()));
     Iterator<? extends Holding> rest =
         scope instanceof QueueState queue
-            ? running(queue)
+            ? running(queue, order)
             : scope instanceof UserState user
                 ? user.allocations().iterator()
                 : Collections.emptyIterator();
@@ -193,11 +207,25 @@ final class Candidates {
         this::contains);
   }
 
-  private Iterator<Holding> running(QueueState queue) {
+  private Iterator<Holding> running(QueueState queue, Order order) {
     return Iterators.concat(
         Iterators.transform(
             belowTierLimit().entrySet().iterator(),
-            level -> merged(level.getKey(), level.getValue(), queue)));
+            level -> order.of(byLeaf(level.getKey(), level.getValue(), queue))));
+  }
+
+  /** Returns the work of the leaves that may have victims at one priority, and enters no others. */
+  private Iterator<Iterator<AllocationState>> byLeaf(
+      int priority, Map<QueueState, NavigableSet<AllocationState>> leaves, QueueState queue) {
+    return Iterators.transform(
+        Iterators.filter(
+            leaves.entrySet().iterator(),
+            leaf ->
+                queue.contains(leaf.getKey())
+                    && entitlement.reaches(leaf.getKey(), priority)
+                    && !isTooYoung(leaf.getValue().last())
+                    && !entitlement.isAllProtectedIn(leaf.getKey())),
+        leaf -> leaf.getValue().iterator());
   }
 
   /** Returns whether the oldest of some work in one leaf has yet to have its minimum runtime. */
@@ -220,9 +248,8 @@ final class Candidates {
             .headMap(Ints.saturatedCast(tierLimit()), tierLimit() == Holding.NEVER);
   }
 
-  /** Merges the leaves that may have victims at one priority, and never enters the others. */
-  private Iterator<AllocationState> merged(
-      int priority, Map<QueueState, NavigableSet<AllocationState>> leaves, QueueState queue) {
+  /** Merges the work of some leaves, the furthest borrower's and the newest first. */
+  private Iterator<AllocationState> merged(Iterator<Iterator<AllocationState>> leaves) {
     record Next(PeekingIterator<AllocationState> ofLeaf, double unfairness) {}
     Queue<Next> reached =
         new PriorityQueue<>(
@@ -235,15 +262,7 @@ final class Candidates {
                 new Next(
                     ofLeaf,
                     borrowers.unfairnessOfNext(requireNonNull(ofLeaf.peek()).demand().leaf())));
-    leaves.forEach(
-        (leaf, allocations) -> {
-          if (queue.contains(leaf)
-              && entitlement.reaches(leaf, priority)
-              && !isTooYoung(allocations.last())
-              && !entitlement.isAllProtectedIn(leaf)) {
-            enter.accept(Iterators.peekingIterator(allocations.iterator()));
-          }
-        });
+    leaves.forEachRemaining(ofLeaf -> enter.accept(Iterators.peekingIterator(ofLeaf)));
     return new AbstractIterator<>() {
       private @Nullable Next last;
 

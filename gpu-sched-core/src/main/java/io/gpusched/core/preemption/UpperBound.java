@@ -126,7 +126,7 @@ public final class UpperBound {
             .filter(this::isOwnOrLent)
             .forEach(ledger.transaction()::lift);
       }
-      if (candidates.freeQuota(quota, charge, holding -> true)) {
+      if (candidates.freeQuotaAnyhow(quota, charge)) {
         return true;
       }
     }
