@@ -108,7 +108,8 @@ public final class QueueTree {
 
   /**
    * Returns a sentence for each amount that these devices leave without effect: one for a GPU model
-   * that none has, with the nearest that one has, or for GPU memory where a size is unknown.
+   * that none has, with the nearest that one has, for a model without {@code gpu/}, or for GPU
+   * memory where a size is unknown.
    */
   public List<String> warningsFor(Collection<Gpu> devices) {
     Set<String> models = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -120,6 +121,7 @@ public final class QueueTree {
           for (String name : queue.resourceNames()) {
             String model =
                 name.substring(QuotaNames.isModel(name) ? Resources.GPU_MODEL_PREFIX.length() : 0);
+            String lastPart = name.substring(name.lastIndexOf('/') + 1);
             if (QuotaNames.isModel(name) && !models.contains(model)) {
               byName.computeIfAbsent(
                   name,
@@ -132,6 +134,11 @@ public final class QueueTree {
                               ? ""
                               : ". The nearest is "
                                   + Checks.quote(Spelling.nearest(model, models))));
+            } else if (!QuotaNames.isModel(name) && models.contains(lastPart)) {
+              byName.putIfAbsent(
+                  name,
+                  "queue %s: %s does not count GPUs of that model, as gpu/%s would"
+                      .formatted(path, Checks.quote(name), lastPart));
             } else if (name.equals(Resources.GPU_MEMORY) && !allSized) {
               byName.putIfAbsent(
                   name, "queue " + path + ": GPUs of unknown size count for no " + name);

@@ -1,36 +1,19 @@
 package io.gpusched.queue;
 
 import io.gpusched.check.Checks;
-import io.gpusched.check.Spelling;
+import io.gpusched.check.QuotaSpelling;
 import io.gpusched.resource.Resources;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * The names under which a quota counts GPUs. Workloads ask for GPUs with claims and not by name, so
  * a quota under any other name would bind nothing, and nobody would notice.
  */
 final class QuotaNames {
-  private static final Set<String> GPUS = Set.of("gpu", "gpus", "gres/gpu");
-  private static final Set<String> GPU_MEMORY = Set.of("gpumemory", "gpumem", "vram");
-
   /** These are GPUs under the standard mapping, and stay plain counts under none. */
   private static final Set<String> VENDORS_GPUS = Set.of("nvidia.com/gpu", "amd.com/gpu");
-
-  /** These become parts of claims, whose units a quota has no name for. */
-  private static final Set<String> PARTS_OF_CLAIMS =
-      Set.of(
-          "gpu.intel.com/i915",
-          "nvidia.com/gpumem",
-          "nvidia.com/gpumem-percentage",
-          "nvidia.com/gpucores");
-
-  private static final Pattern MODEL =
-      Pattern.compile("(?is)(?:gpus?|gres/gpu)\\s*[/:]\\s*(\\S.*)");
 
   private QuotaNames() {}
 
@@ -39,7 +22,7 @@ final class QuotaNames {
     Map<String, Long> usual = new TreeMap<>();
     amounts.forEach(
         (typed, amount) -> {
-          String name = usual(typed);
+          String name = QuotaSpelling.usual(typed);
           // A name that is no usual spelling may have been counted in whole units.
           long converted =
               name.equals(typed)
@@ -69,25 +52,5 @@ final class QuotaNames {
       models = models.plus(Resources.builder().amount(Resources.GPU, amount).build());
     }
     return Math.max(amounts.gpuMillis(), models.gpuMillis());
-  }
-
-  private static String usual(String typed) {
-    String lower = typed.strip().toLowerCase(Locale.ROOT);
-    Matcher model = MODEL.matcher(typed.strip());
-    if (model.matches()) {
-      return Resources.gpuModel(model.group(1));
-    }
-    if (GPUS.contains(lower) || VENDORS_GPUS.contains(lower)) {
-      return Resources.GPU;
-    }
-    if (GPU_MEMORY.contains(Spelling.key(typed))) {
-      return Resources.GPU_MEMORY;
-    }
-    boolean hasVendor = lower.matches("[^/]*\\.[^/]*/.+");
-    if (PARTS_OF_CLAIMS.contains(lower) || (lower.contains("gpu") && !hasVendor)) {
-      throw new IllegalArgumentException(
-          Checks.quote(typed) + " would bind nothing. Count GPUs as gpu, gpu/MODEL or gpu-memory");
-    }
-    return typed;
   }
 }

@@ -33,8 +33,8 @@ public final class Schedulers {
     private QueueTree queues = QueueTree.automatic();
     private boolean preemption = true;
     private boolean reserveByWaiting = true;
-    private Duration reserveAfter = Duration.ofHours(12);
-    private Duration halfLife = Duration.ofDays(1);
+    private Duration reserveAfter = Duration.ofDays(1);
+    private Duration halfLife = Duration.ofDays(7);
     private Duration firstBackoff = Duration.ofSeconds(5);
     private Duration longestBackoff = Duration.ofMinutes(5);
 
@@ -110,7 +110,7 @@ public final class Schedulers {
       return this;
     }
 
-    /** Sets how long work waits before it reserves room. The default is 12 hours. */
+    /** Sets how long work waits before it reserves room. The default is a day. */
     public Builder reserveAfter(Duration wait) {
       reserveAfter = Checks.duration("reserveAfter", wait);
       return this;
@@ -118,7 +118,7 @@ public final class Schedulers {
 
     /**
      * Sets the time after which past usage counts half as much towards the fair share of a queue or
-     * a user. The default is a day.
+     * a user. The default is a week.
      */
     public Builder halfLife(Duration halfLife) {
       this.halfLife = Checks.positiveDuration("halfLife", halfLife);

@@ -198,13 +198,18 @@ final class TimedRun {
     return count;
   }
 
+  /**
+   * Returns how many jobs started or were stopped. A reservation may move on long after the last.
+   */
   private int schedule(Duration now) {
-    List<Decision> decisions = host.schedule();
-    for (Decision decision : decisions) {
+    int count = 0;
+    for (Decision decision : host.schedule()) {
       if (decision instanceof Decision.Allocated start) {
         start(now, start);
+        count++;
       } else {
         if (decision instanceof Decision.Preempted stop) {
+          count++;
           checkpoints.stopped(stop.allocation());
           jobOf(stop).saved =
               checkpoints.savedOf(Duration.between(stop.allocation().startedAt(), stop.time()));
@@ -213,7 +218,7 @@ final class TimedRun {
         host.decided(now, decision);
       }
     }
-    return decisions.size();
+    return count;
   }
 
   private void start(Duration now, Decision.Allocated start) {

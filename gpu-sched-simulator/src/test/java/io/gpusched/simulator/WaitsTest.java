@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A wait counts lost runs, and the baselines serve in the order that their names say. */
@@ -76,5 +77,16 @@ class WaitsTest {
     assertThat(waits.apply(Baseline.STRICT_FIFO)).containsExactly(4L, 4L, 4L);
     assertThat(waits.apply(Baseline.GREEDY)).containsExactly(11L, 0L, 3L);
     assertThat(waits.apply(Baseline.EASY_BACKFILL)).containsExactly(4L, 4L, 0L);
+  }
+
+  @Test
+  void aReservationThatMovesAmongEndlessJobsDoesNotLengthenTheRun() {
+    List<TraceJob> endless =
+        Stream.of("a", "b", "c").map(id -> TraceJob.of(work(id, 1).build())).toList();
+
+    ReplayResult result = REPLAY.runTimed(ClusterTrace.of(NODE, endless));
+
+    assertThat(result.endTime()).isZero();
+    assertThat(result.total().usefulGpuHours()).isZero();
   }
 }

@@ -68,6 +68,9 @@ class NoStarvationTest {
     Random random = new Random(seed);
     Set<String> watched = new HashSet<>();
     Map<AllocationId, Integer> ends = new LinkedHashMap<>();
+    // A stream of one kind can pass its room on for ever, with no gap for any other.
+    int kindsInStream =
+        1 + random.nextInt(random.nextBoolean() ? fitting.size() : Math.min(2, fitting.size()));
     int made = 0;
     for (int minute = 0; minute < MOST_MINUTES && (minute <= 5 || !watched.isEmpty()); minute++) {
       for (Allocation live : scheduler.snapshot().allocations()) {
@@ -83,7 +86,7 @@ class NoStarvationTest {
         scheduler.submit(fitting.get(i).toBuilder().id("watched" + i).priority(1).build());
       }
       while (scheduler.stats().waiting() < BACKLOG + watched.size()) {
-        Workload next = fitting.get(random.nextInt(fitting.size()));
+        Workload next = fitting.get(random.nextInt(kindsInStream));
         scheduler.submit(
             next.toBuilder()
                 .id("stream" + made++)

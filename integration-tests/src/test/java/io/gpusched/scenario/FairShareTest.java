@@ -13,7 +13,9 @@ import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.resource.Limits;
+import io.gpusched.resource.Resources;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -239,5 +241,68 @@ class FairShareTest {
     host.after(Duration.ofDays(2));
     host.run(job("c", 1).queue("c"));
     assertThat(host.submit(job("a", 1).queue("a"))).containsExactly("stop c", "reserve a");
+  }
+
+  @Test
+  void aSmallJobGetsItsTurnInAnOldBacklogOfWholeNodes() {
+    for (Workload.Builder small :
+        List.of(
+            job("small", 1).user("colleague"),
+            job("small", 1).queue("b"),
+            job("small", 1).priority(1))) {
+      Host host = Host.of(1, 8);
+      host.submit(30, job("large", 8).preemptible(false));
+      assertThat(host.after(Duration.ofDays(1))).containsExactly("reserve large2");
+      host.submit(small);
+      assertThat(host.release("large1")).contains("start small");
+    }
+  }
+
+  @Test
+  void explainNamesTheShareOfOneThatHasReservedAndOnlyWaitsItsTurn() {
+    Host host = twoQueues(Host.firstFit(), 1);
+    host.after(Duration.ofDays(1));
+    assertThat(host.scheduler.explain("a2").message()).containsIgnoringCase("queue b");
+  }
+
+  @Test
+  void aMinuteOfLongRunsDoesNotDecideWhomAReclaimTakesFrom() {
+    Host host = Host.of(1, 16, queue("a", 6), queue("b", 2), queue("c", 2));
+    host.submit(10, job("b", 1).queue("b"));
+    host.after(Duration.ofMinutes(1));
+    host.submit(6, job("c", 1).queue("c"));
+    host.after(Duration.ofHours(6));
+    assertThat(host.submit(job("a", 4).queue("a")))
+        .filteredOn(line -> line.startsWith("stop b"))
+        .hasSize(4);
+  }
+
+  @Test
+  void aTeamThatBorrowsMostGivesBackHoweverManyLeavesItHas() {
+    QueueSpec.Builder team = queue("b");
+    List.of("w", "x", "y", "z").forEach(leaf -> team.child(QueueSpec.of(leaf)));
+    Host host = Host.of(1, 16, queue("a", 2), team, queue("c"));
+    List.of("w", "x", "y", "z")
+        .forEach(leaf -> host.submit(3, job("b" + leaf, 1).queue("b." + leaf)));
+    host.submit(4, job("c", 1).queue("c"));
+    assertThat(host.submit(job("a", 2).queue("a")))
+        .filteredOn(line -> line.startsWith("stop b"))
+        .hasSize(2);
+  }
+
+  @Test
+  void whatAGuaranteeByModelCoversIsNotBorrowed() {
+    Host host =
+        Host.of(
+            1,
+            16,
+            queue("a", 2),
+            queue("b").guaranteed(Resources.of("gpu/T4", "8")),
+            queue("c").guaranteed(Resources.of("gpu/T4", "2")));
+    host.submit(6, job("c", 1).queue("c"));
+    host.submit(10, job("b", 1).queue("b"));
+    assertThat(host.submit(job("a", 2).queue("a")))
+        .filteredOn(line -> line.startsWith("stop c"))
+        .hasSize(2);
   }
 }

@@ -19,6 +19,7 @@ import io.gpusched.resource.Resources;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -111,7 +112,16 @@ class QuotaTest {
 
   @Test
   void everyUsualNameForGpusBindsThem() {
-    for (String name : List.of("nvidia.com/gpu", "gpus", "GPU", "gres/gpu", "gpu:t4")) {
+    for (String name :
+        List.of(
+            "nvidia.com/gpu",
+            "gpus",
+            "GPU",
+            "gres/gpu",
+            "gpu:t4",
+            "requests.nvidia.com/gpu",
+            "nvidia.com/gpus",
+            "nvidia.com/gpu/T4")) {
       Host host = Host.of(1, 8, queue("default").max(Limits.of(name, "2")));
       assertThat(host.submit(8, job("w", 1))).as(name).hasSize(2);
     }
@@ -228,5 +238,32 @@ class QuotaTest {
                             .submit(8, job("w", GpuClaim.share(share))))
                     .as("shares of %s", share)
                     .hasSize(fitting));
+  }
+
+  @Test
+  void workThatTakesAnyModelLeavesOthersTheOneThatTheyAreGuaranteed() {
+    Host host = twoModels(queue("a", 8), queue("b").guaranteed(Resources.of("gpu/H100", "8")));
+    host.submit(8, job("any", 1).queue("a"));
+    assertThat(nodesOf(host)).hasSize(8).containsOnly("a");
+  }
+
+  @Test
+  void explainStillNamesTheAccountOnceTheWorkloadHasReserved() {
+    Host host =
+        Host.of(1, 8, queue("default").maxPerUser(Limits.of("gpu", "2"))).run(job("first", 2));
+    host.submit(job("second", 1));
+    assertThat(host.after(Duration.ofDays(1))).containsExactly("reserve second");
+    assertThat(host.why("second")).isEqualTo(Reason.USER_LIMIT);
+    assertThat(host.scheduler.explain("second").message()).contains("maxPerUser", "reserved");
+  }
+
+  @Test
+  void aModelWithoutItsPrefixGetsAWarning() {
+    assertThat(
+            tree(queue("q").max(Limits.of("nvidia.com/h100", "2")))
+                .warningsFor(node("h", "H100", "80Gi").gpus()))
+        .singleElement()
+        .asString()
+        .contains("gpu/h100");
   }
 }

@@ -29,7 +29,7 @@ public final class PolicyOptions {
       names = "--reserve-after",
       paramLabel = "TIME",
       converter = TimeOption.class,
-      description = "How long a workload waits before it reserves room. Default: 12h.")
+      description = "How long a workload waits before it reserves room. Default: 24h.")
   private @Nullable Duration reserveAfter;
 
   @Option(
@@ -37,7 +37,7 @@ public final class PolicyOptions {
       paramLabel = "TIME",
       converter = TimeOption.Positive.class,
       description =
-          "The time after which past usage counts half towards a fair share. Default: 24h.")
+          "The time after which past usage counts half towards a fair share. Default: 7d.")
   private @Nullable Duration halfLife;
 
   public Policy policy() {

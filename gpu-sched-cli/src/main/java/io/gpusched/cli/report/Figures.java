@@ -64,9 +64,9 @@ final class Figures {
                       percent(result.gpuAllocationPercent()),
                       count(total.allocated()),
                       count(total.refused()),
-                      time(total.meanWait()),
-                      time(total.waitPercentile(99)),
-                      time(total.waitPercentile(100)),
+                      waitOf(total, total.meanWait()),
+                      waitOf(total, total.waitPercentile(99)),
+                      waitOf(total, total.waitPercentile(100)),
                       large == null ? "-" : time(large.waitPercentile(100)),
                       count(total.preemptions()),
                       hours(total.usefulGpuHours()),
@@ -123,9 +123,9 @@ final class Figures {
                   group.getKey(),
                   count(stats.jobs()),
                   count(stats.refused()),
-                  time(stats.meanWait()),
-                  time(stats.waitPercentile(99)),
-                  time(stats.waitPercentile(100)),
+                  waitOf(stats, stats.meanWait()),
+                  waitOf(stats, stats.waitPercentile(99)),
+                  waitOf(stats, stats.waitPercentile(100)),
                   count(stats.backfills()),
                   count(stats.preemptions()),
                   hours(stats.usefulGpuHours()),
@@ -169,5 +169,9 @@ final class Figures {
 
   private static String hours(double hours) {
     return String.format(Locale.ROOT, "%,.1f", hours);
+  }
+
+  private static String waitOf(ReplayStats jobs, Duration wait) {
+    return jobs.allocated() == 0 ? "-" : time(wait);
   }
 }

@@ -200,7 +200,14 @@ public final class Demand implements AutoCloseable {
 
   /** Returns whether a max or a guarantee that applies to it is of a GPU model or of GPU memory. */
   boolean quotaDependsOnDevices() {
-    return quota().dependsOnDevices() || leaf().hasGuaranteeByDevice();
+    return quota().dependsOnDevices()
+        || leaf().hasGuaranteeByDevice()
+        || !leaf().modelsOwedToOthers().isEmpty();
+  }
+
+  /** Returns whether it may take GPUs of a model that other queues are guaranteed. */
+  public boolean mayTakeOthersModels() {
+    return leaf().modelsOwedToOthers().stream().anyMatch(id -> Tally.get(mostCharge, id) > 0);
   }
 
   /**

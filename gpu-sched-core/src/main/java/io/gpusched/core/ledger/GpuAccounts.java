@@ -54,8 +54,8 @@ public final class GpuAccounts {
     return id == memory;
   }
 
-  public boolean countsMemory() {
-    return memory != NONE;
+  public boolean isModel(int id) {
+    return ids.get(id) && id != memory;
   }
 
   /** Returns whether a resource counts GPUs in any way, as {@code gpu} itself does. */

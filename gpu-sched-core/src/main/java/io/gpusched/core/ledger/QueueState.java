@@ -37,6 +37,8 @@ public final class QueueState extends Scope {
   /** The users with live work, if this is a leaf or has a max for each. */
   final Map<String, UserState> users = new HashMap<>(2);
 
+  private @Nullable List<Integer> modelsOwedToOthers;
+
   int holdings;
   int holdingsWithoutGpus;
 
@@ -194,6 +196,18 @@ public final class QueueState extends Scope {
       }
     }
     return false;
+  }
+
+  /** Returns the ids of the GPU models that queues off its own path are guaranteed. */
+  List<Integer> modelsOwedToOthers() {
+    if (modelsOwedToOthers == null) {
+      modelsOwedToOthers =
+          nonPreemptible.owedToOthers().stream()
+              .map(Account::resource)
+              .filter(gpuAccounts::isModel)
+              .toList();
+    }
+    return modelsOwedToOthers;
   }
 
   /** Returns whether it or a queue above is guaranteed a GPU model or GPU memory. */

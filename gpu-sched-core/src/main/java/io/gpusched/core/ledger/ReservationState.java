@@ -20,7 +20,7 @@ public final class ReservationState extends Holding {
    *
    * @param lendable whether its owner may preempt provisional work, and so can let that in
    * @param gathers whether it keeps free GPUs, or waits for several workloads. If not, the end of
-   *     one frees all that it needs, and work as large as its owner takes turns with it for that
+   *     one frees all that it needs, and its owner takes turns with others for that
    */
   public record Waiting(boolean lendable, boolean gathers) {}
 

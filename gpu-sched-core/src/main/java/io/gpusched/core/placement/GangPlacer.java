@@ -94,8 +94,8 @@ public final class GangPlacer {
   }
 
   /**
-   * Returns the variants that have room for a replica: those that borrow least, then the best
-   * scored.
+   * Returns the variants that have room for a replica: those that borrow least, then those that
+   * leave others their models, then the best scored.
    */
   private List<Demand> byPreference(List<Demand> variants, Strategy strategy) {
     record Ranked(Demand variant, int guarantees, double score, long order) {}
@@ -110,6 +110,7 @@ public final class GangPlacer {
     }
     ranked.sort(
         Comparator.comparingInt((Ranked one) -> -one.guarantees())
+            .thenComparing(one -> one.variant().mayTakeOthersModels())
             .thenComparingDouble(one -> -one.score())
             .thenComparingLong(Ranked::order));
     return Lists.transform(ranked, Ranked::variant);

@@ -104,6 +104,13 @@ public final class Planner {
     return free != null || startInReservedRoom(waiter, Lending::mayEnterForGood);
   }
 
+  /** Returns whether {@link #allocate} would start a workload. */
+  public boolean canAllocate(Preemptor waiter) {
+    try (Transaction.Trial trial = ledger.transaction().begin()) {
+      return allocate(waiter, new Blocker());
+    }
+  }
+
   /** Starts the owner of a reservation in its room, if that is free. */
   public boolean startFromReservation(Preemptor owner) {
     ReservationState own = requireNonNull(reservationOf(owner.demand()));

@@ -14,9 +14,13 @@ import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.util.List;
+import java.util.Set;
 
 /** Says what would be done for a workload, by doing it and rolling it back. */
 public final class Preview {
+  private static final Set<Reason> ACCOUNTS =
+      Set.of(Reason.QUEUE_LIMIT, Reason.USER_LIMIT, Reason.GUARANTEED_TO_OTHERS);
+
   private final Planner planner;
   private final Ledger ledger;
   private final Explainer explainer;
@@ -59,7 +63,20 @@ public final class Preview {
       return Diagnosis.of(Reason.READY, "It can be served in the next round of scheduling.");
     }
     ReservationState own = planner.reservationOf(preemptor.demand());
-    return own == null ? explainer.refusal(preemptor, blocker, true) : Explainer.awaiting(own);
+    if (own == null) {
+      return explainer.refusal(preemptor, blocker, true);
+    }
+    Explanation awaiting = Explainer.awaiting(own);
+    if (!own.isByWaiting() || preemptor.demand().quota().isEmpty()) {
+      return awaiting;
+    }
+    try (Transaction.Trial trial = ledger.transaction().begin()) {
+      ledger.transaction().lift(own);
+      Explanation refusal = explainer.refusal(preemptor, blocker, false);
+      return ACCOUNTS.contains(refusal.reason())
+          ? Diagnosis.adding(refusal, awaiting.message())
+          : awaiting;
+    }
   }
 
   private List<Step> stepsFor(Preemptor preemptor, boolean freeRoomOnly, Blocker blocker) {

@@ -1,18 +1,23 @@
 package io.gpusched.core.preemption;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.QueueState;
+import io.gpusched.core.ledger.ResourceIds;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Has one preemptor reclaim from the leaf that is furthest above its share.
+ * Has one preemptor reclaim from the queue that is furthest above its share. Queues are compared at
+ * the highest level at which the borrowers part.
  *
  * <p>Say that B borrows 10 GPUs and C 6. B can lose four at no cost in fairness, since it has still
- * been the further of the two. Each victim after that, and each of C's, costs as much as its leaf
+ * been the further of the two. Each victim after that, and each of C's, costs as much as its queue
  * then stands below 6. So a plan for six GPUs takes five from B and one from C.
  */
 final class Borrowers {
@@ -20,8 +25,11 @@ final class Borrowers {
   private final Entitlement entitlement;
   private final int resource;
 
-  /** A little more than the share of the second furthest leaf, once that has been needed. */
+  /** A little more than the share of the second furthest queue, once that has been needed. */
   private double runnerUp = Double.NaN;
+
+  /** The lowest queue that holds all the leaves which borrow. Its children are compared. */
+  private @Nullable QueueState common;
 
   Borrowers(Ledger ledger, Entitlement entitlement) {
     this.ledger = ledger;
@@ -39,26 +47,54 @@ final class Borrowers {
 
   /** Returns the cost of the next victim in a leaf, after the victims that have been chosen. */
   double unfairnessOfNext(QueueState leaf) {
-    return isAmongSeveral(leaf) ? Math.max(0, runnerUp - entitlement.share(leaf, resource, 0)) : 0;
+    if (!isAmongSeveral(leaf)) {
+      return 0;
+    }
+    QueueState side = sideOf(leaf);
+    return Math.max(0, runnerUp - entitlement.share(side, resource, -coveredByModel(side)));
   }
 
-  /** Returns the cost of taking a victim together with others, of which its leaf's are counted. */
+  /** Returns the cost of taking a victim together with others, of which its side's are counted. */
   double unfairness(Holding victim, List<Holding> others) {
-    QueueState leaf = victim.demand().leaf();
     if (!isReclaimed(victim)) {
       return 0;
     }
+    QueueState side = sideOf(victim.demand().leaf());
     long taken = victim.charge()[resource];
     long largest = taken;
     for (Holding other : others) {
-      if (other.demand().leaf().equals(leaf) && isReclaimed(other)) {
+      if (side.includes(other.demand()) && isReclaimed(other)) {
         taken += other.charge()[resource];
         largest = Math.max(largest, other.charge()[resource]);
       }
     }
-    // The leaf is judged as it stands before its largest victim goes, so one victim's size is free.
+    // A queue is judged as it stands before its largest victim goes, so one victim's size is free.
     return Math.max(
-        0, runnerUp - (double) (leaf.borrowed(resource) - taken + largest) / leaf.spec().weight());
+        0, runnerUp - (double) (borrowed(side) - taken + largest) / side.spec().weight());
+  }
+
+  /** Returns the queue whose share counts for a leaf, given that there are several. */
+  QueueState sideOf(QueueState leaf) {
+    QueueState side = leaf;
+    while (side.parent() != null && !side.parent().contains(requireNonNull(common))) {
+      side = requireNonNull(side.parent());
+    }
+    return side;
+  }
+
+  private long borrowed(QueueState queue) {
+    return queue.borrowed(resource) - coveredByModel(queue);
+  }
+
+  /** Returns the GPUs that its guarantees by model cover beyond its guarantee in all. */
+  private long coveredByModel(QueueState queue) {
+    long covered = 0;
+    for (int id = 0; resource == ResourceIds.GPU && id < queue.guarantee().length; id++) {
+      if (queue.gpuAccounts().isModel(id)) {
+        covered += Math.min(queue.guarantee()[id], queue.settled().get(id));
+      }
+    }
+    return Math.max(0, covered - queue.guarantee()[ResourceIds.GPU]);
   }
 
   private boolean isReclaimed(Holding holding) {
@@ -75,12 +111,31 @@ final class Borrowers {
   private double findRunnerUp() {
     Set<QueueState> leaves = new HashSet<>();
     ledger.allocations().preemptible().values().forEach(byLeaf -> leaves.addAll(byLeaf.keySet()));
+    leaves.removeIf(leaf -> !entitlement.reclaimsFrom(leaf) || !borrowsAtEveryLevel(leaf));
+    for (QueueState leaf : leaves) {
+      common = common == null ? leaf : common;
+      while (!common.contains(leaf)) {
+        common = requireNonNull(common.parent());
+      }
+    }
     double[] shares =
         leaves.stream()
-            .filter(leaf -> leaf.borrowed(resource) > 0 && entitlement.reclaimsFrom(leaf))
-            .mapToDouble(leaf -> (double) leaf.borrowed(resource) / leaf.spec().weight())
+            .map(this::sideOf)
+            .distinct()
+            .mapToDouble(side -> (double) borrowed(side) / side.spec().weight())
             .sorted()
             .toArray();
     return shares.length < 2 ? Double.NEGATIVE_INFINITY : Math.nextUp(shares[shares.length - 2]);
+  }
+
+  private boolean borrowsAtEveryLevel(QueueState leaf) {
+    for (QueueState queue = leaf;
+        !queue.contains(entitlement.leaf);
+        queue = requireNonNull(queue.parent())) {
+      if (borrowed(queue) <= 0) {
+        return false;
+      }
+    }
+    return true;
   }
 }

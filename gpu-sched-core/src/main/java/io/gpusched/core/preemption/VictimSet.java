@@ -35,6 +35,9 @@ final class VictimSet {
   /** Up to this much of a run is given up for fairness between queues. More is spared first. */
   private static final int SHORT_RUN_SECONDS = 4 * 3600;
 
+  /** Longer runs are told apart only in steps of this factor. */
+  private static final double STEP = 1.4;
+
   private final Ledger ledger;
   private final Preemptor preemptor;
   private final PreemptionSettings settings;
@@ -120,14 +123,15 @@ final class VictimSet {
     List<Holding> sorted = new ArrayList<>(holdings);
     sorted.sort(byCost(holding -> cost(holding, List.of())));
     if (candidates.borrowers.areSeveral()) {
-      // Each is priced as if the cheaper ones of its leaf had gone, so that the leaves take turns.
+      // Each is priced as if the cheaper ones of its side had gone, so that the sides take turns.
       Map<QueueState, List<Holding>> cheaper = new HashMap<>();
       Map<Holding, Cost> inTurn = new HashMap<>();
       for (Holding holding : Lists.reverse(sorted)) {
-        List<Holding> ofLeaf =
-            cheaper.computeIfAbsent(holding.demand().leaf(), absent -> new ArrayList<>());
-        inTurn.put(holding, cost(holding, ofLeaf));
-        ofLeaf.add(holding);
+        List<Holding> ofSide =
+            cheaper.computeIfAbsent(
+                candidates.borrowers.sideOf(holding.demand().leaf()), absent -> new ArrayList<>());
+        inTurn.put(holding, cost(holding, ofSide));
+        ofSide.add(holding);
       }
       sorted.sort(byCost(Functions.forMap(inTurn)));
     }
@@ -174,7 +178,7 @@ final class VictimSet {
     VictimCost hook = settings.cost();
     double graveLoss =
         hook == null
-            ? Math.max(0, view.lostGpuSeconds() - gpus * SHORT_RUN_SECONDS)
+            ? gpus * secondsBeyondAShortRun(gpus == 0 ? 0 : view.lostGpuSeconds() / gpus)
             : checked(hook.cost(view));
     double lostWork =
         hook == null
@@ -191,6 +195,15 @@ final class VictimSet {
         1,
         0,
         0);
+  }
+
+  /** The run is rounded, so that a minute's difference does not outweigh fairness. */
+  private static double secondsBeyondAShortRun(double seconds) {
+    if (seconds <= SHORT_RUN_SECONDS) {
+      return 0;
+    }
+    double steps = Math.rint(StrictMath.log(seconds / SHORT_RUN_SECONDS) / StrictMath.log(STEP));
+    return SHORT_RUN_SECONDS * (StrictMath.pow(STEP, steps) - 1);
   }
 
   private static double checked(double cost) {

@@ -81,7 +81,7 @@ public final class Lending {
     }
     return other.gathers()
         ? demand.isAheadOf(owner)
-        : givesWay(other)
+        : demand.leastCharge()[ResourceIds.GPU] >= owner.leastCharge()[ResourceIds.GPU]
             && (owner.size() < demand.size()
                 || !owner.leastRoom().holds(demand.groups().get(0).shape().room()));
   }
@@ -114,12 +114,17 @@ public final class Lending {
     }
   }
 
-  /** Smaller work would break up the room, while work as large only takes its turn. */
+  /**
+   * A reservation that gathers nothing leaves it to the order of service who gets its room. Only
+   * the owner of a later one that gathers must not take it, since that owner skips the order.
+   */
   private boolean givesWay(ReservationState lender) {
     return lender.isStalled()
-        || (!lender.gathers()
-            && demand.leastCharge()[ResourceIds.GPU]
-                >= lender.demand().leastCharge()[ResourceIds.GPU]);
+        || (!lender.gathers() && !(gathers() && lender.demand().isAheadOf(demand)));
+  }
+
+  private boolean gathers() {
+    return own != null && own.gathers();
   }
 
   private boolean mayBackfill(ReservationState lender) {
@@ -128,7 +133,7 @@ public final class Lending {
 
   /** Of two workloads that have both reserved, the one that is ahead in line goes first. */
   private boolean goesBefore(ReservationState lender) {
-    return own != null && own.gathers() && demand.isAheadOf(lender.demand());
+    return gathers() && demand.isAheadOf(lender.demand());
   }
 
   private static boolean mayKeepRoomFor(Room replica, ReservationState reservation) {

@@ -2,6 +2,7 @@ package io.gpusched.core.scheduler;
 
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.pending.Precedence;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Diagnosis;
@@ -57,8 +58,9 @@ final class Questions {
     }
     try {
       Explanation why = preview.explain(state.settings.preemptor(waiter, now));
-      Precedence others =
-          why.reason().equals(Reason.NO_ROOM) ? state.pending.precedenceOver(waiter, now) : null;
+      ReservationState own = state.ledger.reservationOf(workloadId);
+      boolean waitsItsTurn = own == null ? why.reason().equals(Reason.NO_ROOM) : own.mayGiveWay();
+      Precedence others = waitsItsTurn ? state.pending.precedenceOver(waiter, now) : null;
       return others == null ? why : Diagnosis.adding(why, others.describe());
     } catch (RuntimeException e) {
       return Diagnosis.of(Reason.HOOK_FAILED, "A policy, filter or hook threw " + e + ".");

@@ -120,7 +120,7 @@ final class Round {
       pending.park(waiter, preemptor, blocker);
       return;
     }
-    if (startsLargerHeadBefore(waiter)) {
+    if (startsLargerHeadBefore(waiter, preemptor)) {
       return; // The waiter is still first in the order of service, and gets its own try next.
     }
     boolean served =
@@ -132,13 +132,13 @@ final class Round {
     }
   }
 
-  /** Keeps a waiter that came lately from breaking up free room that a head could start in. */
-  private boolean startsLargerHeadBefore(Waiter waiter) {
+  /** Keeps a waiter that came lately from breaking up room that a head could start in. */
+  private boolean startsLargerHeadBefore(Waiter waiter, Preemptor preemptor) {
     List<Waiter> heads = pending.heads().largerThan(waiter);
     if (heads.isEmpty()
         || !state.settings.yieldsToHeads(waiter, now)
         || state.ledger.reservationOf(waiter.id()) != null
-        || planner.placer().probe(waiter.demand) == null) {
+        || !planner.canAllocate(preemptor)) {
       return false;
     }
     for (Waiter head : heads) {

@@ -31,7 +31,7 @@ public final class WorkloadFile {
               + " mixed_models replicas queue user priority preemptible"
               + " group max_per_node node_labels same_label",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"
-              + " creation_time=submit gpu_milli qos pod_phase scheduled_time deletion_time");
+              + " username=user creation_time=submit gpu_milli qos pod_phase scheduled_time deletion_time");
 
   private final QueueTree queues;
   private final List<TraceJob> jobs = new ArrayList<>();

@@ -1,5 +1,6 @@
 package io.gpusched.io.yaml;
 
+import io.gpusched.check.QuotaSpelling;
 import io.gpusched.check.Spelling;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.text.Amounts;
@@ -16,11 +17,12 @@ import io.gpusched.resource.Resources;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.nodes.Node;
 
@@ -42,7 +44,6 @@ public final class QueueFile {
           QUEUES);
   private static final List<String> COMMON_RESOURCES =
       List.of(Resources.GPU, Resources.CPU, Resources.MEMORY, Resources.GPU_MEMORY);
-  private static final Pattern MODEL = Pattern.compile("(?i)gpus?\\s*[/:]\\s*(\\S.*)");
 
   /** A vendor's resource, which has a slash in its name, may count memory in units of its own. */
   private static final Pattern IN_BYTES =
@@ -180,11 +181,16 @@ public final class QueueFile {
   }
 
   private void amounts(Node node, ObjLongConsumer<String> amounts) {
+    Set<String> named = new HashSet<>();
     yaml.entries(node, "amounts such as {gpu: 8, cpu: 64}", QueueFile::usualResource)
         .forEach(
-            (resource, entry) -> {
+            (typed, entry) -> {
+              String resource = entry.key().place().check(() -> QuotaSpelling.usual(typed));
               if (YamlFile.isEmpty(entry.node())) {
                 throw entry.key().fault("has no amount. Write amounts as {gpu: 0.5}");
+              }
+              if (!named.add(resource)) {
+                throw entry.key().fault("names " + Names.quote(resource) + " a second time");
               }
               checkResource(resource, entry.key());
               Value amount = yaml.scalar(entry.node(), resource);
@@ -221,10 +227,6 @@ public final class QueueFile {
   }
 
   private static String usualResource(String typed) {
-    Matcher model = MODEL.matcher(typed);
-    if (model.matches()) {
-      return Resources.gpuModel(model.group(1));
-    }
     String key = Spelling.key(typed);
     return COMMON_RESOURCES.stream()
         .filter(name -> key.equals(Spelling.key(name)) || key.equals(name + "s"))

@@ -124,7 +124,7 @@ final class ReferenceScheduler {
                     && isEligible(head)
                     && settings.yieldsToHeads(waiter, now())
                     && ledger.reservationOf(waiter.id()) == null
-                    && planner.placer().probe(waiter.demand) != null
+                    && planner.canAllocate(settings.preemptor(waiter, now()))
                     && planner.allocate(settings.preemptor(head, now()), new Blocker()));
   }
 
