@@ -90,7 +90,7 @@ class QuotaTest {
   void aGuaranteeByModelIsReclaimedOnThatModelAlone() {
     Host host =
         twoModels(queue("owed").guaranteed(Resources.of("gpu/H100", "8")), queue("other"))
-            .run(job("onH", 8).queue("other"), job("onA", 8).queue("other"));
+            .run(job("onA", 8).queue("other"), job("onH", 8).queue("other"));
     assertThat(host.submit(2, job("w", 8).queue("owed"))).containsExactly("stop onH", "reserve w1");
   }
 

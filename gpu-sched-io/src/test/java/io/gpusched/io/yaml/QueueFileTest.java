@@ -108,7 +108,7 @@ class QueueFileTest extends InputFiles {
           queues: [{name: a, max: 8}]                    | line 1, column 25 | expected amounts
           queues: [{name: a, max: {gpu: 0,5}}]           | line 1, column 33 | has no amount
           queues: [{name: a, max: {gpu: [1]}}]           | line 1, column 31 | expected one value
-          queues: [{name: a, max: {num_gpus: 1}}]        | line 1, column 25 | would bind nothing
+          queues: [{name: a, max: {num_gpus: 1}}]        | line 1, column 26 | would bind nothing
           queues: [{name: a, reclaim: always}]           | line 1, column 29 | 'fair-share'
           queues: [{name: a, reclaim: fair-share}]       | line 1, column 17 | no children
           queues: [{name: a, max: {gpu: 1, gpu/T4: 2}}]  | line 1, column 17 | gpu/T4
@@ -199,5 +199,11 @@ class QueueFileTest extends InputFiles {
                     .provisional(false)
                     .child(QueueSpec.of("x"))
                     .build()));
+  }
+
+  @Test
+  void anotherNameForGpusIsReadInTheUnitsOfTheUsualOne() {
+    assertThat(queues("queues: [{name: a, max: {nvidia.com/gpu: 2.5, vram: 160GB}}]"))
+        .isEqualTo(queues("queues: [{name: a, max: {gpu: 2.5, gpu-memory: 160GB}}]"));
   }
 }
