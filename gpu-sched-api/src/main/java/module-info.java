@@ -18,6 +18,8 @@ module io.gpusched.api {
   exports io.gpusched.workload;
   exports io.gpusched.collection to
       io.gpusched.core;
+  exports io.gpusched.quota to
+      io.gpusched.io;
   exports io.gpusched.check to
       io.gpusched.cli,
       io.gpusched.core,

@@ -1,7 +1,7 @@
 package io.gpusched.queue;
 
 import io.gpusched.check.Checks;
-import io.gpusched.check.QuotaSpelling;
+import io.gpusched.quota.QuotaSpelling;
 import io.gpusched.resource.Resources;
 import java.util.Map;
 import java.util.Set;

@@ -1,6 +1,5 @@
 package io.gpusched.io.yaml;
 
-import io.gpusched.check.QuotaSpelling;
 import io.gpusched.check.Spelling;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.text.Amounts;
@@ -11,6 +10,7 @@ import io.gpusched.io.text.Value;
 import io.gpusched.io.yaml.YamlFile.Entry;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
+import io.gpusched.quota.QuotaSpelling;
 import io.gpusched.resource.Limits;
 import io.gpusched.resource.Quantities;
 import io.gpusched.resource.Resources;

@@ -1,5 +1,7 @@
-package io.gpusched.check;
+package io.gpusched.quota;
 
+import io.gpusched.check.Checks;
+import io.gpusched.check.Spelling;
 import io.gpusched.resource.Resources;
 import java.util.Locale;
 import java.util.Set;

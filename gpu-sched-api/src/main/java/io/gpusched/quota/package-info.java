@@ -1,0 +1,5 @@
+/** How quotas are written. It is not part of the API. */
+@NullMarked
+package io.gpusched.quota;
+
+import org.jspecify.annotations.NullMarked;
