@@ -13,12 +13,16 @@ public interface GateClient extends PermitSource, AutoCloseable {
   /** Returns the name that it was opened with. */
   String name();
 
+  /** Returns the id of its gate's GPU. */
+  String gpuId();
+
   /** Returns its priority. Larger wins. */
   int priority();
 
   /**
    * Claims {@code bytes} of GPU memory, or returns empty if that would exceed the client's memory
-   * limit or, with every client's leases, the size of the device.
+   * limit or, with every client's leases and what those ahead of it wait for, the size of the
+   * device.
    *
    * @throws IllegalArgumentException if {@code bytes} is negative or above 4 PiB
    * @throws IllegalStateException if the client is closed
@@ -29,8 +33,9 @@ public interface GateClient extends PermitSource, AutoCloseable {
   Optional<MemoryLease> tryLeaseMemory(String quantity);
 
   /**
-   * Like {@link #tryLeaseMemory(long)}, but waits up to {@code timeout} for room. Such waits are in
-   * no order. Returns empty at once if {@code bytes} could never fit.
+   * Like {@link #tryLeaseMemory(long)}, but waits up to {@code timeout} for room. Room that is
+   * waited for goes by priority, and then to the oldest wait. Returns empty at once if {@code
+   * bytes} could never fit.
    *
    * @throws InterruptedException if the thread is interrupted during the wait
    */

@@ -14,7 +14,7 @@ final class DirectoryOption {
       names = "--gate-dir",
       paramLabel = "D",
       description =
-          "The directory of the gates. Default: $GPU_SCHED_GATE_DIR, or /tmp/gpu-sched-UID.")
+          "The directory of the gates. Default: $GPU_SCHED_GATE_DIR, or /dev/shm/gpu-sched-gates, where all users meet.")
   private @Nullable Path directory;
 
   Path path() {

@@ -32,7 +32,10 @@ public final class GateCommand implements Callable<Integer> {
     List<String> errors = new ArrayList<>();
     for (String id : GpuGates.list(path)) {
       try (GpuGate gate = GpuGates.shared(path, id)) {
-        gates.add(gate.status());
+        // A GPU's index and its UUID may lead to one gate.
+        if (gates.stream().noneMatch(shown -> shown.gpuId().equals(gate.gpuId()))) {
+          gates.add(gate.status());
+        }
       } catch (GateException unreadable) {
         errors.add(String.valueOf(unreadable.getMessage()));
       }

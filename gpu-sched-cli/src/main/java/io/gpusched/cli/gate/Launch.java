@@ -3,6 +3,7 @@ package io.gpusched.cli.gate;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gpusched.core.gate.process.Mark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,17 +13,32 @@ import java.util.Map;
 
 /** Starts a command as the leader of a new session and process group, on this JVM's streams. */
 record Launch(List<String> command, Map<String, String> environment) {
-  Process start() throws IOException {
-    ProcessBuilder builder = inNewSession(isAscii(command) ? command : byteExact()).inheritIO();
+  /** Java 17 blocks SIGQUIT in its children. This undoes that, from coreutils 8.31 on. */
+  private static final List<String> UNBLOCK_QUIT = List.of("env", "--default-signal=QUIT");
+
+  Process start(Mark mark) throws IOException {
+    ProcessBuilder builder =
+        inNewSession(mark, isAscii(command) ? command : byteExact()).inheritIO();
+    if (canUnblockQuit()) {
+      builder.command().addAll(0, UNBLOCK_QUIT);
+    }
     builder.environment().putAll(environment);
     return builder.start();
   }
 
   /** A JVM's child leads no group, so {@code setsid} becomes the command and keeps its PID. */
-  static ProcessBuilder inNewSession(List<String> command) {
+  static ProcessBuilder inNewSession(Mark mark, List<String> command) {
     List<String> words = new ArrayList<>(List.of("setsid", "--"));
+    words.addAll(mark.commandPrefix());
     words.addAll(command);
     return new ProcessBuilder(words);
+  }
+
+  private static boolean canUnblockQuit() throws IOException {
+    ProcessBuilder trial = new ProcessBuilder(new ArrayList<>(UNBLOCK_QUIT));
+    trial.command().add("true");
+    return trial.redirectError(ProcessBuilder.Redirect.DISCARD).start().onExit().join().exitValue()
+        == 0;
   }
 
   /**

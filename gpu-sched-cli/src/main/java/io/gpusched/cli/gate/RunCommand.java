@@ -1,15 +1,25 @@
 package io.gpusched.cli.gate;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.core.gate.process.Mark;
+import io.gpusched.device.DeviceSource;
 import io.gpusched.device.DeviceSourceProvider;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.gate.GpuWait;
 import io.gpusched.io.BadInputException;
 import io.gpusched.nvml.Nvml;
+import io.gpusched.resource.Quantities;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -24,19 +34,33 @@ import picocli.CommandLine.Parameters;
     name = "run",
     description = {
       "Runs a command under a GPU's priority gate.",
-      "It does not start while higher-priority work is active, is paused when such work arrives,"
+      "It does not start while higher-priority work is active, is paused with all its children when such work arrives,"
           + " and is resumed afterwards. Signals, standard streams and the exit code pass through."
     },
     showEndOfOptionsDelimiterInUsageHelp = true,
     modelTransformer = RunCommand.OptionsEndAtTheCommand.class)
 public final class RunCommand implements Callable<Integer> {
+  private static final long LEAST_LIKELY_BYTES = 1 << 20;
+
   @Option(
       names = "--gpu",
-      required = true,
       split = ",",
       paramLabel = "ID",
-      description = "A UUID or an index; with no driver, any name. Several are taken together.")
+      description =
+          "A UUID or an index; with no driver, any name. Several are taken together, or with --gpus chosen among.")
   private List<String> gpus = new ArrayList<>();
+
+  @Option(
+      names = "--gpus",
+      paramLabel = "N",
+      description = "Wait in line for any N free GPUs, and have them to itself.")
+  private @Nullable Integer count;
+
+  @Option(
+      names = "--gpu-memory",
+      paramLabel = "M",
+      description = "With --gpus, the least memory that each must have, such as 40Gi.")
+  private @Nullable String leastMemory;
 
   @Option(names = "--priority", paramLabel = "N", description = "Larger wins. Default: 0.")
   private int priority;
@@ -79,36 +103,96 @@ public final class RunCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException {
-    List<GpuGate> gates = new ArrayList<>();
+  public Integer call() throws IOException, InterruptedException {
+    checkOptions();
+    Path path = directory.path();
+    ClientTerms terms = new ClientTerms(name != null ? name : programName(), priority, share);
+    // By the ids of the GPUs, in the order given.
+    Map<String, GpuGate> gates = new LinkedHashMap<>();
     try {
-      GpuChoice choice = GpuChoice.resolve(gpus, driver);
-      List<GateClient.Builder> clients = describeClients(choice, gates);
-      Launch launch = new Launch(command, choice.environment());
-      return new Supervisor(clients, launch, System.err).run();
+      List<GateClient> taken = List.of();
+      Map<String, String> environment = Map.of();
+      try (GpuChoice choice = GpuChoice.resolve(gpus, driver)) {
+        openGates(count == null ? choice : choice.suitable(count, leastBytes()), path, gates);
+        if (count != null) {
+          taken = waitForGpus(count, terms, gates, choice.source());
+          Set<String> ids = taken.stream().map(GateClient::gpuId).collect(toSet());
+          gates.values().removeIf(gate -> !ids.contains(gate.gpuId()));
+        }
+        if (count != null || choice.source() != null) {
+          environment = Map.of("CUDA_VISIBLE_DEVICES", String.join(",", gates.keySet()));
+        }
+      }
+      // In an order that every process agrees on, two which need the same exclusive GPUs do not
+      // each own one and wait for the other.
+      List<GpuGate> inOrder =
+          gates.values().stream().sorted(Comparator.comparing(GpuGate::gpuId)).toList();
+      Supervisor supervisor = new Supervisor(terms.at(inOrder), taken, System.err, () -> {});
+      List<String> ids = inOrder.stream().map(GpuGate::gpuId).toList();
+      Job job = new Job(new Successor(path, Mark.random(), terms, ids), supervisor::wake);
+      job.prepare(new Launch(command, environment));
+      return supervisor.run(job);
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(String.valueOf(e.getMessage()));
     } finally {
-      gates.forEach(GpuGate::close);
+      gates.values().forEach(GpuGate::close);
     }
   }
 
-  /** Adds each gate that it opens to {@code gates}. */
-  private List<GateClient.Builder> describeClients(GpuChoice choice, List<GpuGate> gates) {
-    Path path = directory.path();
-    try {
-      GpuGates.Builder settings = GpuGates.builder();
-      if (permitLimit != null && permitLimit == 0) {
-        settings.noPermitLimit();
-      } else if (permitLimit != null) {
-        settings.permitLimit(permitLimit);
-      }
-      choice.openGates(settings, path, gates);
-      String label = name != null ? name : programName();
-      return gates.stream()
-          .map(gate -> gate.client(label).priority(priority).computeShare(share))
-          .toList();
-    } catch (IllegalArgumentException e) {
-      throw new BadInputException(String.valueOf(e.getMessage()));
+  private void checkOptions() {
+    if (count == null && (gpus.isEmpty() || leastMemory != null)) {
+      throw new BadInputException(
+          leastMemory == null
+              ? "name the GPUs with --gpu ID, or ask for any with --gpus N"
+              : "--gpu-memory goes with --gpus N");
     }
+    if (count != null && count < 1) {
+      throw new BadInputException("--gpus must be at least 1, but is " + count);
+    }
+  }
+
+  private long leastBytes() {
+    long bytes = leastMemory == null ? 0 : Quantities.parse(leastMemory);
+    if (leastMemory != null && bytes < LEAST_LIKELY_BYTES) {
+      throw new BadInputException(
+          "--gpu-memory " + leastMemory + " is too little to be meant. Give a unit, as in 40Gi");
+    }
+    return bytes;
+  }
+
+  private void openGates(GpuChoice choice, Path path, Map<String, GpuGate> gates) {
+    GpuGates.Builder settings = GpuGates.builder();
+    if (permitLimit != null && permitLimit == 0) {
+      settings.noPermitLimit();
+    } else if (permitLimit != null) {
+      settings.permitLimit(permitLimit);
+    }
+    choice.openGates(
+        settings,
+        path,
+        (id, gate) -> {
+          if (gates.values().stream().anyMatch(other -> other.gpuId().equals(gate.gpuId()))) {
+            throw new BadInputException("--gpu names GPU " + gate.gpuId() + " twice");
+          }
+          gates.put(id, gate);
+        });
+  }
+
+  private static List<GateClient> waitForGpus(
+      int count, ClientTerms terms, Map<String, GpuGate> gates, @Nullable DeviceSource source)
+      throws InterruptedException {
+    GpuWait wait =
+        GpuGates.anyOf(terms.at(List.copyOf(gates.values())))
+            .count(count)
+            .onPlaceInLine(
+                place ->
+                    System.err.printf(
+                        "gpu-sched: waiting for %d free GPU%s, at place %d in line%n",
+                        count, count == 1 ? "" : "s", place));
+    if (source != null) {
+      wait.chooser(new DeviceChooser(source, gates, count));
+    }
+    return wait.open();
   }
 
   /** Returns a name that any gate accepts, however long or odd the program's is. */

@@ -13,15 +13,19 @@ import io.gpusched.gate.Permit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 /** Runs the real command in a JVM of its own, on a gate that no GPU stands behind. */
@@ -46,10 +50,15 @@ class RunCommandTest {
   @AfterEach
   void endEverything() throws Exception {
     Files.writeString(directory.resolve("stop"), "");
+    online.close();
+    // A command that is killed leaves a successor, which would write to the directory after the
+    // test.
     for (Process process : started) {
-      process.descendants().forEach(ProcessHandle::destroyForcibly);
-      process.destroyForcibly().waitFor();
+      process.destroy();
+      process.waitFor();
     }
+    await(
+        () -> gate.status().clients().stream().noneMatch(client -> client.name().equals("batch")));
     gate.close();
   }
 
@@ -134,22 +143,116 @@ class RunCommandTest {
     assertThat(directory.resolve("ran")).doesNotExist();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "timeout 100 sh ticker",
+        "(env -i PATH=\"$PATH\" setsid sh ticker &); until [ -e stop ]; do sleep 0.05; done"
+      })
+  void childrenInOtherGroupsAndSessionsPauseToo(String script) throws Exception {
+    Files.writeString(directory.resolve("ticker"), TICKER);
+    run(script + "; exit");
+    awaitTicks();
+
+    assertPausesAndResumes();
+  }
+
   @Test
-  void aPausedCommandIsContinuedWhenTheWrapperIsKilled() throws Exception {
+  void aChildLeftInTheBackgroundKeepsThePermitUntilItEnds() throws Exception {
+    Files.writeString(directory.resolve("ticker"), TICKER);
+    GateClient lower = gate.client("lower").priority(-1).open();
+
+    assertThat(run("sh ticker >/dev/null 2>&1 & exit 5").waitFor()).isEqualTo(5);
+
+    assertThat(lower.tryAcquire()).isEmpty();
+    awaitTicks();
+    assertPausesAndResumes();
+    Files.writeString(directory.resolve("stop"), "");
+    assertThat(lower.tryAcquire(Duration.ofSeconds(60))).isPresent();
+  }
+
+  @Test
+  void aCommandStaysUnderTheGateWhenTheWrapperIsKilled() throws Exception {
     Process run = run(TICKER);
     awaitTicks();
-    List<ProcessHandle> orphans = run.descendants().toList();
+
     try (Permit busy = online.acquire()) {
       awaitClient(client -> client.waiters() == 1);
-      assertPaused();
-
       run.destroyForcibly().waitFor();
-
-      awaitTicks();
-    } finally {
-      Files.writeString(directory.resolve("stop"), "");
-      orphans.forEach(ProcessHandle::destroyForcibly);
+      awaitClient(client -> client.pid() != run.pid() && client.waiters() == 1);
+      assertPaused();
     }
+
+    awaitTicks();
+    assertPausesAndResumes();
+  }
+
+  @Test
+  void whoeverOpensTheGateResumesACommandWhoseWrapperAndGuardianWereKilled() throws Exception {
+    Process run = run(TICKER);
+    awaitTicks();
+    try (Permit busy = online.acquire()) {
+      awaitClient(client -> client.waiters() == 1);
+      GpuGates.shared(directory.resolve("gates"), "0").close();
+      assertPaused();
+      String record =
+          Stream.of(directory.resolve("gates").toFile().list())
+              .filter(name -> name.endsWith(".run"))
+              .findAny()
+              .orElseThrow();
+      ProcessHandle guardian =
+          ProcessHandle.of(Long.parseLong(record.replaceAll(".*-|\\.run", ""))).orElseThrow();
+      signal("STOP", run);
+      guardian.destroyForcibly();
+      run.destroyForcibly().waitFor();
+      await(() -> !Files.exists(Path.of("/proc/" + guardian.pid() + "/exe")));
+    }
+    assertPaused();
+
+    GpuGates.shared(directory.resolve("gates"), "0").close();
+
+    awaitTicks();
+  }
+
+  @Test
+  void aDamagedGateLeavesNoCommandPausedAndGatesAgainOnceItIsDeleted() throws Exception {
+    Process run = run(TICKER);
+    awaitTicks();
+    online.acquire();
+    awaitClient(client -> client.waiters() == 1);
+
+    Files.write(directory.resolve("gates/0.gate"), new byte[0]);
+
+    assertThat(run.errorReader(UTF_8).readLine()).contains("outside the gate", "too short");
+    awaitTicks();
+    Files.delete(directory.resolve("gates/0.gate"));
+    online = gate.client("online").priority(10).open();
+    assertPausesAndResumes();
+  }
+
+  @Test
+  void commandsThatAskForAnyGpuGetOneEachAndTheNextWaitsInLine() throws Exception {
+    List<String> command = new ArrayList<>(wrapper());
+    command.addAll(command.size() - 1, List.of("--gpu", "1,2", "--gpus", "1"));
+    command.addAll(List.of("sh", "-c", "echo $CUDA_VISIBLE_DEVICES; read line"));
+    Process first = start(builder(command));
+    assertThat(first.inputReader(UTF_8).readLine()).isEqualTo("1");
+    Process second = start(builder(command));
+    assertThat(second.inputReader(UTF_8).readLine()).isEqualTo("2");
+
+    Process third = start(builder(command));
+
+    assertThat(third.errorReader(UTF_8).readLine()).contains("place 1 in line");
+    second.getOutputStream().close();
+    assertThat(third.inputReader(UTF_8).readLine()).isEqualTo("2");
+  }
+
+  @Test
+  void aCommandStartsWithNoSignalBlocked() throws Exception {
+    List<String> command = new ArrayList<>(wrapper());
+    command.addAll(List.of("grep", "SigBlk", "/proc/self/status"));
+
+    assertThat(start(builder(command)).getInputStream()).asString(UTF_8).matches("SigBlk:\\s+0+\n");
   }
 
   @Test
@@ -167,18 +270,18 @@ class RunCommandTest {
   }
 
   @Test
-  void aWrapperWhoseLockFileIsDeletedTakesANewPlaceAndGoesOnGating() throws Exception {
+  void aWrapperWhoseLockFileIsDeletedGoesOnGating() throws Exception {
     online.close();
     run(TICKER);
     awaitTicks();
-    long before = gate.status().clients().get(0).id();
+
     try (var locks = Files.newDirectoryStream(directory.resolve("gates"), "*.lock")) {
       for (Path lock : locks) {
         Files.delete(lock);
       }
     }
 
-    awaitClient(client -> client.id() != before && client.permits() == 1);
+    awaitClient(client -> client.permits() == 1);
 
     try (Permit busy = gate.client("online").priority(10).open().acquire()) {
       awaitClient(client -> client.waiters() == 1);
@@ -245,6 +348,14 @@ class RunCommandTest {
   private static void signal(String name, Process process) throws Exception {
     String kill = "kill -s " + name + " " + process.pid();
     assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
+  }
+
+  private void assertPausesAndResumes() throws Exception {
+    try (Permit busy = online.acquire()) {
+      awaitClient(client -> client.waiters() == 1);
+      assertPaused();
+    }
+    awaitTicks();
   }
 
   private void assertPaused() throws Exception {

@@ -16,8 +16,10 @@ import io.gpusched.gate.GpuGate;
 import io.gpusched.io.BadInputException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,13 +48,12 @@ class RunOptionsTest {
   void anIndexOrAUuidLeadsToTheDevicesGateWithItsMemoryAndMode(String name) {
     GpuChoice choice = GpuChoice.resolve(List.of(name), DRIVER);
     List<GpuGate> gates = new ArrayList<>();
-    choice.openGates(GpuGates.builder(), directory, gates);
+    choice.openGates(GpuGates.builder(), directory, (id, gate) -> gates.add(gate));
 
     GateStatus status = gates.get(0).status();
     assertThat(status.gpuId()).isEqualTo(UUID);
     assertThat(status.memoryBytes()).hasValue(16L << 30);
     assertThat(status.computeMode()).contains(ComputeMode.EXCLUSIVE_PROCESS);
-    assertThat(choice.environment()).isEqualTo(Map.of("CUDA_VISIBLE_DEVICES", UUID));
   }
 
   @Test
@@ -63,8 +64,31 @@ class RunOptionsTest {
   }
 
   @Test
-  void withNoDriverTheEnvironmentIsLeftAlone() {
-    assertThat(GpuChoice.resolve(List.of("0"), NO_DRIVER).environment()).isEmpty();
+  void gpusThatAreTooSmallCanNeverServe() {
+    GpuChoice all = GpuChoice.resolve(List.of(), DRIVER);
+
+    assertThat(all.suitable(1, 16L << 30).devices()).containsExactly(GPU);
+    assertThatThrownBy(() -> all.suitable(1, 17L << 30))
+        .hasMessageContainingAll("never", "0 of 1", "17Gi");
+  }
+
+  @Test
+  void aGpuThatAnOutsideProcessUsesIsNotChosen() {
+    List<Device> devices = new ArrayList<>();
+    Map<String, GpuGate> gates = new HashMap<>();
+    for (String id : List.of("used", "taken", "free")) {
+      Gpu gpu = Gpu.builder(id, devices.size()).memory("16Gi").build();
+      devices.add(
+          Device.builder(gpu)
+              .usedMemoryBytes(id.equals("used") ? 1L << 30 : 0)
+              .processes(List.of())
+              .build());
+      gates.put(id, GpuGates.shared(directory, gpu));
+    }
+    FixedDevices source = new FixedDevices(DeviceSnapshot.builder().devices(devices).build());
+
+    assertThat(new DeviceChooser(source, gates, 2).apply(List.of("used", "free")))
+        .containsExactly("free");
   }
 
   @ParameterizedTest
@@ -73,6 +97,12 @@ class RunOptionsTest {
       value = {
         "--gpu ../out | a GPU id is",
         "--gpu 0,00 | twice",
+        "--priority 1 | --gpus N",
+        "--gpus 1 | needs a driver",
+        "--gpus 0 | at least 1",
+        "--gpu a,b --gpus 3 | never",
+        "--gpu a --gpu-memory 1Gi | goes with",
+        "--gpu a --gpus 1 --gpu-memory 40 | Give a unit",
         "--gpu 0 --share 1.5 | computeShare",
         "--gpu 0 --permit-limit -1 | permitLimit"
       })

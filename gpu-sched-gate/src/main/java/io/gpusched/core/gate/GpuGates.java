@@ -2,24 +2,27 @@ package io.gpusched.core.gate;
 
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
+import io.gpusched.core.gate.admission.AnyOf;
 import io.gpusched.core.gate.admission.Bytes;
 import io.gpusched.core.gate.admission.Dispatcher;
 import io.gpusched.core.gate.admission.Gate;
 import io.gpusched.core.gate.admission.Group;
 import io.gpusched.core.gate.file.GateDirectory;
+import io.gpusched.core.gate.file.GateFiles;
 import io.gpusched.core.gate.file.GpuName;
 import io.gpusched.core.gate.file.HostClock;
-import io.gpusched.core.gate.file.TableFile;
 import io.gpusched.core.gate.table.Layout;
 import io.gpusched.core.gate.table.Settings;
 import io.gpusched.core.gate.table.Table;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.gate.GpuWait;
 import io.gpusched.gate.PermitSource;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 
 /** Opens priority gates. Thread-safe. */
 public final class GpuGates {
@@ -64,16 +67,25 @@ public final class GpuGates {
   }
 
   /**
-   * Returns the directory that the command line uses by default: {@code $GPU_SCHED_GATE_DIR} if
-   * that is set, and otherwise {@code /tmp/gpu-sched-UID}, which is created private to the user.
+   * Starts describing a wait for any of several GPUs, to have them to oneself.
    *
-   * @throws GateException if the latter cannot be created, or others own it or can use it
+   * @param candidates the client to open at each GPU's gate, should that GPU be chosen
+   * @throws IllegalArgumentException unless they have one priority and a GPU each
+   */
+  public static GpuWait anyOf(List<? extends GateClient.Builder> candidates) {
+    return new AnyOf(candidates);
+  }
+
+  /**
+   * Returns the directory that the command line uses by default: {@code $GPU_SCHED_GATE_DIR} if
+   * that is set, and otherwise the one at which all users of the host meet, which on Linux is
+   * {@code /dev/shm/gpu-sched-gates}.
    */
   public static Path defaultDirectory() {
     String chosen = System.getenv("GPU_SCHED_GATE_DIR");
-    // Not java.io.tmpdir, which build tools and containers set differently for each JVM.
+
     return chosen == null || chosen.isEmpty()
-        ? GateDirectory.privateTo(Path.of("/tmp"))
+        ? GateDirectory.FOR_ALL_USERS
         : Path.of(chosen).toAbsolutePath();
   }
 
@@ -133,22 +145,23 @@ public final class GpuGates {
     /** Returns a new gate for the threads of this JVM. It uses no file. */
     public GpuGate local() {
       Table table = Table.onHeap("local", Layout.SLOTS, HostClock.INSTANCE);
-      return new Gate(table, settings, Dispatcher.SHARED);
+      return new Gate(() -> table, settings, Dispatcher.SHARED);
     }
 
     /**
      * Opens a GPU's gate for every process on this host that names the same directory and GPU.
      *
      * @param directory on a local POSIX file system, and not a symbolic link; if it does not exist,
-     *     it is created private to the user
+     *     it is created, private to the user unless it is the default one
      * @param gpuId a UUID, an index, or up to 128 letters, digits and {@code _ . : -}, in any case;
-     *     a GPU's UUID and its index are different gates, so prefer the UUID
+     *     a GPU's index and its UUID lead to one gate if some client has opened it with a {@link
+     *     Gpu}, and otherwise a client by the second name is refused
      * @throws IllegalArgumentException if the id is none of these
      * @throws GateException if the directory cannot be used, the gate's file is short, corrupt or
      *     of a newer version, or its clients have other settings
      */
     public GpuGate shared(Path directory, String gpuId) {
-      return open(directory, gpuId, settings);
+      return open(directory, gpuId, OptionalInt.empty(), settings);
     }
 
     /**
@@ -157,7 +170,11 @@ public final class GpuGates {
      */
     public GpuGate shared(Path directory, Gpu gpu) {
       long bytes = Bytes.check("the GPU's memory", gpu.memoryBytes().orElse(0));
-      return open(directory, gpu.id(), settings.orElse(new Settings(0, bytes, gpu.computeMode())));
+      return open(
+          directory,
+          gpu.id(),
+          OptionalInt.of(gpu.index()),
+          settings.orElse(new Settings(0, bytes, gpu.computeMode())));
     }
 
     private Builder state(Settings stated) {
@@ -165,8 +182,10 @@ public final class GpuGates {
       return this;
     }
 
-    private static GpuGate open(Path directory, String gpuId, Settings settings) {
-      return new Gate(TableFile.open(directory, GpuName.parse(gpuId)), settings, Dispatcher.SHARED);
+    private static GpuGate open(
+        Path directory, String gpuId, OptionalInt index, Settings settings) {
+      return new Gate(
+          new GateFiles(directory, GpuName.parse(gpuId), index), settings, Dispatcher.SHARED);
     }
   }
 }

@@ -19,6 +19,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.UUID;
 import java.util.function.UnaryOperator;
 import java.util.zip.GZIPInputStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -159,15 +160,6 @@ class GateFileTest extends SharedGateScene {
     assertRefused(() -> GpuGates.shared(link.resolve("."), "0"), "symbolic link");
     assertRefused(this::gate, "symbolic link");
     assertThat(target).isEmptyDirectory();
-  }
-
-  @Test
-  void aTableThatWasDeletedTakesNoMoreClients() throws Exception {
-    GpuGate orphan = gate();
-    Files.delete(table());
-    gate();
-
-    assertRefused(() -> orphan.client("late").open(), "was replaced");
   }
 
   @ParameterizedTest

@@ -73,7 +73,8 @@ class LivenessTest extends SharedGateScene {
     GateClient client = gate().client("high").priority(1).open();
     Permit busy = client.acquire();
     try (DirectoryStream<Path> locks = Files.newDirectoryStream(directory, "*.lock")) {
-      Files.delete(locks.iterator().next());
+      // Closing any channel to a file drops all of a process's locks on it.
+      assertThat(Files.readAllBytes(locks.iterator().next())).isEmpty();
     }
 
     process("open next 0", "acquire");

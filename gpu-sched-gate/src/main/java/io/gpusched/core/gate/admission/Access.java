@@ -1,11 +1,9 @@
 package io.gpusched.core.gate.admission;
 
-import io.gpusched.core.gate.table.Cells;
 import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
-import io.gpusched.core.gate.table.Settings;
 import io.gpusched.core.gate.table.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -15,36 +13,33 @@ import org.jspecify.annotations.Nullable;
  */
 final class Access {
   /** What {@link #reserve} returns when the rules say no. */
-  static final int REFUSED = Cells.FULL;
+  static final int REFUSED = Membership.FULL;
 
   private final Gate gate;
-  private final Table table;
-  private final Seat seat;
+  private final Membership membership;
   private final Terms terms;
   private final long holdOff;
-  private final @Nullable Cells cells;
+  private final boolean limited;
   private final @Nullable ShareMeter meter;
   private final Turns turns;
   private final WaitQueue queue;
 
   private volatile Rivals rivals;
-  private volatile boolean closed;
 
-  Access(Gate gate, Seat seat, Terms terms, Settings settings) {
+  Access(Gate gate, Membership membership, Terms terms) {
     Profile profile = terms.profile();
     this.gate = gate;
-    this.table = gate.table();
-    this.seat = seat;
+    this.membership = membership;
     this.terms = terms;
     this.holdOff = profile.holdOffNanos();
-    this.cells = settings.limitsPermits() ? new Cells(table, settings.permitLimit()) : null;
+    this.limited = membership.limitsPermits();
     this.meter =
         profile.computeShare() == 1
             ? null
             : new ShareMeter(profile.computeShare(), terms.strictShare(), holdOff);
     this.turns = new Turns(terms.longestWaitNanos());
-    this.queue = new WaitQueue(gate, seat, terms.maxWaiters());
-    this.rivals = new Rivals(table, seat.token(), profile.priority());
+    this.queue = new WaitQueue(gate, membership, terms.maxWaiters());
+    this.rivals = findRivals();
   }
 
   Dispatcher dispatcher() {
@@ -64,10 +59,10 @@ final class Access {
     if (mustWait(rank) || isOverShare()) {
       return refuse();
     }
-    if (cells == null) {
+    if (!limited) {
       return 0;
     }
-    int cell = cells.take(seat);
+    int cell = membership.takeCell();
     // The cell may have been freed for a waiter who came after the first look.
     if (cell != REFUSED && mustWait(rank)) {
       unreserve(cell);
@@ -77,30 +72,28 @@ final class Access {
   }
 
   void unreserve(int cell) {
-    if (cells != null) {
-      cells.free(seat, cell);
+    if (limited) {
+      membership.freeCell(cell);
       gate.roomFreed();
     }
   }
 
   Grant grant(int cell, boolean turn) {
-    if (!seat.addPermit()) {
-      throw unusable();
-    }
+    membership.addPermit();
     if (!turn) {
       return new Grant(this, cell);
     }
     turns.begin();
-    return new TurnGrant(this, cell, table.now() + terms.turnNanos());
+    return new TurnGrant(this, cell, now() + terms.turnNanos());
   }
 
   void release(int cell) {
-    long now = table.now();
+    long now = now();
     if (meter != null) {
       settle(meter, now);
     }
-    seat.removePermit(now + holdOff);
-    if (cells != null) {
+    membership.removePermit(now + holdOff);
+    if (limited) {
       unreserve(cell);
     } else if (holdOff < Pace.BRISK) {
       // After a longer hold-off, waiters look in time by themselves, at no cost to this thread.
@@ -115,7 +108,7 @@ final class Access {
   boolean isOverShare() {
     return meter != null
         && !(meter.isIdle() && rivals().areOthersStillQuiet())
-        && settle(meter, table.now());
+        && settle(meter, now());
   }
 
   /** Returns when to look again for a request that was refused after waiting for {@code waited}. */
@@ -130,32 +123,15 @@ final class Access {
     if (meter != null && isOverShare()) {
       return Pace.clamp(meter.restsUntil(), now + Pace.EAGER, now + Pace.SLOW);
     }
-    return now + (cells == null || table.spansProcesses() ? Pace.backOff(waited) : Pace.SLOW);
+    return now + (!limited || table().spansProcesses() ? Pace.backOff(waited) : Pace.SLOW);
   }
 
   boolean isUsable() {
-    return seat.isHeld();
-  }
-
-  RuntimeException unusable() {
-    return closed
-        ? new IllegalStateException("the gate client '" + terms.profile().name() + "' is closed")
-        : seat.lost();
+    return membership.isHeld();
   }
 
   long now() {
-    return table.now();
-  }
-
-  void close() {
-    synchronized (this) {
-      if (closed) {
-        return;
-      }
-      closed = true;
-      seat.leave();
-    }
-    gate.roomFreed();
+    return table().now();
   }
 
   private boolean mustWait(long rank) {
@@ -164,25 +140,38 @@ final class Access {
       return true;
     }
     // Waiters that rested for their share are not in line yet, but this client must not pass them.
-    return cells != null && (seen.isBehindInLine(rank) || (rank == Rank.NONE && !queue.isEmpty()));
+    return limited && (seen.isBehindInLine(rank) || (rank == Rank.NONE && !queue.isEmpty()));
   }
 
   private int refuse() {
     if (!isUsable()) {
-      throw unusable();
+      throw membership.unusable();
     }
     return REFUSED;
   }
 
   private boolean settle(ShareMeter meter, long now) {
     boolean contended = !terms.strictShare() && rivals().othersWantTheGpu(now);
-    return (contended || !meter.isIdle()) && meter.settle(now, seat.hasPermits(), contended);
+    return (contended || !meter.isIdle())
+        && meter.settle(now, membership.seat().hasPermits(), contended);
+  }
+
+  private Table table() {
+    return membership.seat().table();
+  }
+
+  private Rivals findRivals() {
+    Seat seat = membership.seat();
+    return new Rivals(seat.table(), seat.token(), terms.profile());
   }
 
   private Rivals rivals() {
     Rivals known = rivals;
     if (!known.isCurrent()) {
-      known = new Rivals(table, seat.token(), terms.profile().priority());
+      if (table().isReplaced() && membership.isHeld()) {
+        gate.inspect();
+      }
+      known = findRivals();
       rivals = known;
     }
     return known;

@@ -9,7 +9,8 @@ import io.gpusched.core.gate.table.Table;
 import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuOwnedException;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * other back to look again, rather than wait for a process that may be stopped.
  */
 final class Arrival implements AutoCloseable {
+  /** Two that open one GPU's gate by two names at once both back out, and then try again. */
+  private static final int TRIES_AFTER_CONFLICT = 8;
+
   private final Gate gate;
   private final Table table;
   private final Terms terms;
@@ -25,38 +29,107 @@ final class Arrival implements AutoCloseable {
   private Settings settings;
   private boolean joined;
 
-  Arrival(Gate gate, Terms terms) {
+  private Arrival(Gate gate, Terms terms) {
     this.gate = gate;
-    this.table = gate.table();
     this.terms = terms;
     this.settings = gate.stated();
-    if (settings.mode() == ComputeMode.PROHIBITED) {
+    this.table = gate.arrive();
+    boolean seated = false;
+    try {
+      this.seat = table.claim(terms.profile());
+      seated = true;
+    } finally {
+      if (!seated) {
+        gate.arrived();
+      }
+    }
+  }
+
+  /** Says whether to go on waiting for an exclusive GPU, after a pause. */
+  interface Patience<E extends Exception> {
+    boolean waitsOn() throws E;
+  }
+
+  static <E extends Exception> Client join(Gate gate, Terms terms, Patience<E> patience) throws E {
+    while (true) {
+      try (Arrival arrival = begin(gate, terms)) {
+        for (Occupant owner = arrival.enter(); owner != null; owner = arrival.enter()) {
+          if (!patience.waitsOn()) {
+            throw new GpuOwnedException(gate.gpuId(), owner.profile().name(), owner.pid());
+          }
+          gate.checkOpen();
+        }
+        Client client = arrival.finish();
+        if (client != null) {
+          return client;
+        }
+      }
+    }
+  }
+
+  /** Takes a seat among those that wait to join. */
+  static Arrival begin(Gate gate, Terms terms) {
+    if (gate.stated().mode() == ComputeMode.PROHIBITED) {
       throw new GateException(
-          "GPU " + table.gpuId() + " is in prohibited mode, so no process can use it");
+          "GPU " + gate.gpuId() + " is in prohibited mode, so no process can use it");
     }
-    this.seat = table.claim(terms.profile());
-  }
-
-  Client join() {
-    return finish(enter());
-  }
-
-  Client joinWithin(long nanos) throws InterruptedException {
-    long deadline = table.now() + nanos;
-    Occupant owner = enter();
-    while (owner != null && table.now() < deadline) {
-      TimeUnit.NANOSECONDS.sleep(Math.min(Pace.SLOW, deadline - table.now()));
-      gate.checkOpen();
-      owner = enter();
+    for (int tries = 1; ; tries++) {
+      Arrival arrival = new Arrival(gate, terms);
+      String conflict = "";
+      try {
+        conflict = gate.conflict();
+        if (conflict == null) {
+          return arrival;
+        }
+      } finally {
+        if (conflict != null) {
+          arrival.close();
+        }
+      }
+      if (tries == TRIES_AFTER_CONFLICT) {
+        throw new GateException(conflict);
+      }
+      LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(Pace.SLOW));
     }
-    return finish(owner);
   }
 
   @Override
   public void close() {
-    if (!joined) {
-      seat.leave();
+    try {
+      if (!joined) {
+        seat.leave();
+      }
+    } finally {
+      gate.arrived();
     }
+  }
+
+  Seat seat() {
+    return seat;
+  }
+
+  /** Returns whether it has to begin again, since it has lost its seat or its table. */
+  boolean isStale() {
+    gate.checkOpen();
+    return !seat.isHeld() || !table.equals(gate.table());
+  }
+
+  /** Joins only if nobody else has, and returns null otherwise. */
+  @Nullable Client joinAlone() {
+    settings = agreeWithMembers(table, gate.stated());
+    seat.propose(settings);
+    return sendRivalsBack(table.now()) && seat.join() ? finish() : null;
+  }
+
+  /** Returns null if the table has been replaced meanwhile. */
+  private @Nullable Client finish() {
+    if (table.isReplaced()) {
+      gate.inspect();
+    }
+    Client client = new Client(gate, seat, terms, settings);
+    joined = gate.register(client, table);
+    table.remember(gate.stated());
+    return joined ? client : null;
   }
 
   /** Completes {@code wanted} from the table, or throws if a member disagrees with it. */
@@ -82,16 +155,6 @@ final class Arrival implements AutoCloseable {
       }
     }
     return settings.orElse(table.lastSettings()).orElse(Settings.DEFAULTS);
-  }
-
-  private Client finish(@Nullable Occupant owner) {
-    if (owner != null) {
-      throw new GpuOwnedException(table.gpuId(), owner.profile().name(), owner.pid());
-    }
-    Client client = gate.register(new Client(gate, seat, terms, settings));
-    joined = true;
-    table.remember(gate.stated());
-    return client;
   }
 
   /** Joins and returns null, or returns who has an exclusive GPU or is next in line for it. */
@@ -159,7 +222,8 @@ final class Arrival implements AutoCloseable {
 
   private boolean clashesWith(Occupant other) {
     Settings theirs = other.settings();
-    return settings.disagreement(theirs) != null
+    return terms.profile().isSole()
+        || settings.disagreement(theirs) != null
         || (other.process() != table.process() && (settings.isExclusive() || theirs.isExclusive()));
   }
 }

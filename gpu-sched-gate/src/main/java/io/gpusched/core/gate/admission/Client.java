@@ -4,6 +4,7 @@ import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
 import io.gpusched.core.gate.table.Settings;
+import io.gpusched.core.gate.table.Table;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.MemoryLease;
 import io.gpusched.gate.Permit;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class Client extends Source implements GateClient {
   private final Gate gate;
   private final Profile profile;
+  private final Membership membership;
   private final Access access;
   private final List<Access> accesses;
   private final MemoryAccount memory;
@@ -23,14 +25,20 @@ final class Client extends Source implements GateClient {
   Client(Gate gate, Seat seat, Terms terms, Settings settings) {
     this.gate = gate;
     this.profile = terms.profile();
-    this.access = new Access(gate, seat, terms, settings);
+    this.membership = new Membership(seat, profile, settings);
+    this.access = new Access(gate, membership, terms);
     this.accesses = List.of(access);
-    this.memory = new MemoryAccount(gate.table(), seat, access, profile.memoryLimitBytes());
+    this.memory = new MemoryAccount(gate, membership, profile);
   }
 
   @Override
   public String name() {
     return profile.name();
+  }
+
+  @Override
+  public String gpuId() {
+    return gate.gpuId();
   }
 
   @Override
@@ -56,7 +64,9 @@ final class Client extends Source implements GateClient {
 
   @Override
   public void close() {
-    access.close();
+    if (membership.close()) {
+      gate.roomFreed();
+    }
     gate.forget(this);
   }
 
@@ -74,6 +84,12 @@ final class Client extends Source implements GateClient {
   @Nullable Permit tryGrant(long rank) {
     int cell = access.reserve(rank);
     return cell == Access.REFUSED ? null : access.grant(cell, Rank.isOverdue(rank));
+  }
+
+  /** Keeps its place in the table that the gate now has. */
+  void stayIn(Table table) {
+    memory.moveTo(table);
+    membership.markTaken(true);
   }
 
   Gate gate() {

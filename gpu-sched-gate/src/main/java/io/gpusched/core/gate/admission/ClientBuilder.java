@@ -6,6 +6,7 @@ import io.gpusched.core.gate.table.Layout;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.gate.GateClient;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /** Checks and collects a client's terms. */
 final class ClientBuilder implements GateClient.Builder {
@@ -101,21 +102,28 @@ final class ClientBuilder implements GateClient.Builder {
 
   @Override
   public GateClient open() {
-    try (Arrival arrival = gate.arrive(terms())) {
-      return arrival.join();
-    }
+    return Arrival.join(gate, terms(0), () -> false);
   }
 
   @Override
   public GateClient open(Duration timeout) throws InterruptedException {
-    long nanos = Pace.nanos(timeout);
-    try (Arrival arrival = gate.arrive(terms())) {
-      return arrival.joinWithin(nanos);
-    }
+    long deadline = gate.table().now() + Pace.nanos(timeout);
+    return Arrival.join(
+        gate,
+        terms(0),
+        () -> {
+          long left = deadline - gate.table().now();
+          TimeUnit.NANOSECONDS.sleep(Math.min(Pace.SLOW, left));
+          return left > 0;
+        });
   }
 
-  private Terms terms() {
-    Profile profile = new Profile(name, priority, holdOff, share, memoryLimit);
+  Gate gate() {
+    return gate;
+  }
+
+  Terms terms(long ticket) {
+    Profile profile = new Profile(name, priority, holdOff, share, memoryLimit, ticket);
     return new Terms(profile, strict, longestWait, turn, maxWaiters);
   }
 

@@ -65,7 +65,7 @@ record ClientSnapshot(
     if (rank == Rank.NONE) {
       return other -> false;
     }
-    Rivals rivals = new Rivals(table, client.token(), client.profile().priority());
+    Rivals rivals = new Rivals(table, client.token(), client.profile());
     Predicate<Occupant> outranks = other -> !Rank.isOverdue(rank) && rivals.outranks(other, now);
     int limit = client.settings().permitLimit();
     if (limit <= 0) {

@@ -4,6 +4,8 @@ import io.gpusched.core.gate.file.HostClock;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
@@ -28,6 +30,8 @@ public final class Dispatcher {
   private final ReentrantLock lock = new ReentrantLock();
   private final List<WaitQueue> queues = new ArrayList<>();
   private final List<Watch> watches = new ArrayList<>();
+  private final Set<Gate> inspected = ConcurrentHashMap.newKeySet();
+  private long nextInspection;
   private long lastArrival;
   private long nextLook;
 
@@ -114,7 +118,39 @@ public final class Dispatcher {
     }
   }
 
+  /** Has a gate's file looked at now and then, for as long as the gate has clients. */
+  void keepInspecting(Gate gate) {
+    inspected.add(gate);
+    alarm.ringBy(clock.getAsLong() + Pace.INSPECTION);
+  }
+
+  private void inspectGates() {
+    long now = clock.getAsLong();
+    if (now >= nextInspection) {
+      nextInspection = now + Pace.INSPECTION;
+      inspected.forEach(Gate::inspect);
+    }
+    if (!inspected.isEmpty()) {
+      alarm.ringBy(nextInspection);
+    }
+  }
+
+  void stopInspecting(Gate gate) {
+    inspected.remove(gate);
+  }
+
   private void poll() {
+    try {
+      inspectGates();
+      serveAndWatch();
+    } catch (InternalError fault) {
+      // This is how the JVM reports a mapped file that was cut short, which an inspection finds.
+      nextInspection = 0;
+      alarm.ringBy(clock.getAsLong() + Pace.SLOW);
+    }
+  }
+
+  private void serveAndWatch() {
     lock.lock();
     try {
       serveWaiters();

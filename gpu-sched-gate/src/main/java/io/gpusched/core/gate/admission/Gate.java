@@ -2,31 +2,42 @@ package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.table.Settings;
 import io.gpusched.core.gate.table.Table;
+import io.gpusched.core.gate.table.TableSource;
 import io.gpusched.gate.GateClient;
+import io.gpusched.gate.GateException;
 import io.gpusched.gate.GateStatus;
 import io.gpusched.gate.GpuGate;
+import java.lang.System.Logger.Level;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** A gate over a table. The local and the shared gate differ only in the table that they have. */
 public final class Gate implements GpuGate {
-  private final Table table;
+  /** How long the clients of a replaced table still count, if they do not move. */
+  private static final long MOVING_NANOS = 2_000_000_000;
+
+  private final TableSource source;
   private final Settings stated;
   private final Dispatcher dispatcher;
   private final AtomicInteger waiters = new AtomicInteger();
 
   // Guarded by this.
   private final Set<Client> clients = new LinkedHashSet<>();
+  private int arrivals;
+  private long movedAt;
   private boolean closed;
+  private volatile Table table;
 
   /** Opens one, unless {@code stated} differs from what the table's members have agreed on. */
-  public Gate(Table table, Settings stated, Dispatcher dispatcher) {
+  public Gate(TableSource source, Settings stated, Dispatcher dispatcher) {
+    this.source = source;
+    table = source.find();
     Arrival.agreeWithMembers(table, stated);
     table.remember(stated);
-    this.table = table;
     this.stated = stated;
     this.dispatcher = dispatcher;
   }
@@ -43,7 +54,7 @@ public final class Gate implements GpuGate {
 
   @Override
   public GateStatus status() {
-    return Snapshot.of(table, stated);
+    return Snapshot.of(locate(), stated);
   }
 
   @Override
@@ -80,9 +91,57 @@ public final class Gate implements GpuGate {
     return table.spansProcesses() ? gpuId().toLowerCase(Locale.ROOT) : table;
   }
 
-  Arrival arrive(Terms terms) {
+  /** Returns the table for a client that is to join. It must call {@link #arrived} in the end. */
+  synchronized Table arrive() {
     checkOpen();
-    return new Arrival(this, terms);
+    locate();
+    arrivals++;
+    if (table.spansProcesses()) {
+      dispatcher.keepInspecting(this);
+    }
+    return table;
+  }
+
+  synchronized void arrived() {
+    arrivals--;
+  }
+
+  synchronized @Nullable String conflict() {
+    return source.conflict();
+  }
+
+  /** Follows the table if its file has been replaced. */
+  synchronized void inspect() {
+    if (isEmpty()) {
+      dispatcher.stopInspecting(this);
+      return;
+    }
+    try {
+      locate();
+    } catch (GateException e) {
+      // If the file is damaged, the clients' next calls say so. Anything else may pass.
+      System.getLogger(Gate.class.getName()).log(Level.DEBUG, "Cannot follow " + this, e);
+    }
+  }
+
+  private boolean isEmpty() {
+    return clients.isEmpty() && arrivals == 0;
+  }
+
+  private synchronized Table locate() {
+    Table found = isEmpty() ? source.find() : source.current();
+    if (!found.equals(table)) {
+      found.remember(stated.orElse(found.lastSettings()).orElse(table.lastSettings()));
+      if (!isEmpty()) {
+        found.succeed(table);
+        movedAt = found.now();
+      }
+      table = found;
+    } else if (table.now() - movedAt > MOVING_NANOS) {
+      table.forgetPredecessor();
+    }
+    clients.forEach(client -> client.stayIn(found));
+    return found;
   }
 
   synchronized void checkOpen() {
@@ -91,10 +150,10 @@ public final class Gate implements GpuGate {
     }
   }
 
-  synchronized Client register(Client client) {
+  /** Takes in a client, unless the table that it joined has been replaced meanwhile. */
+  synchronized boolean register(Client client, Table joined) {
     checkOpen();
-    clients.add(client);
-    return client;
+    return joined.equals(table) && clients.add(client);
   }
 
   synchronized void forget(Client client) {

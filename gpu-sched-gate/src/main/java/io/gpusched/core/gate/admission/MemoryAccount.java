@@ -1,84 +1,154 @@
 package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.table.Occupant;
-import io.gpusched.core.gate.table.Seat;
+import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Table;
 import io.gpusched.gate.MemoryLease;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * One client's memory leases. It publishes its new total and then adds up everyone's, so of two
- * clients that race for the last room at least one sees the other and backs out.
+ * clients that race for the last room at least one sees the other and backs out. Room that others
+ * wait for counts as taken, if they have a higher priority, or the same and have waited longer.
  */
 final class MemoryAccount {
-  private final Table table;
-  private final Seat seat;
-  private final Access access;
-  private final long limit;
+  /** A timed lease that waits. Each is a wait of its own, however alike two are. */
+  private static final class Wait {
+    final long bytes;
+    final long since;
+
+    Wait(long bytes, long since) {
+      this.bytes = bytes;
+      this.since = since;
+    }
+  }
+
+  private final Gate gate;
+  private final Membership membership;
+  private final Profile profile;
 
   // Guarded by this.
   private long leased;
+  private final List<Wait> waits = new ArrayList<>();
 
-  MemoryAccount(Table table, Seat seat, Access access, long limit) {
-    this.table = table;
-    this.seat = seat;
-    this.access = access;
-    this.limit = limit;
+  MemoryAccount(Gate gate, Membership membership, Profile profile) {
+    this.gate = gate;
+    this.membership = membership;
+    this.profile = profile;
   }
 
-  synchronized Optional<MemoryLease> tryLease(long bytes) {
-    if (!access.isUsable()) {
-      throw access.unusable();
-    }
-    long total = leased + bytes;
-    while (total <= limit && fits(total)) {
-      seat.setLeasedBytes(total);
-      if (fits(total)) {
-        leased = total;
-        return Optional.of(new Lease(bytes));
-      }
-      // If both back out, the later one to do so finds the room free.
-      seat.setLeasedBytes(leased);
-      Thread.onSpinWait();
-    }
-    return Optional.empty();
+  Optional<MemoryLease> tryLease(long bytes) {
+    return tryLease(new Wait(bytes, Long.MAX_VALUE));
   }
 
   Optional<MemoryLease> tryLease(long bytes, long nanos) throws InterruptedException {
-    long deadline = table.now() + nanos;
-    while (true) {
-      Optional<MemoryLease> lease = tryLease(bytes);
-      long left = deadline - table.now();
-      if (lease.isPresent() || left <= 0 || bytes > Math.min(limit, deviceBytes())) {
-        return lease;
+    Wait wait = new Wait(bytes, table().now());
+    try {
+      while (true) {
+        Optional<MemoryLease> lease = tryLease(wait);
+        long left = wait.since + nanos - table().now();
+        if (lease.isPresent() || left <= 0 || bytes > mostItCanHave()) {
+          return lease;
+        }
+        keepWaiting(wait);
+        TimeUnit.NANOSECONDS.sleep(Math.min(left, Pace.SLOW));
       }
-      TimeUnit.NANOSECONDS.sleep(Math.min(left, Pace.SLOW));
+    } finally {
+      stopWaiting(wait);
     }
   }
 
-  private boolean fits(long total) {
-    long room = deviceBytes() - total;
-    // Probing costs system calls, so the dead are only looked for when their memory is needed.
-    return leasedByOthers(false) <= room || leasedByOthers(true) <= room;
+  /** Moves the client to another table. No lease is given or ended meanwhile. */
+  synchronized void moveTo(Table table) {
+    membership.moveTo(table, leased);
+    publishWait();
   }
 
-  private long leasedByOthers(boolean probe) {
-    long now = probe ? table.now() : 0;
+  private Optional<MemoryLease> tryLease(Wait wish) {
+    if (table().isReplaced()) {
+      gate.inspect();
+    }
+    synchronized (this) {
+      if (!membership.isHeld()) {
+        throw membership.unusable();
+      }
+      long total = leased + wish.bytes;
+      while (total <= profile.memoryLimitBytes() && fits(total, wish)) {
+        membership.seat().setLeasedBytes(total);
+        if (fits(total, wish)) {
+          leased = total;
+          stopWaiting(wish);
+          return Optional.of(new Lease(wish.bytes));
+        }
+        // If both back out, the later one to do so finds the room free.
+        membership.seat().setLeasedBytes(leased);
+        Thread.onSpinWait();
+      }
+      return Optional.empty();
+    }
+  }
+
+  private synchronized void keepWaiting(Wait wait) {
+    if (!waits.contains(wait)) {
+      waits.add(wait);
+    }
+    publishWait();
+  }
+
+  private synchronized void stopWaiting(Wait wait) {
+    if (waits.remove(wait)) {
+      publishWait();
+    }
+  }
+
+  private void publishWait() {
+    Wait first = waits.stream().filter(this::lacksOnlyRoom).findFirst().orElse(new Wait(0, 0));
+    membership.seat().setWanted(first.bytes, first.since, table().now());
+  }
+
+  /** A wait for this client's own leases to end must not keep room from anyone. */
+  private boolean lacksOnlyRoom(Wait wait) {
+    return leased + wait.bytes <= mostItCanHave();
+  }
+
+  private boolean fits(long total, Wait wish) {
+    long room = deviceBytes() - total;
+    for (int i = 0; i < waits.size() && !waits.get(i).equals(wish) && wish.bytes > 0; i++) {
+      room -= lacksOnlyRoom(waits.get(i)) ? waits.get(i).bytes : 0;
+    }
+    // Probing costs system calls, so the dead are only looked for when their memory is needed.
+    return takenByOthers(wish, false) <= room || takenByOthers(wish, true) <= room;
+  }
+
+  private long takenByOthers(Wait wish, boolean probe) {
+    long now = table().now();
     long sum = 0;
-    for (Occupant other : table.roster().occupants()) {
-      long bytes = other.token() == seat.token() ? 0 : other.leasedBytes();
-      if (bytes > 0 && (!probe || other.isAlive(now))) {
-        sum += bytes;
+    for (Occupant other : table().roster().occupants()) {
+      if (other.token() != membership.seat().token()) {
+        long wanted = wish.bytes > 0 ? other.wantedBytes(now) : 0;
+        long bytes = other.leasedBytes() + (wanted > 0 && isAhead(other, wish) ? wanted : 0);
+        sum += bytes > 0 && (!probe || other.isAlive(now)) ? bytes : 0;
       }
     }
     return sum;
   }
 
+  private boolean isAhead(Occupant other, Wait wish) {
+    int order = Integer.compare(other.profile().priority(), profile.priority());
+    return order > 0 || (order == 0 && other.wantedSince() < wish.since);
+  }
+
+  private long mostItCanHave() {
+    return Math.min(profile.memoryLimitBytes(), deviceBytes());
+  }
+
   /** Returns the size that any member has stated, this one included. */
   private long deviceBytes() {
-    for (Occupant member : table.roster().occupants()) {
+    for (Occupant member : table().roster().occupants()) {
       long bytes = member.isMember() ? member.settings().deviceBytes() : 0;
       if (bytes > 0) {
         return bytes;
@@ -87,9 +157,13 @@ final class MemoryAccount {
     return Long.MAX_VALUE;
   }
 
+  private Table table() {
+    return membership.seat().table();
+  }
+
   private synchronized void giveBack(long bytes) {
     leased -= bytes;
-    seat.setLeasedBytes(leased);
+    membership.seat().setLeasedBytes(leased);
   }
 
   private final class Lease implements MemoryLease {

@@ -19,6 +19,9 @@ final class Pace {
   /** For what gives notice, as a hold-off does, or is rare, as a death is. */
   static final long SLOW = 10_000_000;
 
+  /** For the gate's file, which someone may have deleted or damaged. */
+  static final long INSPECTION = 200_000_000;
+
   /** About 18 years: as good as for ever, and safe to add to a time. */
   static final long FOREVER = 1L << 59;
 

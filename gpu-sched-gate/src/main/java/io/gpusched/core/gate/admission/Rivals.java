@@ -1,6 +1,7 @@
 package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.table.Occupant;
+import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Roster;
 import io.gpusched.core.gate.table.Table;
@@ -15,23 +16,25 @@ final class Rivals {
 
   private final Table table;
   private final Roster roster;
+  private final boolean replaced;
   private final long token;
-  private final int priority;
+  private final Profile profile;
   private final Occupant[] everyone;
   private final Occupant[] higher;
 
   /** A time, now past, at which no other client wanted the GPU. */
   private volatile long quietAt = -Pace.FOREVER;
 
-  Rivals(Table table, long token, int priority) {
+  Rivals(Table table, long token, Profile profile) {
     this.table = table;
     this.roster = table.roster();
+    this.replaced = table.isReplaced();
     this.token = token;
-    this.priority = priority;
+    this.profile = profile;
     this.everyone = roster.occupants().toArray(new Occupant[0]);
     List<Occupant> above = new ArrayList<>();
     for (Occupant other : everyone) {
-      if (other.profile().priority() > priority) {
+      if (other.profile().outranks(profile)) {
         above.add(other);
       }
     }
@@ -39,7 +42,7 @@ final class Rivals {
   }
 
   boolean isCurrent() {
-    return roster == table.roster();
+    return roster == table.roster() && !replaced;
   }
 
   /** Returns whether a higher-priority client is active. Reads the clock only if one may be. */
@@ -107,14 +110,13 @@ final class Rivals {
   }
 
   boolean outranks(Occupant other, long now) {
-    return other.profile().priority() > priority
-        && other.activeUntil(now) > now
-        && other.isAlive(now);
+    return other.profile().outranks(profile) && other.activeUntil(now) > now && other.isAlive(now);
   }
 
   boolean isAheadInLine(Occupant other, long rank) {
     long theirs = other.rank();
-    if (theirs >= rank || !(Rank.isOverdue(theirs) || other.profile().priority() == priority)) {
+    if (theirs >= rank
+        || !(Rank.isOverdue(theirs) || other.profile().priority() == profile.priority())) {
       return false;
     }
     long now = table.now();

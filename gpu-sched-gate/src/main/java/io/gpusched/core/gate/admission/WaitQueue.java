@@ -4,6 +4,7 @@ import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One client's waiting requests, oldest first. Only the dispatcher's lock holder changes it. */
 final class WaitQueue {
@@ -11,19 +12,20 @@ final class WaitQueue {
   private static final long HEARTBEAT_NANOS = 100_000_000;
 
   private final Gate gate;
-  private final Seat seat;
+  private final Membership membership;
   private final int capacity;
 
   /** By when they began to wait, which no two share. */
   private final Map<Long, Request> requests = new LinkedHashMap<>();
 
   private volatile int size;
+  private @Nullable Seat publishedAt;
   private long publishedRank;
   private long republishAt;
 
-  WaitQueue(Gate gate, Seat seat, int capacity) {
+  WaitQueue(Gate gate, Membership membership, int capacity) {
     this.gate = gate;
-    this.seat = seat;
+    this.membership = membership;
     this.capacity = capacity;
   }
 
@@ -64,7 +66,9 @@ final class WaitQueue {
         break;
       }
     }
-    if (best != publishedRank || now >= republishAt) {
+    Seat seat = membership.seat();
+    if (best != publishedRank || now >= republishAt || !seat.equals(publishedAt)) {
+      publishedAt = seat;
       seat.setWaiting(best, size, oldest, now);
       publishedRank = best;
       republishAt = now + HEARTBEAT_NANOS;

@@ -3,9 +3,11 @@ package io.gpusched.core.gate.file;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
 
 import io.gpusched.gate.GateException;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
@@ -14,22 +16,30 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 
 /** A directory of gates. Whoever may write to it may use them. */
 public final class GateDirectory {
   private static final String TABLE_SUFFIX = ".gate";
-  private static final Set<PosixFilePermission> PRIVATE =
-      PosixFilePermissions.fromString("rwx------");
+
+  /**
+   * Where all users of a host meet. On Linux it is not in /tmp, since a service may have one of its
+   * own, and cleaners delete old files there.
+   */
+  public static final Path FOR_ALL_USERS =
+      Path.of(
+          System.getProperty("os.name").equals("Linux") ? "/dev/shm" : "/tmp", "gpu-sched-gates");
+
+  private static final int PRIVATE = 0700;
+
+  /** As in /tmp, anyone may add files, and not delete those of others. */
+  private static final int PUBLIC = 01777;
 
   private final Path path;
 
@@ -37,12 +47,17 @@ public final class GateDirectory {
     this.path = path;
   }
 
-  /** Opens a directory, making it private to the user if it does not exist. */
+  /** Names a directory that need not exist. */
+  static GateDirectory at(Path directory) {
+    return new GateDirectory(directory);
+  }
+
+  /** Opens a directory, making it if it does not exist. Any but the default one is made private. */
   static GateDirectory open(Path directory) {
     Path path = withoutTrailingDots(directory.toAbsolutePath());
     try {
       if (!Files.exists(path, NOFOLLOW_LINKS)) {
-        create(path);
+        create(path, path.equals(FOR_ALL_USERS) ? PUBLIC : PRIVATE);
       }
       BasicFileAttributes found =
           Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
@@ -60,49 +75,33 @@ public final class GateDirectory {
     }
   }
 
-  /** Returns a directory in {@code parent} that belongs to this user and that only they can use. */
-  public static Path privateTo(Path parent) {
-    try {
-      // Asking the file system also works for a user who has no name, as in many containers.
-      Path probe = Files.createTempFile(parent, "gpu-sched", ".owner");
-      Object user = Files.getAttribute(probe, "unix:uid");
-      Files.delete(probe);
-      Path path = open(parent.resolve("gpu-sched-" + user)).path;
-      if (!Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS).equals(user)
-          || !PRIVATE.containsAll(Files.getPosixFilePermissions(path, NOFOLLOW_LINKS))) {
-        throw new GateException(
-            "the gate directory " + path + " must belong to this user and have mode 700");
-      }
-      return path;
-    } catch (IOException e) {
-      throw failure("create a private gate directory in " + parent, e);
-    }
-  }
-
   /** Returns the ids of the gates in a directory, in order. It creates nothing. */
   public static List<String> gpuIds(Path directory) {
-    if (Files.notExists(directory, NOFOLLOW_LINKS)) {
-      return List.of();
-    }
-    List<String> ids = new ArrayList<>();
-    for (String name : open(directory).names()) {
+    return Files.notExists(directory, NOFOLLOW_LINKS)
+        ? List.of()
+        : open(directory).gpus().stream().map(GpuName::toString).sorted().toList();
+  }
+
+  List<GpuName> gpus() {
+    List<GpuName> gpus = new ArrayList<>();
+    for (String name : names()) {
       if (name.endsWith(TABLE_SUFFIX)) {
-        String stem = name.substring(0, name.length() - TABLE_SUFFIX.length());
         try {
-          GpuName gpu = GpuName.ofFileStem(stem);
-          if (gpu.fileStem().equals(stem)) {
-            ids.add(gpu.toString());
+          GpuName gpu =
+              GpuName.ofFileStem(name.substring(0, name.length() - TABLE_SUFFIX.length()));
+          if (tableName(gpu).equals(name)) {
+            gpus.add(gpu);
           }
         } catch (IllegalArgumentException notOurs) {
           // No gate could have made a file of this name.
         }
       }
     }
-    return ids.stream().sorted().toList();
+    return gpus;
   }
 
-  Path table(GpuName gpu) {
-    return path.resolve(gpu.fileStem() + TABLE_SUFFIX);
+  static String tableName(GpuName gpu) {
+    return gpu.fileStem() + TABLE_SUFFIX;
   }
 
   Path resolve(String name) {
@@ -123,26 +122,47 @@ public final class GateDirectory {
     return names;
   }
 
+  BasicFileAttributes attributes(String name) throws IOException {
+    return Files.readAttributes(resolve(name), BasicFileAttributes.class, NOFOLLOW_LINKS);
+  }
+
+  boolean has(String name) {
+    return Files.exists(resolve(name), NOFOLLOW_LINKS);
+  }
+
+  FileChannel openFile(String name, OpenOption... options) throws IOException {
+    try (OpenDirectory open = OpenDirectory.of(path)) {
+      return open.open(name, options);
+    }
+  }
+
   /** Creates a file that all who can write to the directory can use, whatever the umask. */
-  FileChannel createFile(Path file) throws IOException {
-    String mode =
-        PosixFilePermissions.toString(
-            Files.readAttributes(path, PosixFileAttributes.class).permissions());
-    Set<PosixFilePermission> permissions =
-        PosixFilePermissions.fromString(
-            "rw-"
-                + (mode.charAt(4) == 'w' ? "rw-" : "---")
-                + (mode.charAt(7) == 'w' ? "rw-" : "---"));
-    FileChannel channel =
-        FileChannel.open(
-            file, Set.of(CREATE_NEW, WRITE), PosixFilePermissions.asFileAttribute(permissions));
-    try {
-      Files.getFileAttributeView(file, PosixFileAttributeView.class, NOFOLLOW_LINKS)
-          .setPermissions(permissions);
-      return channel;
+  FileChannel createFile(String name) throws IOException {
+    try (OpenDirectory open = OpenDirectory.of(path)) {
+      String mode = PosixFilePermissions.toString(open.view(".").readAttributes().permissions());
+      FileChannel channel = open.open(name, CREATE_NEW, WRITE);
+      try {
+        open.view(name)
+            .setPermissions(
+                PosixFilePermissions.fromString(
+                    "rw-"
+                        + (mode.charAt(4) == 'w' ? "rw-" : "---")
+                        + (mode.charAt(7) == 'w' ? "rw-" : "---")));
+        return channel;
+      } catch (IOException e) {
+        channel.close();
+        throw e;
+      }
+    }
+  }
+
+  /** Deletes a file if it can. */
+  void discard(String name) {
+    try (OpenDirectory open = OpenDirectory.of(path)) {
+      open.delete(name);
     } catch (IOException e) {
-      channel.close();
-      throw e;
+      // Such as another user's file in a sticky directory. Unlocked, it does no harm.
+      System.getLogger(GateDirectory.class.getName()).log(Level.DEBUG, "Cannot delete " + name, e);
     }
   }
 
@@ -163,15 +183,25 @@ public final class GateDirectory {
     return new GateException("cannot " + action + ": " + reason, cause);
   }
 
-  private static void create(Path path) throws IOException {
-    Path parent = path.getParent();
-    if (parent != null && !Files.isDirectory(parent)) {
+  /** Renames a draft into place, so that no one finds the directory before it has its mode. */
+  static void create(Path path, int mode) throws IOException {
+    Path parent = requireNonNull(path.getParent());
+    if (!Files.isDirectory(parent)) {
       Files.createDirectories(parent);
     }
+    Path draft = Files.createTempDirectory(parent, ".gpu-sched");
     try {
-      Files.createDirectory(path, PosixFilePermissions.asFileAttribute(PRIVATE));
-    } catch (FileAlreadyExistsException raced) {
+      // A directory that hands down its group must go on doing so.
+      int setGroupId = (Integer) Files.getAttribute(draft, "unix:mode") & 02000;
+      Files.setAttribute(draft, "unix:mode", mode | setGroupId);
+      Files.move(draft, path);
+    } catch (FileSystemException e) {
+      if (!Files.exists(path, NOFOLLOW_LINKS)) {
+        throw e;
+      }
       // Another process was faster. The caller checks what it made.
+    } finally {
+      Files.deleteIfExists(draft);
     }
   }
 

@@ -1,12 +1,17 @@
 package io.gpusched.core.gate.file;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.gpusched.core.gate.table.GpuIdentity;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A GPU id in its one canonical form, so that two spellings never make two gates. */
 public final class GpuName {
   static final int MAX_LENGTH = 128;
+  private static final int MOST_INDEX_DIGITS = 9;
 
   private static final Pattern UUID =
       Pattern.compile(
@@ -52,6 +57,24 @@ public final class GpuName {
   /** Reverses {@link #fileStem}, but for case. */
   static GpuName ofFileStem(String stem) {
     return parse(stem.replace('+', '/'));
+  }
+
+  /** Returns what the name says of the GPU. A plain name, or that of a MIG device, says nothing. */
+  GpuIdentity identity() {
+    if (id.length() <= MOST_INDEX_DIGITS && INDEX.matcher(id).matches()) {
+      return new GpuIdentity(Long.parseLong(id) + 1, 0);
+    }
+    if (id.startsWith("GPU-") && UUID.matcher(id).matches()) {
+      long hash = java.util.UUID.nameUUIDFromBytes(id.getBytes(US_ASCII)).getMostSignificantBits();
+      return new GpuIdentity(0, hash);
+    }
+    return GpuIdentity.UNKNOWN;
+  }
+
+  /** Returns whether one of two names is an index and the other a UUID. */
+  boolean isOfTheOtherKindThan(GpuName other) {
+    GpuIdentity both = identity().orElse(other.identity());
+    return both.index() != 0 && both.uuidHash() != 0;
   }
 
   /** Returns what the gate's file names start with. It never contains a slash or an at sign. */

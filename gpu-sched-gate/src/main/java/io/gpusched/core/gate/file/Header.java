@@ -11,7 +11,7 @@ import java.util.zip.CRC32;
 
 /** The start of a table's file, which never changes once the file has its name. */
 final class Header {
-  private static final int BYTES = Layout.HEADER_WORDS * Long.BYTES;
+  static final int BYTES = Layout.HEADER_WORDS * Long.BYTES;
   static final int FILE_BYTES = Layout.words(Layout.SLOTS) * Long.BYTES;
 
   private static final byte[] MAGIC = "GPUSGATE".getBytes(US_ASCII);
@@ -27,6 +27,8 @@ final class Header {
   static ByteBuffer newFile(GpuName gpu) {
     ByteBuffer file = ByteBuffer.allocate(FILE_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     file.put(0, MAGIC).putInt(VERSION_AT, VERSION).put(ID_AT, gpu.toString().getBytes(US_ASCII));
+    // Lock files may be left from a table that was deleted, and their tokens must not come again.
+    file.putLong(Layout.LAST_TOKEN * Long.BYTES, HostClock.INSTANCE.getAsLong() / 1_000_000);
     return file.putInt(CHECKSUM_AT, checksum(file));
   }
 
@@ -71,6 +73,7 @@ final class Header {
   }
 
   private static GateException damaged(Path file, String fault) {
-    return new GateException(file + " " + fault + "; stop all of its clients, then delete it");
+    return new GateException(
+        file + " " + fault + "; it can be used again once its owner or root has deleted it");
   }
 }

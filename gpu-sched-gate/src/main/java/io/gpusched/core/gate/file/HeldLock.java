@@ -1,20 +1,17 @@
 package io.gpusched.core.gate.file;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 
 /** The lock on a client's own file. It lasts until it is released or the process ends. */
 final class HeldLock {
   private static final int ATTEMPTS = 1000;
 
-  private final Path file;
+  private final GateDirectory directory;
+  private final String file;
   private final FileChannel channel;
 
   /**
@@ -23,7 +20,8 @@ final class HeldLock {
    */
   private final Thread anchor;
 
-  private HeldLock(Path file, FileChannel channel) {
+  private HeldLock(GateDirectory directory, String file, FileChannel channel) {
+    this.directory = directory;
     this.file = file;
     this.channel = channel;
     this.anchor = new Thread(null, this::stayReachable, "gpu-sched-lock", 0, false);
@@ -39,20 +37,20 @@ final class HeldLock {
    * client's. A prober deletes only while it holds its own lock, so a file that is still there once
    * it is locked here will stay.
    */
-  static HeldLock take(GateDirectory directory, Path file) throws IOException {
+  static HeldLock take(GateDirectory directory, String file) throws IOException {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       FileChannel channel;
       try {
         channel = directory.createFile(file);
       } catch (NoSuchFileException | FileAlreadyExistsException probed) {
-        Files.deleteIfExists(file);
+        directory.discard(file);
         continue;
       }
       boolean locked = false;
       try {
-        locked = channel.tryLock() != null && Files.exists(file, NOFOLLOW_LINKS);
+        locked = channel.tryLock() != null && directory.has(file);
         if (locked) {
-          return new HeldLock(file, channel);
+          return new HeldLock(directory, file, channel);
         }
       } finally {
         if (!locked) {
@@ -66,7 +64,23 @@ final class HeldLock {
   private void stayReachable() {}
 
   void release() {
-    LockFiles.discard(file);
+    directory.discard(file);
+    unlock();
+  }
+
+  /** Returns this, or a lock on a new file if its own has been deleted. */
+  HeldLock renewed() throws IOException {
+    if (directory.has(file)) {
+      return this;
+    }
+    HeldLock renewed = take(directory, file);
+    // Others may still be watching the deleted file, and look for the new one once that is
+    // unlocked.
+    unlock();
+    return renewed;
+  }
+
+  private void unlock() {
     try {
       channel.close();
       Runtime.getRuntime().removeShutdownHook(anchor);

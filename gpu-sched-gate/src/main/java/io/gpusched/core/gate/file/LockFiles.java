@@ -2,20 +2,19 @@ package io.gpusched.core.gate.file;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.READ;
+import static java.util.Objects.requireNonNull;
 
 import io.gpusched.core.gate.table.Presence;
-import io.gpusched.gate.GateException;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,15 +32,16 @@ final class LockFiles implements Presence {
       Pattern.compile("(\\p{XDigit}{16})-(\\p{XDigit}{16})\\.lock");
 
   private final GateDirectory directory;
-  private final Path table;
-  private final Object tableKey;
+  private final BooleanSupplier tableIsInPlace;
   private final String prefix;
   private final KeptProbes kept = new KeptProbes();
 
-  LockFiles(GateDirectory directory, GpuName gpu, Object tableKey) {
+  /** This object's own locks, by token. */
+  private final Map<Long, HeldLock> held = new HashMap<>();
+
+  LockFiles(GateDirectory directory, GpuName gpu, BooleanSupplier tableIsInPlace) {
     this.directory = directory;
-    this.table = directory.table(gpu);
-    this.tableKey = tableKey;
+    this.tableIsInPlace = tableIsInPlace;
     this.prefix = gpu.fileStem() + "@";
   }
 
@@ -56,12 +56,24 @@ final class LockFiles implements Presence {
   }
 
   @Override
-  public Runnable announce(long token) {
-    Path file = file(process(), token);
+  public synchronized Runnable announce(long token) {
+    String file = file(process(), token);
     try {
-      return HeldLock.take(directory, file)::release;
+      held.put(token, HeldLock.take(directory, file));
+      return () -> release(token);
     } catch (IOException e) {
-      throw GateDirectory.failure("create the lock file " + file, e);
+      throw GateDirectory.failure("create the lock file " + directory.resolve(file), e);
+    }
+  }
+
+  private synchronized void release(long token) {
+    requireNonNull(held.remove(token)).release();
+  }
+
+  /** Makes again those of its own lock files that have been deleted. */
+  synchronized void renew() throws IOException {
+    for (Map.Entry<Long, HeldLock> lock : held.entrySet()) {
+      lock.setValue(lock.getValue().renewed());
     }
   }
 
@@ -79,7 +91,12 @@ final class LockFiles implements Presence {
 
   @Override
   public LongPredicate sweep() {
-    checkTableIsInPlace();
+    Set<Long> alive = liveTokens();
+    // Lock files that were deleted together with the table say nothing about their clients.
+    return tableIsInPlace.getAsBoolean() ? alive::contains : token -> true;
+  }
+
+  Set<Long> liveTokens() {
     Set<Long> alive = new HashSet<>();
     for (String name : directory.names()) {
       if (!name.startsWith(prefix)) {
@@ -93,10 +110,10 @@ final class LockFiles implements Presence {
           alive.add(token);
         }
       } else if (name.endsWith(TableFile.DRAFT_SUFFIX)) {
-        discard(directory.resolve(name));
+        directory.discard(name);
       }
     }
-    return alive::contains;
+    return alive;
   }
 
   /** Returns whether a client of another process is alive. In doubt, it is. */
@@ -105,7 +122,7 @@ final class LockFiles implements Presence {
       try {
         return kept.showsAlive(token) || probeAfresh(file(process, token), token, willAskAgain);
       } catch (NoSuchFileException gone) {
-        return false;
+        return !tableIsInPlace.getAsBoolean();
       } catch (IOException e) {
         System.getLogger(LockFiles.class.getName())
             .log(Level.DEBUG, "Cannot probe client " + token, e);
@@ -115,17 +132,17 @@ final class LockFiles implements Presence {
   }
 
   /** Returns whether a file is locked, and deletes it if not. */
-  private boolean probeAfresh(Path file, long token, boolean willAskAgain) throws IOException {
+  private boolean probeAfresh(String file, long token, boolean willAskAgain) throws IOException {
     // Opening a pipe would block.
-    if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isRegularFile()) {
+    if (!directory.attributes(file).isRegularFile()) {
       return false;
     }
-    FileChannel channel = FileChannel.open(file, READ, NOFOLLOW_LINKS);
+    FileChannel channel = FileChannel.open(directory.resolve(file), READ, NOFOLLOW_LINKS);
     boolean locked = false;
     try {
       locked = KeptProbes.isLocked(channel);
       if (!locked) {
-        discard(file);
+        directory.discard(file);
       }
       return locked;
     } finally {
@@ -137,31 +154,8 @@ final class LockFiles implements Presence {
     }
   }
 
-  static void discard(Path file) {
-    try {
-      Files.deleteIfExists(file);
-    } catch (IOException e) {
-      // Such as another user's file in a sticky directory. Unlocked, it does no harm.
-      System.getLogger(LockFiles.class.getName()).log(Level.DEBUG, "Cannot delete " + file, e);
-    }
-  }
-
-  /** Refuses to go on with a table that newcomers can no longer find. */
-  private void checkTableIsInPlace() {
-    try {
-      BasicFileAttributes now =
-          Files.readAttributes(table, BasicFileAttributes.class, NOFOLLOW_LINKS);
-      if (!Objects.equals(now.fileKey(), tableKey) || now.size() < Header.FILE_BYTES) {
-        throw new GateException(table + " was replaced or cut short while the gate was open");
-      }
-    } catch (IOException e) {
-      throw GateDirectory.failure("find the open gate's file " + table, e);
-    }
-  }
-
-  private Path file(long process, long token) {
+  private String file(long process, long token) {
     HexFormat hex = HexFormat.of();
-    return directory.resolve(
-        prefix + hex.toHexDigits(process) + "-" + hex.toHexDigits(token) + ".lock");
+    return prefix + hex.toHexDigits(process) + "-" + hex.toHexDigits(token) + ".lock";
   }
 }

@@ -11,10 +11,15 @@ final class MappedWords implements Words {
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  private final ByteBuffer file;
+  private volatile ByteBuffer file;
 
   MappedWords(ByteBuffer file) {
     this.file = file;
+  }
+
+  /** Leaves the file for an empty table, since touching a file that was cut short is a fault. */
+  void detach() {
+    file = ByteBuffer.allocateDirect(file.capacity());
   }
 
   @Override

@@ -8,6 +8,8 @@ import java.util.SplittableRandom;
 
 /** The number by which gates know this process. */
 final class ThisProcess {
+  static final long PID_NAMESPACE = pidNamespace();
+
   /**
    * Derived, not drawn, so that every class loader finds the same one with no state between them.
    * The PID namespace and the start time tell apart processes that have the same PID.
@@ -19,7 +21,7 @@ final class ThisProcess {
   private static long derive() {
     ProcessHandle self = ProcessHandle.current();
     long started = self.info().startInstant().map(Instant::toEpochMilli).orElse(0L);
-    return mix(mix(mix(self.pid()) ^ started) ^ pidNamespace());
+    return mix(mix(mix(self.pid()) ^ started) ^ PID_NAMESPACE);
   }
 
   private static long mix(long value) {

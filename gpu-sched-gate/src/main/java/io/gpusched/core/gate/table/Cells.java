@@ -25,6 +25,11 @@ public final class Cells {
 
   /** Takes a free cell, or one whose holder has died, and returns its number. */
   public int take(Seat seat) {
+    for (Occupant straggler : table.stragglers()) {
+      if (straggler.permits() > 0) {
+        return FULL; // It is about to take the cells that it has in the old table.
+      }
+    }
     int cell = takeFree(seat);
     if (cell == FULL && table.spansProcesses()) {
       long now = table.now();
@@ -39,6 +44,16 @@ public final class Cells {
 
   public void free(Seat seat, int cell) {
     words.compareAndSet(Layout.FIRST_CELL + cell, mark(seat), 0);
+  }
+
+  /** Takes those of the cells that a seat had in an older table which are free here. */
+  public void takeOver(Seat seat, Seat old) {
+    for (int word = Layout.FIRST_CELL; word < Layout.FIRST_CELL + limit; word++) {
+      long mark = words.get(word);
+      if (old.table().words().get(word) == mark(old) && !isTaken(mark)) {
+        words.compareAndSet(word, mark, mark(seat));
+      }
+    }
   }
 
   /** Returns the holder of each taken cell. */

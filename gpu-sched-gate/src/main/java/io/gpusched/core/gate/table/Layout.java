@@ -12,10 +12,21 @@ public final class Layout {
   static final int ROSTER_VERSION = 32;
 
   /** The last token that was given to a client. */
-  static final int LAST_TOKEN = 33;
+  public static final int LAST_TOKEN = 33;
+
+  /** Not zero once a client has left for the file that replaces this one. */
+  static final int REPLACED = 34;
 
   /** Three words: the settings that were last stated, for clients that state none. */
   static final int LAST_SETTINGS = 40;
+
+  /** The two parts of a {@link GpuIdentity}. */
+  static final int GPU_INDEX = 48;
+
+  static final int GPU_UUID_HASH = 49;
+
+  /** Until when the GPU counts as taken, should the client that has it to itself be killed. */
+  static final int TAKEN_UNTIL = 50;
 
   static final int FIRST_CELL = 512;
   public static final int CELLS = 1024;
@@ -33,6 +44,14 @@ public final class Layout {
   static final int WAITING_SINCE = 5;
   static final int LEASED_BYTES = 6;
 
+  // Words of a slot that tell of its oldest wait for memory.
+  static final int WANTED_BYTES = 8;
+  static final int WANTED_SINCE = 9;
+  static final int WANTED_HEARTBEAT = 10;
+
+  /** Not zero while a client that waits to join lets others pass. */
+  static final int STANDS_ASIDE = 11;
+
   // Words of a slot that are fixed once its client is a member.
   static final int PROCESS = 16;
   static final int PID = 17;
@@ -42,6 +61,7 @@ public final class Layout {
   static final int MEMORY_LIMIT = 21;
   static final int ARRIVED = 22;
   static final int SETTINGS = 23; // Three words.
+  static final int TICKET = 26;
   static final int NAME = 32;
   public static final int NAME_BYTES = 128;
 

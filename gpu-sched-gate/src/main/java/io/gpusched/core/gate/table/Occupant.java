@@ -39,7 +39,8 @@ public final class Occupant {
             (int) read(Layout.PRIORITY),
             read(Layout.HOLD_OFF),
             Double.longBitsToDouble(read(Layout.COMPUTE_SHARE)),
-            read(Layout.MEMORY_LIMIT));
+            read(Layout.MEMORY_LIMIT),
+            read(Layout.TICKET));
   }
 
   public long token() {
@@ -73,7 +74,9 @@ public final class Occupant {
   /** Returns whether it is still in the table and is not stopped, but has yet to join. */
   public boolean waitsToJoin(long now) {
     int stage = Tenancy.stage(tenancy());
-    return (stage == Tenancy.QUEUED || stage == Tenancy.CANDIDATE) && !isStopped(now);
+    return (stage == Tenancy.QUEUED || stage == Tenancy.CANDIDATE)
+        && !isStopped(now)
+        && read(Layout.STANDS_ASIDE) == 0;
   }
 
   /** Returns whether it is a member or is about to be one. */
@@ -105,13 +108,27 @@ public final class Occupant {
     return isMember() ? bytes : 0;
   }
 
+  /** Returns the memory that it waits for. One that is stopped waits for none. */
+  public long wantedBytes(long now) {
+    long bytes = read(Layout.WANTED_BYTES);
+    return bytes > 0 && isMember() && !isSilent(Layout.WANTED_HEARTBEAT, now) ? bytes : 0;
+  }
+
+  public long wantedSince() {
+    return read(Layout.WANTED_SINCE);
+  }
+
   /** Returns the rank of its first waiter, whether or not the client is stopped. */
   public long rank() {
     return read(Layout.RANK);
   }
 
   public boolean isStopped(long now) {
-    return table.spansProcesses() && now - read(Layout.HEARTBEAT) > STOPPED_NANOS;
+    return isSilent(Layout.HEARTBEAT, now);
+  }
+
+  private boolean isSilent(int heartbeat, long now) {
+    return table.spansProcesses() && now - read(heartbeat) > STOPPED_NANOS;
   }
 
   /**

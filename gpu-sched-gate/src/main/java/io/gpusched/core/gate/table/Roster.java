@@ -25,6 +25,7 @@ public final class Roster {
         }
       }
     }
+    found.addAll(table.stragglers());
     this.occupants = List.copyOf(found);
   }
 

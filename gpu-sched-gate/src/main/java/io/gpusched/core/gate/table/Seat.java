@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gpusched.gate.GateException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Objects;
 
 /**
  * A client's own slot. Permits are counted without a lock. The other writes hold this object's
@@ -38,11 +39,13 @@ public final class Seat {
 
   /** Returns the error for a client that others have taken for dead. */
   public GateException lost() {
+    String cause =
+        Objects.requireNonNullElse(
+            table.damage(),
+            "its lock file was deleted, or was opened by other code in this process");
     return new GateException(
-        "a client has lost its place at the gate of GPU "
-            + table.gpuId()
-            + ", because its lock file was deleted, or was opened by other code in this process;"
-            + " close it and open a new one");
+        "a client has lost its place at the gate of GPU %s, and must be closed, because %s"
+            .formatted(table.gpuId(), cause));
   }
 
   /** Publishes the settings that it would join with, and that it is about to. */
@@ -56,9 +59,23 @@ public final class Seat {
     advance(Tenancy.QUEUED, Tenancy.CANDIDATE);
   }
 
+  /** Says whether others may join before it. */
+  public synchronized void standAside(boolean aside) {
+    if (isHeld()) {
+      update(Layout.STANDS_ASIDE, aside ? 1 : 0);
+    }
+  }
+
   /** Joins, unless a rival has sent it back since {@link #propose}. */
   public boolean join() {
     return advance(Tenancy.CANDIDATE, Tenancy.MEMBER);
+  }
+
+  /** Joins whoever else is there, as a client must that is using the GPU already. */
+  public void joinRegardless(Settings settings) {
+    do {
+      propose(settings);
+    } while (!join());
   }
 
   /** Counts one more permit. Returns false if the seat is no longer held. */
@@ -75,16 +92,20 @@ public final class Seat {
     return false;
   }
 
-  /** Extends the hold-off to {@code activeUntil}, and then counts one permit fewer. */
-  public void removePermit(long activeUntil) {
+  /**
+   * Extends the hold-off to {@code activeUntil}, and then counts one permit fewer. Returns false if
+   * the seat is no longer held.
+   */
+  public boolean removePermit(long activeUntil) {
     for (long word = words.get(slot); Tenancy.token(word) == token; word = words.get(slot)) {
       long known = words.get(slot + Layout.ACTIVE_UNTIL);
       if ((known >= activeUntil
               || words.compareAndSet(slot + Layout.ACTIVE_UNTIL, known, activeUntil))
           && words.compareAndSet(slot, word, word - 1)) {
-        return;
+        return true;
       }
     }
+    return false;
   }
 
   public boolean hasPermits() {
@@ -107,10 +128,24 @@ public final class Seat {
     }
   }
 
-  /** Frees the slot and all that the client had. Call it once. */
-  public synchronized void leave() {
-    table.vacate(index, token);
+  /** Publishes its oldest wait for memory, or that it has none if {@code bytes} is 0. */
+  public synchronized void setWanted(long bytes, long since, long now) {
+    if (isHeld()) {
+      update(Layout.WANTED_HEARTBEAT, now);
+      update(Layout.WANTED_SINCE, since);
+      update(Layout.WANTED_BYTES, bytes);
+    }
+  }
+
+  /** Frees the slot and all that the client had, and returns its permits' count. Call it once. */
+  public synchronized int leave() {
+    int permits = table.vacate(index, token);
     farewell.run();
+    return permits;
+  }
+
+  public Table table() {
+    return table;
   }
 
   int index() {
@@ -132,6 +167,7 @@ public final class Seat {
     update(Layout.HOLD_OFF, profile.holdOffNanos());
     update(Layout.COMPUTE_SHARE, Double.doubleToLongBits(profile.computeShare()));
     update(Layout.MEMORY_LIMIT, profile.memoryLimitBytes());
+    update(Layout.TICKET, profile.ticket());
     ByteBuffer name = ByteBuffer.allocate(Layout.NAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     name.put(0, profile.name().getBytes(UTF_8));
     for (int field = Layout.NAME; name.hasRemaining(); field++) {

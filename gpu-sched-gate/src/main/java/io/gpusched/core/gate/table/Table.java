@@ -1,8 +1,10 @@
 package io.gpusched.core.gate.table;
 
 import io.gpusched.gate.GateException;
+import java.util.List;
 import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The state of one gate: a slot for each client, and a cell for each permit when those are limited.
@@ -12,6 +14,8 @@ import java.util.function.LongSupplier;
  * at which a stopped one keeps others from anything but what it holds or is about to.
  */
 public final class Table {
+  private static final long TAKEN_NANOS = 3_000_000_000L;
+
   private final String gpuId;
   private final Words words;
   private final int slots;
@@ -19,6 +23,11 @@ public final class Table {
   private final LongSupplier clock;
 
   private volatile Roster roster;
+
+  /** The table that this one replaces, for as long as others may yet have to move from it. */
+  private volatile @Nullable Table predecessor;
+
+  private volatile @Nullable String damage;
 
   /** {@code clock} gives positive nanoseconds, the same for all who share {@code words}. */
   public Table(String gpuId, Words words, int slots, Presence presence, LongSupplier clock) {
@@ -72,6 +81,82 @@ public final class Table {
     settings.write(words, Layout.LAST_SETTINGS);
   }
 
+  /**
+   * Marks the GPU as taken for a little longer, or no longer. If the process that has it is killed,
+   * its children may still use it, and this gives whoever looks after them time to join.
+   */
+  public void markTaken(boolean taken) {
+    words.set(Layout.TAKEN_UNTIL, taken ? now() + TAKEN_NANOS : 0);
+  }
+
+  public boolean isMarkedTaken() {
+    long left = words.get(Layout.TAKEN_UNTIL) - now();
+    // A time from before a reboot may lie far ahead.
+    return left > 0 && left <= TAKEN_NANOS;
+  }
+
+  public GpuIdentity identity() {
+    return new GpuIdentity(words.get(Layout.GPU_INDEX), words.get(Layout.GPU_UUID_HASH));
+  }
+
+  /** Records which GPU it is for, if both of the GPU's names are known. */
+  public void identify(GpuIdentity gpu) {
+    if (gpu.index() != 0 && gpu.uuidHash() != 0 && !gpu.equals(identity())) {
+      words.set(Layout.GPU_INDEX, gpu.index());
+      words.set(Layout.GPU_UUID_HASH, gpu.uuidHash());
+    }
+  }
+
+  public boolean hasLiveClients() {
+    long now = now();
+    boolean any = roster().occupants().stream().anyMatch(client -> client.isAlive(now));
+    rest();
+    return any;
+  }
+
+  /** Tells the clients of an older table to move here. They count here meanwhile. */
+  public void succeed(Table old) {
+    old.forgetPredecessor();
+    old.words.set(Layout.REPLACED, 1);
+    old.words.incrementAndGet(Layout.ROSTER_VERSION);
+    predecessor = old;
+    words.incrementAndGet(Layout.ROSTER_VERSION);
+  }
+
+  public void forgetPredecessor() {
+    Table old = predecessor;
+    if (old != null) {
+      predecessor = null;
+      words.incrementAndGet(Layout.ROSTER_VERSION);
+      old.rest();
+    }
+  }
+
+  /** Returns whether some client has found the table's file deleted, and has moved on. */
+  public boolean isReplaced() {
+    return words.get(Layout.REPLACED) != 0;
+  }
+
+  /** Undoes the mark of having been replaced, for a file that is there after all. */
+  public void markInPlace() {
+    words.set(Layout.REPLACED, 0);
+  }
+
+  /** Records why all of its clients are about to lose their seats. */
+  public void markDamaged(String cause) {
+    damage = cause;
+  }
+
+  @Nullable String damage() {
+    return damage;
+  }
+
+  /** Returns the clients that have yet to move here. */
+  List<Occupant> stragglers() {
+    Table old = predecessor;
+    return old == null ? List.of() : old.roster().occupants();
+  }
+
   /** Closes the files that it has open. It can still be used. */
   public void rest() {
     presence.rest();
@@ -113,17 +198,21 @@ public final class Table {
         "the gate of GPU " + gpuId + " is full: it has " + slots + " clients; close some");
   }
 
-  /** Frees a slot, and with it all that its client had, unless it has already changed hands. */
-  void vacate(int index, long token) {
+  /**
+   * Frees a slot, and with it all that its client had, unless it has already changed hands. Returns
+   * how many permits that were.
+   */
+  int vacate(int index, long token) {
     int slot = Layout.slot(index);
     for (long word = words.get(slot);
         word != 0 && Tenancy.token(word) == token;
         word = words.get(slot)) {
       if (words.compareAndSet(slot, word, 0)) {
         words.incrementAndGet(Layout.ROSTER_VERSION);
-        return;
+        return Tenancy.permits(word);
       }
     }
+    return 0;
   }
 
   int slots() {

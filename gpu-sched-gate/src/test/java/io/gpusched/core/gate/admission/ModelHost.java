@@ -47,7 +47,8 @@ final class ModelHost {
 
     GpuGate open(Settings settings) {
       Dispatcher dispatcher = new Dispatcher(() -> now, task -> time -> {}, Runnable::run);
-      return new Gate(new Table("0", this, SLOTS, this, () -> now), settings, dispatcher);
+      Table table = new Table("0", this, SLOTS, this, () -> now);
+      return new Gate(() -> table, settings, dispatcher);
     }
 
     /** Runs {@code interruption} once the process has taken {@code steps} more steps. */

@@ -71,7 +71,7 @@ public final class Race {
 
   GpuGate gate(int permitLimit) {
     Table table = Table.onHeap("0", 3, () -> NOW);
-    return inView(new Gate(table, new Settings(permitLimit, 100, null), dispatcher));
+    return inView(new Gate(() -> table, new Settings(permitLimit, 100, null), dispatcher));
   }
 
   <T> T inView(T object) {

@@ -1,12 +1,10 @@
 package io.gpusched.core.gate.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpusched.gate.GateException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -14,17 +12,28 @@ class GateDirectoryTest {
   @TempDir Path parent;
 
   @Test
-  void theDefaultDirectoryIsPrivateAndIsRefusedOnceItIsNot() throws Exception {
-    Path directory = GateDirectory.privateTo(parent);
-    assertThat(Files.getPosixFilePermissions(directory))
-        .isEqualTo(PosixFilePermissions.fromString("rwx------"));
-    assertThat(GateDirectory.privateTo(parent)).isEqualTo(directory);
-    assertThat(parent.toFile().list()).hasSize(1);
+  void aDirectoryForAllUsersHasItsModeWhateverTheUmask() throws Exception {
+    Path directory = parent.resolve("gates");
 
-    Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+    GateDirectory.create(directory, 01777);
+    GateDirectory.create(directory, 0700);
 
-    assertThatExceptionOfType(GateException.class)
-        .isThrownBy(() -> GateDirectory.privateTo(parent))
-        .withMessageContaining("mode 700");
+    assertThat((Integer) Files.getAttribute(directory, "unix:mode") & 07777).isEqualTo(01777);
+    assertThat(parent.toFile().list()).containsExactly("gates");
+  }
+
+  @Test
+  void nothingIsWrittenThroughADirectoryThatWasSwappedForALink() throws Exception {
+    Path elsewhere = Files.createDirectory(parent.resolve("elsewhere"));
+    Files.createFile(elsewhere.resolve("kept"));
+    Path path = parent.resolve("gates");
+    GateDirectory directory = GateDirectory.open(path);
+    Files.delete(path);
+    Files.createSymbolicLink(path, elsewhere);
+
+    assertThatThrownBy(() -> directory.createFile("new")).hasMessageContaining("is a link");
+    directory.discard("kept");
+
+    assertThat(elsewhere.toFile().list()).containsExactly("kept");
   }
 }

@@ -1,0 +1,188 @@
+package io.gpusched.cli.gate;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import io.gpusched.core.gate.process.ProcessTree;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command with all its descendants, from before its start to the end of the last. Thread-safe.
+ */
+final class Job {
+  /** How long a paused command runs to act on a signal that asks it to end. */
+  private static final long GRACE_MILLIS = 2000;
+
+  /** How often processes that are not this one's children are looked at, to see if they live. */
+  private static final long LOOK_MILLIS = 100;
+
+  /** Shells report an end by a signal as this plus the signal's number. */
+  private static final int SIGNALLED = 128;
+
+  private final Successor successor;
+  private final Runnable wake;
+  private final Guardian guardian;
+  private final ProcessTree tree;
+  private @Nullable Launch launch;
+  private @Nullable Process leader;
+  private boolean started;
+  private boolean paused;
+  private OptionalInt exitCode = OptionalInt.empty();
+
+  /** Runs {@code wake} when the job has ended, or must be paused again if it was. */
+  Job(Successor successor, Runnable wake) throws IOException {
+    this.successor = successor;
+    this.wake = wake;
+    guardian = new Guardian(successor, wake);
+    tree = new ProcessTree(successor.mark());
+  }
+
+  /** Makes it a command that starts when it may first proceed. */
+  synchronized void prepare(Launch command) {
+    launch = command;
+  }
+
+  /** Makes it the processes that another has left, paused or not. */
+  synchronized void adopt() throws IOException {
+    tree.discover();
+    started = true;
+    paused = true;
+    guardian.arm(OptionalLong.empty());
+    inBackground(() -> awaitEnd(() -> false, 0));
+  }
+
+  /**
+   * Returns the exit code, once there is one and nothing is left for this process to look after.
+   */
+  synchronized OptionalInt exitCode() {
+    return exitCode;
+  }
+
+  synchronized boolean hasStarted() {
+    return started;
+  }
+
+  /** Starts or resumes it. */
+  synchronized void proceed() throws IOException {
+    if (!started && exitCode.isEmpty()) {
+      Process first = requireNonNull(launch).start(successor.mark());
+      leader = first;
+      started = true;
+      tree.add(first.pid());
+      guardian.arm(OptionalLong.of(first.pid()));
+      inBackground(() -> awaitLeader(first));
+    } else if (paused) {
+      paused = false;
+      resume();
+    }
+  }
+
+  synchronized void pause() throws IOException {
+    if (started && exitCode.isEmpty()) {
+      paused = true;
+      guardian.stop(withGroup(tree.known()));
+      // What has not yet been stopped may start more.
+      for (List<Long> more = tree.discover(); !more.isEmpty(); more = tree.discover()) {
+        guardian.stop(more);
+      }
+    }
+  }
+
+  /** Passes a signal on. A paused command gets it when it resumes. */
+  synchronized void forward(String signal) throws IOException {
+    if (leader != null && leader.isAlive()) {
+      guardian.send(signal, List.of(-leader.pid()));
+    } else if (started) {
+      tree.discover();
+      guardian.send(signal, tree.known());
+    }
+  }
+
+  /** Sends this process a stop. It may return before the stop has taken hold. */
+  void suspendThisProcess() throws IOException {
+    guardian.send("STOP", List.of(ProcessHandle.current().pid()));
+  }
+
+  /**
+   * Passes on a signal that asks the command to end. One that has not started never will. One that
+   * is paused could not even die of it, so it runs for a moment.
+   */
+  void askToEnd(String signal, int number) throws IOException, InterruptedException {
+    synchronized (this) {
+      if (!started) {
+        finish(SIGNALLED + number);
+        return;
+      }
+      forward(signal);
+      if (!paused) {
+        return;
+      }
+      resume();
+    }
+    Thread.sleep(GRACE_MILLIS);
+    synchronized (this) {
+      if (paused) {
+        pause();
+      }
+    }
+  }
+
+  /** Children go first, since a shell would take a stopped child for a suspended job. */
+  private void resume() throws IOException {
+    guardian.resume(Lists.reverse(withGroup(tree.known())));
+  }
+
+  private List<Long> withGroup(List<Long> pids) {
+    return leader == null || !leader.isAlive()
+        ? pids
+        : Stream.concat(Stream.of(-leader.pid()), pids.stream()).toList();
+  }
+
+  private void awaitLeader(Process first) throws IOException, InterruptedException {
+    int code = first.waitFor();
+    InputStream ready = isAlive() ? startSuccessor() : InputStream.nullInputStream();
+    awaitEnd(() -> ready.available() > 0, code);
+  }
+
+  private InputStream startSuccessor() {
+    try {
+      return successor.start().getInputStream();
+    } catch (IOException e) {
+      // This process then stays until the last child has ended.
+      return InputStream.nullInputStream();
+    }
+  }
+
+  private void awaitEnd(Condition hasSuccessor, int code) throws IOException, InterruptedException {
+    while (isAlive() && !hasSuccessor.holds()) {
+      Thread.sleep(LOOK_MILLIS);
+    }
+    finish(code);
+  }
+
+  private synchronized boolean isAlive() {
+    return tree.isAlive();
+  }
+
+  private synchronized void finish(int code) {
+    exitCode = OptionalInt.of(code);
+    guardian.dismiss();
+    wake.run();
+  }
+
+  static void inBackground(Supervisor.Action action) {
+    Thread thread = new Thread(() -> Supervisor.report(action, System.err), "gpu-sched-job");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private interface Condition {
+    boolean holds() throws IOException;
+  }
+}

@@ -1,0 +1,124 @@
+package io.gpusched.core.gate.file;
+
+import io.gpusched.core.gate.table.GpuIdentity;
+import io.gpusched.core.gate.table.Table;
+import io.gpusched.core.gate.table.TableSource;
+import io.gpusched.gate.GateException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the file of a GPU's gate. One process may know the GPU by its index and another by its
+ * UUID, so the gate is the file of either name that is in use. Whoever knows both names writes them
+ * into the file, which lets those who know one find it.
+ */
+public final class GateFiles implements TableSource {
+  /** How long the clients of a deleted file get to make it again, before a newcomer does. */
+  private static final long REJOIN_NANOS = 1_000_000_000;
+
+  private static final long LOOK_NANOS = 10_000_000;
+
+  /** Under this variable an index counts only the visible GPUs, so it says nothing to others. */
+  private static final boolean COUNTS_ITS_OWN_WAY = System.getenv("CUDA_VISIBLE_DEVICES") != null;
+
+  private final Path path;
+  private final GpuName name;
+  private final GpuIdentity identity;
+
+  /**
+   * The files that it has mapped, by their GPU's name. A mapping cannot be closed, so they stay.
+   */
+  private final Map<String, TableFile> files = new HashMap<>();
+
+  private GpuName inUse;
+
+  /** Takes a GPU's name, and its index if that is known too. */
+  public GateFiles(Path directory, GpuName name, OptionalInt index) {
+    this.path = directory;
+    this.name = name;
+    GpuIdentity named = name.identity();
+    long known = named.uuidHash() != 0 && index.isPresent() ? index.getAsInt() + 1L : named.index();
+    identity = new GpuIdentity(COUNTS_ITS_OWN_WAY ? 0 : known, named.uuidHash());
+    inUse = name;
+  }
+
+  @Override
+  public Table current() {
+    Table table = file(inUse).table;
+    table.identify(identity);
+    return table;
+  }
+
+  @Override
+  public Table find() {
+    GateDirectory directory = GateDirectory.open(path);
+    RunRecord.resumeAbandoned(directory);
+    inUse =
+        liveUnderAnotherName(name).stream()
+            .filter(other -> identity.isSurely(identityOf(other)))
+            .map(other -> other.gpu)
+            .findFirst()
+            .orElse(name);
+    awaitClientsOfDeletedFile(directory);
+    return current();
+  }
+
+  @Override
+  public @Nullable String conflict() {
+    GpuIdentity own = identity.orElse(file(inUse).table.identity());
+    return liveUnderAnotherName(inUse).stream()
+        .filter(other -> own.mayBe(identityOf(other)))
+        .findFirst()
+        .map(
+            other ->
+                ("GPU %s may be the same device as GPU %s, whose gate in %s is in use, and the two"
+                        + " gates would not see each other; name every GPU in the same way, by index"
+                        + " or by UUID, or open its gate with the Gpu that the driver reports")
+                    .formatted(inUse, other.gpu, path))
+        .orElse(null);
+  }
+
+  private TableFile file(GpuName gpu) {
+    TableFile file = files.get(gpu.fileStem());
+    if (file == null || !file.inspect()) {
+      file = TableFile.open(GateDirectory.open(path), gpu);
+      files.put(gpu.fileStem(), file);
+    }
+    return file;
+  }
+
+  private List<TableFile> liveUnderAnotherName(GpuName gpu) {
+    List<TableFile> live = new ArrayList<>();
+    for (GpuName other : GateDirectory.open(path).gpus()) {
+      try {
+        TableFile file = other.isOfTheOtherKindThan(gpu) ? file(other) : null;
+        if (file != null && file.table.hasLiveClients()) {
+          live.add(file);
+        }
+      } catch (GateException damaged) {
+        // Nobody can use that gate, so it is no rival of this one.
+      }
+    }
+    return live;
+  }
+
+  private static GpuIdentity identityOf(TableFile file) {
+    return file.gpu.identity().orElse(file.table.identity());
+  }
+
+  private void awaitClientsOfDeletedFile(GateDirectory directory) {
+    LockFiles locks = new LockFiles(directory, inUse, () -> true);
+    long deadline = System.nanoTime() + REJOIN_NANOS;
+    while (!directory.has(GateDirectory.tableName(inUse))
+        && !locks.liveTokens().isEmpty()
+        && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(LOOK_NANOS);
+    }
+  }
+}
