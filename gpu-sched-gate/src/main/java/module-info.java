@@ -4,6 +4,8 @@ module io.gpusched.gate {
   requires transitive io.gpusched.api;
 
   exports io.gpusched.core.gate;
+  exports io.gpusched.core.gate.admission to
+      io.gpusched.cli;
   exports io.gpusched.core.gate.file to
       io.gpusched.cli;
   exports io.gpusched.core.gate.process to

@@ -1,6 +1,7 @@
 package io.gpusched.cli.gate;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.gpusched.core.gate.file.RunRecord;
@@ -14,8 +15,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A shell in a session of its own that sends every signal to the command. It outlives this process
- * however that ends, and then starts a {@link Successor}, or resumes the command if that fails. As
- * it sends the stops too, none can arrive after that.
+ * however that ends, and then starts a {@link Successor}, or resumes the command if that fails. One
+ * that is killed has a guardian of its own. As it sends the stops too, none can arrive after that.
  */
 final class Guardian {
   private static final String SCRIPT =
@@ -37,7 +38,9 @@ final class Guardian {
       [ -n "$armed" ] || exit
       [ -z "$group" ] || kill -s STOP -- "$group"
       trap - HUP INT QUIT TERM PIPE
-      "$@" </dev/null >/dev/null || kill -s CONT -- $group $stopped
+      "$@" </dev/null >/dev/null
+      status=$?
+      [ $status = 0 ] || [ $status -gt 128 ] || kill -s CONT -- $group $stopped
       """;
 
   private final Successor successor;
@@ -55,17 +58,17 @@ final class Guardian {
   /** Makes it look after a command, and returns once any leader has formed its process group. */
   synchronized void arm(OptionalLong leader) throws IOException {
     arming = "arm " + (leader.isPresent() ? leader.getAsLong() : "");
-    tell(arming);
+    renew();
+  }
+
+  /** Makes sure that the shell lives and is on record, in case either has been done away with. */
+  synchronized void renew() throws IOException {
+    tell(requireNonNull(arming));
     writeRecord();
   }
 
   /** Stops processes, or groups if their numbers are negative. */
   synchronized void stop(List<Long> targets) throws IOException {
-    if (arming != null) {
-      // That starts a new shell if this one has been killed, and the record names the shell.
-      tell(arming);
-      writeRecord();
-    }
     tell("stop " + words(targets));
   }
 

@@ -86,6 +86,7 @@ final class Job {
   synchronized void pause() throws IOException {
     if (started && exitCode.isEmpty()) {
       paused = true;
+      guardian.renew();
       guardian.stop(withGroup(tree.known()));
       // What has not yet been stopped may start more.
       for (List<Long> more = tree.discover(); !more.isEmpty(); more = tree.discover()) {
@@ -162,6 +163,10 @@ final class Job {
   private void awaitEnd(Condition hasSuccessor, int code) throws IOException, InterruptedException {
     while (isAlive() && !hasSuccessor.holds()) {
       Thread.sleep(LOOK_MILLIS);
+    }
+    if (isAlive()) {
+      System.err.println(
+          "gpu-sched: the command has left processes behind, which stay under the gate");
     }
     finish(code);
   }

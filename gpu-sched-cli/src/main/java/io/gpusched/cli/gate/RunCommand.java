@@ -2,6 +2,7 @@ package io.gpusched.cli.gate;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Maps;
 import io.gpusched.core.gate.GpuGates;
 import io.gpusched.core.gate.process.Mark;
 import io.gpusched.device.DeviceSource;
@@ -106,7 +107,9 @@ public final class RunCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
     Path path = directory.path();
-    ClientTerms terms = new ClientTerms(name != null ? name : programName(), priority, share);
+    ClientTerms terms =
+        new ClientTerms(name != null ? name : programName(), priority, share, count != null);
+    Mark mark = Mark.random();
     // By the ids of the GPUs, in the order given.
     Map<String, GpuGate> gates = new LinkedHashMap<>();
     try {
@@ -117,7 +120,10 @@ public final class RunCommand implements Callable<Integer> {
         if (count != null) {
           taken = waitForGpus(count, terms, gates, choice.source());
           Set<String> ids = taken.stream().map(GateClient::gpuId).collect(toSet());
-          gates.values().removeIf(gate -> !ids.contains(gate.gpuId()));
+          Map<String, GpuGate> others =
+              Maps.filterValues(gates, gate -> !ids.contains(gate.gpuId()));
+          others.values().forEach(GpuGate::close);
+          others.clear();
         }
         if (count != null || choice.source() != null) {
           environment = Map.of("CUDA_VISIBLE_DEVICES", String.join(",", gates.keySet()));
@@ -127,9 +133,9 @@ public final class RunCommand implements Callable<Integer> {
       // each own one and wait for the other.
       List<GpuGate> inOrder =
           gates.values().stream().sorted(Comparator.comparing(GpuGate::gpuId)).toList();
-      Supervisor supervisor = new Supervisor(terms.at(inOrder), taken, System.err, () -> {});
+      Supervisor supervisor = new Supervisor(terms, inOrder, taken, System.err, () -> {});
       List<String> ids = inOrder.stream().map(GpuGate::gpuId).toList();
-      Job job = new Job(new Successor(path, Mark.random(), terms, ids), supervisor::wake);
+      Job job = new Job(new Successor(path, mark, terms, ids), supervisor::wake);
       job.prepare(new Launch(command, environment));
       return supervisor.run(job);
     } catch (IllegalArgumentException e) {

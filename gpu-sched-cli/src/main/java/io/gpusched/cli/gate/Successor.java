@@ -17,7 +17,7 @@ import java.util.List;
  * @param gpuIds the ids of the gates
  */
 record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuIds) {
-  private static final int FIRST_GPU = 5;
+  private static final int FIRST_GPU = 6;
 
   /** Runs one, given the arguments of its {@link #command}. */
   public static void main(String[] args) throws IOException {
@@ -25,12 +25,16 @@ record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuI
         new Successor(
             Path.of(args[0]),
             new Mark(Long.parseLong(args[1])),
-            new ClientTerms(args[2], Integer.parseInt(args[3]), Double.parseDouble(args[4])),
+            new ClientTerms(
+                args[2],
+                Integer.parseInt(args[3]),
+                Double.parseDouble(args[4]),
+                Boolean.parseBoolean(args[5])),
             List.of(args).subList(FIRST_GPU, args.length));
     List<GpuGate> gates =
         self.gpuIds.stream().map(id -> GpuGates.shared(self.directory, id)).toList();
     Supervisor supervisor =
-        new Supervisor(self.terms.at(gates), List.of(), System.err, System.out::println);
+        new Supervisor(self.terms, gates, List.of(), System.err, System.out::println);
     Job job = new Job(self, supervisor::wake);
     job.adopt();
     Job.inBackground(
@@ -58,7 +62,8 @@ record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuI
                 Long.toString(mark.value()),
                 terms.name(),
                 Integer.toString(terms.priority()),
-                Double.toString(terms.share())));
+                Double.toString(terms.share()),
+                Boolean.toString(terms.sole())));
     words.addAll(gpuIds);
     return words;
   }

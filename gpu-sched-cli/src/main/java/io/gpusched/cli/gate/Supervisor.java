@@ -2,8 +2,10 @@ package io.gpusched.cli.gate;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.core.gate.admission.Takeover;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
+import io.gpusched.gate.GpuGate;
 import io.gpusched.gate.GpuOwnedException;
 import io.gpusched.gate.Permit;
 import io.gpusched.gate.PermitSource;
@@ -30,6 +32,7 @@ final class Supervisor {
 
   private final Thread thread = Thread.currentThread();
   private final List<GateClient.Builder> described;
+  private final boolean sole;
   private final PrintStream err;
   private final List<GateClient> clients = new ArrayList<>();
   private final AtomicBoolean suspendAsked = new AtomicBoolean();
@@ -38,16 +41,18 @@ final class Supervisor {
   private boolean isUngated;
 
   /**
-   * Creates one for some clients, which are all open already or none.
+   * Creates one for some gates, at all of which it has clients already, or at none.
    *
    * @param onArrival runs once, when the job first has a permit or is about to wait
    */
   Supervisor(
-      List<GateClient.Builder> described,
+      ClientTerms terms,
+      List<GpuGate> gates,
       List<GateClient> opened,
       PrintStream err,
       Runnable onArrival) {
-    this.described = described;
+    described = terms.at(gates);
+    sole = terms.sole();
     clients.addAll(opened);
     this.err = err;
     this.onArrival = onArrival;
@@ -119,11 +124,9 @@ final class Supervisor {
     while (clients.size() < described.size()) {
       GateClient.Builder next = described.get(clients.size());
       try {
-        clients.add(next.open());
+        clients.add(job.hasStarted() ? Takeover.open(next, sole) : next.open());
       } catch (GpuOwnedException owned) {
         err.println("gpu-sched: waiting: " + owned.getMessage());
-        job.pause();
-        announceArrival();
         clients.add(next.open(ChronoUnit.FOREVER.getDuration()));
       }
     }
@@ -132,18 +135,14 @@ final class Supervisor {
   private Permit acquire(Job job) throws IOException, InterruptedException {
     PermitSource all = GpuGates.together(clients);
     Optional<Permit> permit = all.tryAcquire();
-    announceArrival();
+    onArrival.run();
+    onArrival = () -> {};
     if (permit.isPresent()) {
       return permit.get();
     }
     // It may be running: a successor finds it so, and whoever opens a gate may have resumed it.
     job.pause();
     return all.acquire();
-  }
-
-  private void announceArrival() {
-    onArrival.run();
-    onArrival = () -> {};
   }
 
   private void passSignalsTo(Job job) {

@@ -2,13 +2,16 @@ package io.gpusched.cli.gate;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.core.gate.admission.Takeover;
 import io.gpusched.device.DeviceException;
 import io.gpusched.gate.ClientStatus;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
+import io.gpusched.gate.GpuOwnedException;
 import io.gpusched.gate.Permit;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -169,6 +172,25 @@ class RunCommandTest {
     assertPausesAndResumes();
     Files.writeString(directory.resolve("stop"), "");
     assertThat(lower.tryAcquire(Duration.ofSeconds(60))).isPresent();
+  }
+
+  @Test
+  void childrenThatAreLeftBehindKeepAnExclusiveGpuAndOneThatTheyHadToThemselves() throws Exception {
+    Files.writeString(directory.resolve("ticker"), TICKER);
+    online.close();
+    GpuGates.builder()
+        .computeMode(ComputeMode.EXCLUSIVE_PROCESS)
+        .shared(directory.resolve("gates"), "0")
+        .close();
+    List<String> command = new ArrayList<>(wrapper());
+    command.addAll(command.size() - 1, List.of("--gpus", "1"));
+    command.addAll(List.of("sh", "-c", "sh ticker >/dev/null 2>&1 &"));
+
+    assertThat(start(builder(command)).waitFor()).isZero();
+
+    assertThatThrownBy(() -> gate.client("next").open()).isInstanceOf(GpuOwnedException.class);
+    assertThat(Takeover.open(gate.client("equal"), false).tryAcquire()).isEmpty();
+    awaitTicks();
   }
 
   @Test

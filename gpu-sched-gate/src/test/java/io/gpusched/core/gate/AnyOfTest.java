@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -73,6 +74,18 @@ class AnyOfTest {
     any(0).open().forEach(GateClient::close);
     server.close();
 
+    assertThat(all.get()).hasSize(3);
+  }
+
+  @Test
+  void aGpuThatIsUnusableForAMomentDoesNotLetOthersPass() throws Exception {
+    AtomicBoolean settled = new AtomicBoolean();
+    FutureTask<List<GateClient>> all =
+        waiting(any(0).count(3).chooser(free -> settled.get() ? free : List.of()), 1);
+
+    assertThat(any(0).open(Duration.ofMillis(200))).isEmpty();
+
+    settled.set(true);
     assertThat(all.get()).hasSize(3);
   }
 

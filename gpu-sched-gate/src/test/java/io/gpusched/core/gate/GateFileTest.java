@@ -16,10 +16,13 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import java.util.zip.GZIPInputStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -224,5 +227,20 @@ class GateFileTest extends SharedGateScene {
 
   private static void assertRefused(ThrowingCallable call, String cause) {
     assertThatExceptionOfType(GateException.class).isThrownBy(call).withMessageContaining(cause);
+  }
+
+  @Test
+  void manyWhoCreateTheFileAtOnceAllGetIt() {
+    for (int round = 0; round < 50; round++) {
+      String id = "round" + round;
+      List<CompletableFuture<Void>> openers = new ArrayList<>();
+      for (int i = 0; i < 6; i++) {
+        openers.add(
+            CompletableFuture.runAsync(
+                () -> GpuGates.shared(directory, id).close(), task -> new Thread(task).start()));
+      }
+      assertThat(openers)
+          .allSatisfy(opener -> assertThat(opener).succeedsWithin(Duration.ofSeconds(30)));
+    }
   }
 }

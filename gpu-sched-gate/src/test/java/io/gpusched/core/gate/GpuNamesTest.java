@@ -60,4 +60,16 @@ class GpuNamesTest extends SharedGateScene {
       assertThat(other.client("low").open().tryAcquire()).isPresent();
     }
   }
+
+  @Test
+  void anIndexThatIsCountedInAnotherWayIsNotTrusted() throws Exception {
+    List<String> filtered = List.of("env", "CUDA_VISIBLE_DEVICES=3");
+    try (ChildJvm server = new ChildJvm(filtered, Puppet.class, directory.toString());
+        GpuGate other = GpuGates.shared(directory, Gpu.builder(UUID, 3).build())) {
+      server.obey("open server 1");
+
+      assertThatThrownBy(() -> other.client("job").open())
+          .hasMessageContaining("may be the same device");
+    }
+  }
 }

@@ -8,6 +8,7 @@ import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
 import io.gpusched.core.gate.table.Table;
 import io.gpusched.gate.GateClient;
+import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuWait;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,11 +29,18 @@ import java.util.function.UnaryOperator;
  */
 public final class AnyOf implements GpuWait {
   private static final long LOOK_NANOS = 100_000_000;
+
+  /**
+   * The driver may list a process that has ended for a moment longer, which is no reason to yield.
+   */
+  private static final long HOPELESS_NANOS = 2_000_000_000;
+
   private static final AtomicLong LAST_TICKET = new AtomicLong();
   private static final Comparator<Profile> IN_LINE =
       Comparator.comparingInt(Profile::priority).reversed().thenComparingLong(Profile::ticket);
 
   private final List<ClientBuilder> candidates = new ArrayList<>();
+  private long lastHope;
   private int count = 1;
   private UnaryOperator<List<String>> chooser = UnaryOperator.identity();
   private IntConsumer listener = place -> {};
@@ -79,8 +87,18 @@ public final class AnyOf implements GpuWait {
 
   @Override
   public List<GateClient> open(Duration timeout) throws InterruptedException {
+    try {
+      return await(timeout);
+    } catch (InternalError fault) {
+      // This is how the JVM reports a mapped file that was cut short.
+      throw new GateException("the file of a gate was cut short during the wait for a GPU", fault);
+    }
+  }
+
+  private List<GateClient> await(Duration timeout) throws InterruptedException {
     Table clock = candidates.get(0).gate().table();
     long ticket = LAST_TICKET.accumulateAndGet(clock.now(), (last, now) -> Math.max(last + 1, now));
+    lastHope = ticket;
     long deadline = ticket + Pace.nanos(timeout);
     Profile own = candidates.get(0).terms(ticket).profile();
     Map<String, Arrival> arrivals = new LinkedHashMap<>();
@@ -148,7 +166,9 @@ public final class AnyOf implements GpuWait {
     }
     List<String> usable = choose(free);
     // A server may keep its GPU for ever, and a wait for that must not keep the others idle.
-    boolean hopeless = usable.size() + soonFree < count;
+    long time = candidates.get(0).gate().table().now();
+    lastHope = usable.size() + soonFree >= count ? time : lastHope;
+    boolean hopeless = time - lastHope > HOPELESS_NANOS;
     arrivals.values().forEach(arrival -> arrival.seat().standAside(hopeless));
     return free.removeAll(wantedByOthers) ? choose(free) : usable;
   }

@@ -121,6 +121,12 @@ final class Arrival implements AutoCloseable {
     return sendRivalsBack(table.now()) && seat.join() ? finish() : null;
   }
 
+  @Nullable Client joinRegardless() {
+    settings = agreeWithMembers(table, gate.stated());
+    seat.joinRegardless(settings);
+    return finish();
+  }
+
   /** Returns null if the table has been replaced meanwhile. */
   private @Nullable Client finish() {
     if (table.isReplaced()) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +25,12 @@ public final class GateFiles implements TableSource {
 
   private static final long LOOK_NANOS = 10_000_000;
 
-  /** Under this variable an index counts only the visible GPUs, so it says nothing to others. */
-  private static final boolean COUNTS_ITS_OWN_WAY = System.getenv("CUDA_VISIBLE_DEVICES") != null;
+  /**
+   * Tells apart the ways of counting GPUs, and is never 0. A container counts only its own, and so
+   * does a process that has CUDA_VISIBLE_DEVICES set.
+   */
+  private static final long NUMBERING =
+      Objects.hash(ThisProcess.PID_NAMESPACE, System.getenv("CUDA_VISIBLE_DEVICES")) * 2L + 1;
 
   private final Path path;
   private final GpuName name;
@@ -44,15 +49,18 @@ public final class GateFiles implements TableSource {
     this.name = name;
     GpuIdentity named = name.identity();
     long known = named.uuidHash() != 0 && index.isPresent() ? index.getAsInt() + 1L : named.index();
-    identity = new GpuIdentity(COUNTS_ITS_OWN_WAY ? 0 : known, named.uuidHash());
+    identity = new GpuIdentity(known, named.uuidHash());
     inUse = name;
   }
 
   @Override
   public Table current() {
-    Table table = file(inUse).table;
-    table.identify(identity);
-    return table;
+    TableFile known = files.get(inUse.fileStem());
+    TableFile file = file(inUse);
+    if (known != null && !known.equals(file)) {
+      file.table.identify(identity, NUMBERING);
+    }
+    return file.table;
   }
 
   @Override
@@ -71,7 +79,8 @@ public final class GateFiles implements TableSource {
 
   @Override
   public @Nullable String conflict() {
-    GpuIdentity own = identity.orElse(file(inUse).table.identity());
+    file(inUse).table.identify(identity, NUMBERING);
+    GpuIdentity own = identity.orElse(identityOf(file(inUse)));
     return liveUnderAnotherName(inUse).stream()
         .filter(other -> own.mayBe(identityOf(other)))
         .findFirst()
@@ -109,11 +118,14 @@ public final class GateFiles implements TableSource {
   }
 
   private static GpuIdentity identityOf(TableFile file) {
-    return file.gpu.identity().orElse(file.table.identity());
+    GpuIdentity all = file.gpu.identity().orElse(file.table.identity());
+    // The last release recorded no numbering, and its index is taken at its word.
+    boolean countsAlike = file.table.numbering() == NUMBERING || file.table.numbering() == 0;
+    return countsAlike ? all : new GpuIdentity(0, all.uuidHash());
   }
 
   private void awaitClientsOfDeletedFile(GateDirectory directory) {
-    LockFiles locks = new LockFiles(directory, inUse, () -> true);
+    LockFiles locks = new LockFiles(directory, inUse, () -> false);
     long deadline = System.nanoTime() + REJOIN_NANOS;
     while (!directory.has(GateDirectory.tableName(inUse))
         && !locks.liveTokens().isEmpty()

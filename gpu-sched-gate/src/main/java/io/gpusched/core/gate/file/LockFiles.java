@@ -109,7 +109,8 @@ final class LockFiles implements Presence {
         if (process == process() || probe(process, token, false)) {
           alive.add(token);
         }
-      } else if (name.endsWith(TableFile.DRAFT_SUFFIX)) {
+      } else if (name.endsWith(TableFile.DRAFT_SUFFIX) && tableIsInPlace.getAsBoolean()) {
+        // Without a table, the draft may be about to become one.
         directory.discard(name);
       }
     }

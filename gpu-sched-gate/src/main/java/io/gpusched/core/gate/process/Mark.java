@@ -1,5 +1,6 @@
 package io.gpusched.core.gate.process;
 
+import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -16,13 +17,21 @@ public record Mark(long value) {
 
   private static final Pattern LIMIT = Pattern.compile("Max file locks +(\\d{1,18}) ");
 
+  private static final Pattern FINITE = Pattern.compile("Max file locks +\\d+ +\\d");
+
   public Mark {
     if (value < LEAST) {
       throw new IllegalArgumentException(value + " is not the mark of a command");
     }
   }
 
-  public static Mark random() {
+  /** Returns a new one, or throws if this process could not give it to a child. */
+  public static Mark random() throws IOException {
+    if (FINITE.matcher(ProcessEntry.read(ProcessHandle.current().pid(), "limits")).find()) {
+      throw new IOException(
+          "a command's processes are told by their limit on file locks, so the hard limit, as"
+              + " `ulimit -Hx` shows it, must be unlimited");
+    }
     return new Mark(LEAST + new SecureRandom().nextLong(LEAST));
   }
 

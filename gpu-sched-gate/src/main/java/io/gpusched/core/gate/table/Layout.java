@@ -24,9 +24,10 @@ public final class Layout {
   static final int GPU_INDEX = 48;
 
   static final int GPU_UUID_HASH = 49;
+  static final int GPU_NUMBERING = 50;
 
   /** Until when the GPU counts as taken, should the client that has it to itself be killed. */
-  static final int TAKEN_UNTIL = 50;
+  static final int TAKEN_UNTIL = 51;
 
   static final int FIRST_CELL = 512;
   public static final int CELLS = 1024;

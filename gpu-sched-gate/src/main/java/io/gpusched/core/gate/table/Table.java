@@ -99,11 +99,18 @@ public final class Table {
     return new GpuIdentity(words.get(Layout.GPU_INDEX), words.get(Layout.GPU_UUID_HASH));
   }
 
-  /** Records which GPU it is for, if both of the GPU's names are known. */
-  public void identify(GpuIdentity gpu) {
-    if (gpu.index() != 0 && gpu.uuidHash() != 0 && !gpu.equals(identity())) {
-      words.set(Layout.GPU_INDEX, gpu.index());
-      words.set(Layout.GPU_UUID_HASH, gpu.uuidHash());
+  /** Returns the way of counting GPUs that its index belongs to, or 0 if none was recorded. */
+  public long numbering() {
+    return words.get(Layout.GPU_NUMBERING);
+  }
+
+  /** Records the index that a client knows its GPU by, if it knows one, and any UUID with it. */
+  public void identify(GpuIdentity gpu, long numbering) {
+    if (gpu.index() != 0) {
+      GpuIdentity all = numbering == numbering() ? gpu.orElse(identity()) : gpu;
+      words.set(Layout.GPU_INDEX, all.index());
+      words.set(Layout.GPU_UUID_HASH, all.uuidHash());
+      words.set(Layout.GPU_NUMBERING, numbering);
     }
   }
 

@@ -12,7 +12,10 @@ public interface TableSource {
     return current();
   }
 
-  /** Says why a client may not stay in the current table, or returns null if it may. */
+  /**
+   * Says why a client that has just taken a seat may not stay in the current table, or returns null
+   * if it may.
+   */
   default @Nullable String conflict() {
     return null;
   }
