@@ -54,14 +54,12 @@ class RunCommandTest {
   void endEverything() throws Exception {
     Files.writeString(directory.resolve("stop"), "");
     online.close();
-    // A command that is killed leaves a successor, which would write to the directory after the
-    // test.
     for (Process process : started) {
       process.destroy();
       process.waitFor();
     }
-    await(
-        () -> gate.status().clients().stream().noneMatch(client -> client.name().equals("batch")));
+    // Orphans and successors would write to the directory while it is being deleted.
+    await(() -> ProcessHandle.allProcesses().noneMatch(this::worksInTheDirectory));
     gate.close();
   }
 
@@ -329,6 +327,14 @@ class RunCommandTest {
 
     assertThat(run.getInputStream()).hasContent("done");
     assertThat(run.waitFor()).isZero();
+  }
+
+  private boolean worksInTheDirectory(ProcessHandle process) {
+    try {
+      return Files.isSameFile(Path.of("/proc/" + process.pid() + "/cwd"), directory);
+    } catch (IOException gone) {
+      return false;
+    }
   }
 
   private List<String> wrapper() {
