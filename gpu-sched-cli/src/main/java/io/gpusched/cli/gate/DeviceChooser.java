@@ -23,6 +23,7 @@ final class DeviceChooser implements UnaryOperator<List<String>> {
   /** Reading the driver takes milliseconds for each GPU. */
   private static final Duration KEPT_FOR = Duration.ofMillis(500);
 
+  private final Scheduler scheduler = Schedulers.builder().build();
   private final Supplier<Node> host;
   private final Map<String, GpuGate> gates;
   private final int count;
@@ -42,7 +43,7 @@ final class DeviceChooser implements UnaryOperator<List<String>> {
         Maps.filterValues(Maps.transformValues(gates, GpuGate::gpuId), gateIds::contains);
     Node node = host.get();
     Set<String> free = gateByDevice.keySet();
-    Scheduler scheduler = Schedulers.builder().build();
+
     // The others stay in the node, so that the policy still knows how the devices are linked.
     scheduler.putNode(
         node.toBuilder()

@@ -130,10 +130,7 @@ final class Guardian {
     List<String> words = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "gpu-sched-guardian"));
     words.addAll(successor.command());
     try {
-      Process started =
-          Launch.inNewSession(successor.mark().ofGuardians(), words)
-              .redirectError(ProcessBuilder.Redirect.DISCARD)
-              .start();
+      Process started = successor.startHelper(words);
       var unused =
           started
               .onExit()

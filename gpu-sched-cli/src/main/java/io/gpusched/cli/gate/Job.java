@@ -54,7 +54,13 @@ final class Job {
     started = true;
     paused = true;
     guardian.arm(OptionalLong.empty());
-    inBackground(() -> awaitEnd(() -> false, 0));
+    inBackground(
+        () -> {
+          while (isAlive()) {
+            Thread.sleep(LOOK_MILLIS);
+          }
+          finish(0);
+        });
   }
 
   /**
@@ -147,28 +153,31 @@ final class Job {
 
   private void awaitLeader(Process first) throws IOException, InterruptedException {
     int code = first.waitFor();
-    InputStream ready = isAlive() ? startSuccessor() : InputStream.nullInputStream();
-    awaitEnd(() -> ready.available() > 0, code);
+    if (isAlive() && handsOver(startSuccessor())) {
+      System.err.println(
+          "gpu-sched: the command has left processes behind, which stay under the gate");
+    }
+    finish(code);
   }
 
   private InputStream startSuccessor() {
     try {
-      return successor.start().getInputStream();
+      return successor.startHelper(successor.command()).getInputStream();
     } catch (IOException e) {
       // This process then stays until the last child has ended.
       return InputStream.nullInputStream();
     }
   }
 
-  private void awaitEnd(Condition hasSuccessor, int code) throws IOException, InterruptedException {
-    while (isAlive() && !hasSuccessor.holds()) {
+  /** Waits until a successor has written to a stream, and returns false if the job ends first. */
+  private boolean handsOver(InputStream ready) throws IOException, InterruptedException {
+    while (isAlive()) {
+      if (ready.available() > 0) {
+        return true;
+      }
       Thread.sleep(LOOK_MILLIS);
     }
-    if (isAlive()) {
-      System.err.println(
-          "gpu-sched: the command has left processes behind, which stay under the gate");
-    }
-    finish(code);
+    return false;
   }
 
   private synchronized boolean isAlive() {
@@ -185,9 +194,5 @@ final class Job {
     Thread thread = new Thread(() -> Supervisor.report(action, System.err), "gpu-sched-job");
     thread.setDaemon(true);
     thread.start();
-  }
-
-  private interface Condition {
-    boolean holds() throws IOException;
   }
 }

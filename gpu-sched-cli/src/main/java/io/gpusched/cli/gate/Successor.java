@@ -68,9 +68,9 @@ record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuI
     return words;
   }
 
-  /** Starts one on streams of its own, so that it keeps no caller's pipe open. */
-  Process start() throws IOException {
-    ProcessBuilder builder = Launch.inNewSession(mark.ofGuardians(), command());
+  /** Starts one, or a guardian, on streams of its own, so that it keeps no caller's pipe open. */
+  Process startHelper(List<String> words) throws IOException {
+    ProcessBuilder builder = Launch.inNewSession(mark.ofGuardians(), words);
     return builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
   }
 }

@@ -140,7 +140,9 @@ public final class HeadsOfLine {
     Waiter first = findHead(head, now);
     if (head.waiter != null && !head.waiter.equals(first)) {
       turns.remove(head.waiter);
-      head.waiter.leads = head.equals(head.waiter.leads) ? null : head.waiter.leads;
+      if (head.equals(head.waiter.leads)) {
+        head.waiter.leads = null;
+      }
     }
     head.waiter = first;
     if (first == null) {

@@ -290,7 +290,7 @@ public final class Planner {
         && reservationCheck.canBeHonored(reservation);
   }
 
-  private Transaction.Trial without(@Nullable ReservationState own) {
+  Transaction.Trial without(@Nullable ReservationState own) {
     Transaction.Trial trial = ledger.transaction().begin();
     if (own != null) {
       ledger.transaction().lift(own);

@@ -70,8 +70,7 @@ public final class Preview {
     if (!own.isByWaiting() || preemptor.demand().quota().isEmpty()) {
       return awaiting;
     }
-    try (Transaction.Trial trial = ledger.transaction().begin()) {
-      ledger.transaction().lift(own);
+    try (Transaction.Trial trial = planner.without(own)) {
       Explanation refusal = explainer.refusal(preemptor, blocker, false);
       return ACCOUNTS.contains(refusal.reason())
           ? Diagnosis.adding(refusal, awaiting.message())

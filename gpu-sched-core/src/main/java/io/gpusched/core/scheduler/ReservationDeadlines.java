@@ -1,5 +1,6 @@
 package io.gpusched.core.scheduler;
 
+import static io.gpusched.core.scheduler.HookGuard.passes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
@@ -16,7 +17,6 @@ import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
-import io.gpusched.scheduler.Scheduler;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,14 +28,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Ends each reservation when its time has come: its owner starts, or it has failed or stalled. */
 final class ReservationDeadlines {
-  private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
 
   private final Planner planner;
   private final Ledger ledger;
@@ -189,17 +185,5 @@ final class ReservationDeadlines {
 
   private Waiter owner(ReservationState reservation) {
     return requireNonNull(pending.get(reservation.workload().id()));
-  }
-
-  /**
-   * Runs a test that may call the host's hooks. The owner's own attempt reports what they throw.
-   */
-  static boolean passes(BooleanSupplier test) {
-    try {
-      return test.getAsBoolean();
-    } catch (RuntimeException e) {
-      LOG.debug("A policy, filter or hook threw while a reservation was tested", e);
-      return false;
-    }
   }
 }

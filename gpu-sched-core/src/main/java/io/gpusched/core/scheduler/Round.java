@@ -1,6 +1,6 @@
 package io.gpusched.core.scheduler;
 
-import static io.gpusched.core.scheduler.ReservationDeadlines.passes;
+import static io.gpusched.core.scheduler.HookGuard.passes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;

@@ -51,7 +51,7 @@ final class Stalls {
                 Sets.filter(owner.stalledOn, work -> !work.isReleased()), reservation.obstacles())
             .immutableCopy();
     Preemptor preemptor = settings.preemptor(owner, now);
-    if (!ReservationDeadlines.passes(
+    if (!HookGuard.passes(
         () -> planner.reserve(preemptor, settings.lends(owner), owner.stalledOn))) {
       ledger.actions().setStalled(reservation, true, now);
       owner.stuck = true;

@@ -1,5 +1,6 @@
 package io.gpusched.core.gate.admission;
 
+import io.gpusched.core.gate.table.Cells;
 import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Access {
   /** What {@link #reserve} returns when the rules say no. */
-  static final int REFUSED = Membership.FULL;
+  static final int REFUSED = Cells.FULL;
 
   private final Gate gate;
   private final Membership membership;

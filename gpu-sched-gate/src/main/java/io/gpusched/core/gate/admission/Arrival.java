@@ -75,17 +75,17 @@ final class Arrival implements AutoCloseable {
     }
     for (int tries = 1; ; tries++) {
       Arrival arrival = new Arrival(gate, terms);
-      String conflict = "";
+      String conflict;
       try {
         conflict = gate.conflict();
-        if (conflict == null) {
-          return arrival;
-        }
-      } finally {
-        if (conflict != null) {
-          arrival.close();
-        }
+      } catch (RuntimeException | Error e) {
+        arrival.close();
+        throw e;
       }
+      if (conflict == null) {
+        return arrival;
+      }
+      arrival.close();
       if (tries == TRIES_AFTER_CONFLICT) {
         throw new GateException(conflict);
       }

@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
  * replaced, the client moves with all that it holds, and calls that were under way follow it.
  */
 final class Membership {
-  /** What {@link #takeCell} returns if every permit is taken. */
-  static final int FULL = Cells.FULL;
-
   private record Place(Seat seat, @Nullable Cells cells) {}
 
   private final Profile profile;
@@ -52,9 +49,10 @@ final class Membership {
         : place.seat.lost();
   }
 
+  /** Returns a cell, or {@link Cells#FULL}. The gate must limit permits. */
   int takeCell() {
     Place known = place;
-    return known.cells == null ? 0 : known.cells.take(known.seat);
+    return requireNonNull(known.cells).take(known.seat);
   }
 
   void freeCell(int cell) {

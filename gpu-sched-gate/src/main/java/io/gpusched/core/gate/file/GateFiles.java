@@ -79,8 +79,9 @@ public final class GateFiles implements TableSource {
 
   @Override
   public @Nullable String conflict() {
-    file(inUse).table.identify(identity, NUMBERING);
-    GpuIdentity own = identity.orElse(identityOf(file(inUse)));
+    TableFile file = file(inUse);
+    file.table.identify(identity, NUMBERING);
+    GpuIdentity own = identity.orElse(identityOf(file));
     return liveUnderAnotherName(inUse).stream()
         .filter(other -> own.mayBe(identityOf(other)))
         .findFirst()
@@ -119,7 +120,7 @@ public final class GateFiles implements TableSource {
 
   private static GpuIdentity identityOf(TableFile file) {
     GpuIdentity all = file.gpu.identity().orElse(file.table.identity());
-    // The last release recorded no numbering, and its index is taken at its word.
+    // A process of an older version records no numbering, and its index is taken at its word.
     boolean countsAlike = file.table.numbering() == NUMBERING || file.table.numbering() == 0;
     return countsAlike ? all : new GpuIdentity(0, all.uuidHash());
   }

@@ -20,7 +20,7 @@ public final class Layout {
   /** Three words: the settings that were last stated, for clients that state none. */
   static final int LAST_SETTINGS = 40;
 
-  /** The two parts of a {@link GpuIdentity}. */
+  // The two parts of a GpuIdentity, and the way of counting that its index belongs to.
   static final int GPU_INDEX = 48;
 
   static final int GPU_UUID_HASH = 49;
