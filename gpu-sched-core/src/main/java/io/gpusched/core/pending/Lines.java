@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,8 +124,8 @@ final class Lines {
     return byUser.values().stream().flatMap(line -> line.waiters.stream()).toList();
   }
 
-  @Nullable Precedence precedenceOver(Line line, Instant now) {
-    return order.precedenceOver(line, now);
+  @Nullable Precedence precedenceOver(Line line, Predicate<Waiter> counts, Instant now) {
+    return order.precedenceOver(line, counts, now);
   }
 
   /** Has a waiter tried whatever has happened. */

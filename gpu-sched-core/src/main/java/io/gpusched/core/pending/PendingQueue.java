@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -95,7 +96,20 @@ public final class PendingQueue {
 
   /** Returns who goes before a waiter on account of their share, or null if no one does. */
   public @Nullable Precedence precedenceOver(Waiter waiter, Instant now) {
-    return waiter.line == null ? null : lines.precedenceOver(waiter.line, now);
+    return precedenceOver(waiter, other -> true, now);
+  }
+
+  private @Nullable Precedence precedenceOver(
+      Waiter waiter, Predicate<Waiter> counts, Instant now) {
+    return waiter.line == null ? null : lines.precedenceOver(waiter.line, counts, now);
+  }
+
+  /**
+   * Returns the next head that is to look for room to reserve, or null. Call it when no one can be
+   * served, so that all who wait are blocked.
+   */
+  public @Nullable Waiter nextToReserve(Instant now) {
+    return heads.nextToReserve((head, test) -> precedenceOver(head, test, now) != null, now);
   }
 
   public void add(Waiter waiter) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.Step;
-import io.gpusched.core.pending.HeadsOfLine;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
@@ -158,8 +157,10 @@ final class Round {
 
   /** Has the first head that can do so reserve by waiting, and returns whether one did. */
   private boolean reserveForAHead() {
-    HeadsOfLine heads = pending.heads();
-    for (Waiter head = heads.nextToReserve(now); head != null; head = heads.nextToReserve(now)) {
+
+    for (Waiter head = pending.nextToReserve(now);
+        head != null;
+        head = pending.nextToReserve(now)) {
       Preemptor owner = state.settings.preemptor(head, now);
       boolean lends = state.settings.lends(head);
       if (passes(() -> planner.reserve(owner, lends, Set.of()))) {
@@ -179,9 +180,9 @@ final class Round {
         Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
         pending.remove(waiter);
         state.stalls.forget(waiter);
-        if (!start.fromReservation()) {
-          pending.heads().startedUnaided(waiter, now);
-        }
+        pending
+            .heads()
+            .gotRoom(waiter, start.allocation().assignments(), !start.fromReservation(), now);
         if (!pending.all().isEmpty()) {
           started.put(waiter.id(), waiter);
         }
@@ -190,6 +191,9 @@ final class Round {
         setBack(waiter);
         pending.heads().takenBack(waiter);
         pending.add(waiter);
+      } else if (step instanceof Step.Reserve made && !made.reservation().isByWaiting()) {
+        Waiter owner = requireNonNull(pending.get(made.reservation().workload().id()));
+        pending.heads().gotRoom(owner, made.reservation().assignments(), false, now);
       } else if (step instanceof Step.Preempt stop) {
         state.history.recordVictim(stop);
       } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {

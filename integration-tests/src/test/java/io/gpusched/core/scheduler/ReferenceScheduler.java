@@ -16,6 +16,7 @@ import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.FairShare;
 import io.gpusched.core.pending.HeadsOfLine;
+import io.gpusched.core.pending.Pause;
 import io.gpusched.core.pending.Peers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.EmptyCluster;
@@ -30,6 +31,7 @@ import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
@@ -42,6 +44,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -61,7 +64,7 @@ final class ReferenceScheduler {
   private final Outbox outbox = new Outbox();
   private final Map<String, Waiter> waiters = new LinkedHashMap<>();
   private final Map<Peers, Waiter> heads = new HashMap<>();
-  private final Map<Peers, Instant> pausedUntil = new HashMap<>();
+  private final Map<Peers, Pause> pauses = new HashMap<>();
   private final FairShare fairShare;
   private final Stalls stalls;
   private final SchedulerSettings settings;
@@ -140,9 +143,13 @@ final class ReferenceScheduler {
 
   private boolean reserveForAHead() {
     findHeads();
-    pausedUntil.keySet().retainAll(heads.keySet());
+    pauses.keySet().retainAll(heads.keySet());
+    heads.forEach(
+        (peers, head) ->
+            pauses.computeIfPresent(
+                peers, (same, pause) -> pause.at(now(), head, this::anyBefore, ledger)));
     for (Waiter head : heads.values().stream().sorted(Waiter.IN_LINE).toList()) {
-      if (!now().isBefore(pausedUntil.getOrDefault(Peers.of(head.demand), Instant.MIN))
+      if (!pauses.containsKey(Peers.of(head.demand))
           && ledger.reservationOf(head.id()) == null
           && ReservationLimit.of(head.demand).admits(head.demand, ledger)
           && planner.reserve(settings.preemptor(head, now()), settings.lends(head), Set.of())) {
@@ -151,6 +158,36 @@ final class ReferenceScheduler {
       }
     }
     return false;
+  }
+
+  private boolean anyBefore(Waiter head, Predicate<Waiter> test) {
+    return waiters.values().stream()
+        .map(this::firstOfItsUser)
+        .anyMatch(other -> goesFirstByShare(other.demand, head.demand) && test.test(other));
+  }
+
+  private boolean goesFirstByShare(Demand one, Demand other) {
+    if (one.leaf().equals(other.leaf())) {
+      return one.workload().priority() == other.workload().priority()
+          && share(one.user()) < share(other.user());
+    }
+    for (QueueState own : upFrom(one.leaf()).toList()) {
+      for (QueueState sibling : upFrom(other.leaf()).toList()) {
+        if (!own.equals(sibling) && Objects.equals(own.parent(), sibling.parent())) {
+          return byShare().compare(own, sibling) < 0;
+        }
+      }
+    }
+    return false;
+  }
+
+  private static Stream<QueueState> upFrom(QueueState leaf) {
+    return Stream.iterate(leaf, Objects::nonNull, QueueState::parent);
+  }
+
+  private Comparator<QueueState> byShare() {
+    return Comparator.comparingDouble(this::satisfaction)
+        .thenComparingDouble(queue -> share(queue) / queue.spec().weight());
   }
 
   private void findHeads() {
@@ -202,14 +239,10 @@ final class ReferenceScheduler {
   private List<QueueState> childrenInOrder(QueueState parent) {
 
     return waiters.values().stream()
-        .flatMap(
-            waiter -> Stream.iterate(waiter.demand.leaf(), Objects::nonNull, QueueState::parent))
+        .flatMap(waiter -> upFrom(waiter.demand.leaf()))
         .filter(queue -> parent.equals(queue.parent()))
         .distinct()
-        .sorted(
-            Comparator.comparingDouble(this::satisfaction)
-                .thenComparingDouble(queue -> share(queue) / queue.spec().weight())
-                .thenComparing(queue -> inOrderOfService(queue).get(0), Waiter.IN_LINE))
+        .sorted(byShare().thenComparing(queue -> inOrderOfService(queue).get(0), Waiter.IN_LINE))
         .toList();
   }
 
@@ -267,16 +300,16 @@ final class ReferenceScheduler {
         String id = start.allocation().workload().id();
         started.put(id, waiters.remove(id));
         stalls.forget(started.get(id));
-        if (!start.fromReservation()) {
-          for (Peers peers : ledBy(started.get(id))) {
-            pausedUntil.put(
-                peers, now().plus(settings.reserveAfter().dividedBy(HeadsOfLine.PAUSES_IN_A_WAIT)));
-          }
-        }
+        gotRoom(started.get(id), start.allocation().assignments(), !start.fromReservation());
+      } else if (step instanceof Step.Reserve made && !made.reservation().isByWaiting()) {
+        gotRoom(
+            waiters.get(made.reservation().workload().id()),
+            made.reservation().assignments(),
+            false);
       } else if (step instanceof Step.TakeBack victim) {
         String id = victim.state().workload().id();
         waiters.put(id, started.get(id));
-        ledBy(started.get(id)).forEach(pausedUntil::remove);
+        ledBy(started.get(id)).forEach(pauses::remove);
         setBack(id);
       } else if (step instanceof Step.Preempt stop) {
         history.recordVictim(stop);
@@ -286,6 +319,12 @@ final class ReferenceScheduler {
     }
     stepsFollowed = steps.size();
     followEvents();
+  }
+
+  private void gotRoom(Waiter waiter, List<Assignment> room, boolean unaided) {
+    ledBy(waiter)
+        .forEach(
+            peers -> pauses.put(peers, Pause.after(room, unaided, now(), settings.reserveAfter())));
   }
 
   private Set<Peers> ledBy(Waiter waiter) {
