@@ -15,7 +15,6 @@ import io.gpusched.queue.QueueSpec;
 import io.gpusched.resource.Limits;
 import io.gpusched.resource.Resources;
 import io.gpusched.workload.Allocation;
-import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
@@ -257,51 +256,6 @@ class FairShareTest {
       host.submit(small);
       assertThat(host.release("large1")).contains("start small");
     }
-  }
-
-  /**
-   * Gathers a node for the first of two large jobs while a small one waits. Returns the last round.
-   */
-  private static List<String> gatherWhileWaiting(
-      Host host, Workload.Builder small, boolean preemptible) {
-    host.submit(2, job("old", 4).queue("c"));
-    host.submit(2, job("large", 8).queue("a"));
-    assertThat(host.after(Duration.ofMinutes(10))).containsExactly("reserve large1");
-    host.submit(2, small.queue("b").preemptible(preemptible));
-    host.release("old1");
-    return host.release("old2");
-  }
-
-  @Test
-  void aBacklogOfLargeJobsStopsReservingWhileSmallWorkIsOwedTheRoomButNotForEver() {
-    Host host = Host.of(1, 8, queue("a"), queue("b"), queue("c"));
-    assertThat(gatherWhileWaiting(host, job("small", 4), false))
-        .contains("start reserved large1")
-        .doesNotContain("reserve large2");
-    assertThat(host.after(Duration.ofMinutes(9))).isEmpty();
-    assertThat(host.after(Duration.ofMinutes(1))).containsExactly("reserve large2");
-  }
-
-  @Test
-  void itStopsAsWellWhereTheRoomIsTakenBackFromProvisionalWork() {
-    Host host = Host.of(1, 8, queue("a"), queue("b").weight(9), queue("c"));
-    assertThat(gatherWhileWaiting(host, job("small", 4), true))
-        .contains("stop small1")
-        .doesNotContain("reserve large2");
-    assertThat(host.release("small1"))
-        .contains("start reserved large1")
-        .doesNotContain("reserve large2");
-  }
-
-  @Test
-  void workThatCouldNotUseTheRoomDoesNotStopIt() {
-    Workload.Builder elsewhere =
-        job("small", 4).constraints(Constraints.builder().nodeLabel("zone", "far").build());
-    assertThat(
-            gatherWhileWaiting(Host.of(1, 8, queue("a"), queue("b"), queue("c")), elsewhere, false))
-        .contains("reserve large2");
-    Host capped = Host.of(1, 8, queue("a"), queue("b").max(Limits.of("gpu", "2")), queue("c"));
-    assertThat(gatherWhileWaiting(capped, job("small", 4), false)).contains("reserve large2");
   }
 
   @Test

@@ -58,7 +58,8 @@ class ReportingTest {
     assertThat(cluster.plan(job("w", 1))).hasToString("Plan[w: start on [n1[1]]]");
     assertThat(cluster.plan(job("w", 2))).hasToString("Plan[w: reserve [n1[0, 1]], stop [low]]");
     assertThat(Sketch.ofNodes().plan(job("w", 1)))
-        .hasToString("Plan[w: It would not fit even if nothing else ran: there are no nodes.]");
+        .hasToString(
+            "Plan[w: It would not fit even if nothing else ran. At present: there are no nodes.]");
   }
 
   @Test
@@ -67,7 +68,7 @@ class ReportingTest {
     host.submit(job("w", 1));
     assertThat(host.scheduler.explain("w"))
         .hasToString(
-            "It would not fit even if nothing else ran: of 2 nodes, 1 short of gpu, 1 ruled out by cordon.");
+            "It would not fit even if nothing else ran. At present: of 2 nodes, 1 short of gpu, 1 ruled out by cordon.");
   }
 
   @Test

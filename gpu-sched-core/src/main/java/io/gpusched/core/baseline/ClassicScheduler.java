@@ -143,7 +143,7 @@ public final class ClassicScheduler {
       if (passing == Passing.BACKFILL
           && demand.equals(line.firsts.firstKey())
           && ledger.reservationOf(demand.workload().id()) == null) {
-        planner.reserve(waiter, false, Set.of());
+        planner.reserve(waiter, false);
       }
       return false;
     }

@@ -44,8 +44,9 @@ public final class FairShare {
     }
   }
 
-  private record Key(String queue, @Nullable String user) {
-    static Key of(Scope scope) {
+  /** The name of a queue or user, which outlasts a change of the queue tree. */
+  public record Key(String queue, @Nullable String user) {
+    public static Key of(Scope scope) {
       return new Key(scope.queue().path(), scope instanceof UserState user ? user.name() : null);
     }
   }
@@ -111,6 +112,45 @@ public final class FairShare {
       share = capacity[id] > 0 ? Math.max(share, amount / (double) capacity[id]) : share;
     }
     return share;
+  }
+
+  /**
+   * Compares the two queues under the lowest common ancestor of two workloads, or in one leaf their
+   * users. Returns null unless that of {@code other} is served first on account of its share.
+   */
+  public @Nullable Precedence precedence(Demand other, Demand own, Instant now, long[] capacity) {
+    Scope first = other.user();
+    Scope second = own.user();
+    if (!other.leaf().equals(own.leaf())) {
+      first = highestWithout(own, other.leaf());
+      second = highestWithout(other, own.leaf());
+    } else if (other.workload().priority() != own.workload().priority()) {
+      return null;
+    }
+    int byGuarantee = Double.compare(satisfaction(first), satisfaction(second));
+    double firstShare = weightedShareOf(first, stepAt(now), capacity);
+    double ownShare = weightedShareOf(second, stepAt(now), capacity);
+    return byGuarantee < 0 || (byGuarantee == 0 && firstShare < ownShare)
+        ? new Precedence(first, firstShare, second, ownShare, byGuarantee < 0)
+        : null;
+  }
+
+  /** Returns {@link #shareOf} over the weight, which for a user is 1. */
+  public double weightedShareOf(Scope scope, long step, long[] capacity) {
+    return shareOf(scope, step, capacity)
+        / (scope instanceof QueueState queue ? queue.spec().weight() : 1);
+  }
+
+  private static QueueState highestWithout(Demand demand, QueueState leaf) {
+    QueueState queue = leaf;
+    while (queue.parent() != null && !requireNonNull(queue.parent()).includes(demand)) {
+      queue = requireNonNull(queue.parent());
+    }
+    return queue;
+  }
+
+  private static double satisfaction(Scope scope) {
+    return scope instanceof QueueState queue && queue.hasGuarantee() ? queue.satisfaction() : 1;
   }
 
   private void record(Scope scope, Instant now) {

@@ -14,7 +14,6 @@ import io.gpusched.core.ledger.Room;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.preemption.NodeSelector;
-import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Constraints;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,6 +36,9 @@ public final class HeadsOfLine {
   /** With this many peers stuck on their reservations, one more would only be stuck beside them. */
   public static final int MOST_STUCK = 2;
 
+  /** The pause after a head has started with no help is {@code reserveAfter} over this. */
+  public static final int PAUSES_IN_A_WAIT = 12;
+
   /** The blocked classes of some peers, and their head. */
   final class Head {
     final NavigableSet<ClassEntry> inLine =
@@ -45,7 +47,7 @@ public final class HeadsOfLine {
     final Peers peers;
     @Nullable Waiter waiter;
 
-    @Nullable Pause pause;
+    Instant pausedUntil = Instant.MIN;
 
     /** The entry that was last shown to fit an empty cluster, and on which nodes. */
     @Nullable ClassEntry shownToFit;
@@ -83,11 +85,15 @@ public final class HeadsOfLine {
     turns = new ReservationTurns(ledger);
   }
 
-  @Nullable Waiter nextToReserve(Pause.Rivals rivals, Instant now) {
+  /**
+   * Returns the next head that is to look for room to reserve, or null. Call it when no one can be
+   * served, so that all who wait are blocked.
+   */
+  public @Nullable Waiter nextToReserve(Instant now) {
     while (!changed.isEmpty()) {
       Head head = changed.iterator().next();
       changed.remove(head);
-      update(head, rivals, now);
+      update(head, now);
     }
     return turns.next();
   }
@@ -108,18 +114,27 @@ public final class HeadsOfLine {
         .toList();
   }
 
-  /** Records that a waiter has got its room. If it was a head, the next one pauses. */
-  public void gotRoom(Waiter waiter, List<Assignment> room, boolean unaided, Instant now) {
+  /**
+   * Records a start outside a reservation. If that was a head's, its line is moving, and the next
+   * head will likely start unaided too. So that one reserves only after a pause.
+   */
+  public void startedUnaided(Waiter waiter, Instant now) {
     if (waiter.leads != null) {
-      waiter.leads.pause = Pause.after(room, unaided, now, requireNonNull(reserveAfter));
+      waiter.leads.pausedUntil = now.plus(requireNonNull(reserveAfter).dividedBy(PAUSES_IN_A_WAIT));
     }
   }
 
   /** Records that a start was taken back, which shows that the line is not moving after all. */
   public void takenBack(Waiter waiter) {
     if (waiter.leads != null) {
-      waiter.leads.pause = null;
+      waiter.leads.pausedUntil = Instant.MIN;
     }
+  }
+
+  /** Takes away the turn that a head was just given, until a time or until it is head no more. */
+  public void postpone(Waiter head, Instant until) {
+    turns.remove(head);
+    requireNonNull(head.leads).timer.set(until);
   }
 
   /** Has the heads that found no room look again, because the host's hooks may answer otherwise. */
@@ -127,7 +142,7 @@ public final class HeadsOfLine {
     turns.retryThoseWithoutRoom(head -> true);
   }
 
-  private void update(Head head, Pause.Rivals rivals, Instant now) {
+  private void update(Head head, Instant now) {
     Waiter first = findHead(head, now);
     if (head.waiter != null && !head.waiter.equals(first)) {
       turns.remove(head.waiter);
@@ -139,7 +154,7 @@ public final class HeadsOfLine {
     if (first == null) {
       leading.remove(head.peers.queue(), head);
       head.shownToFit = null;
-      head.pause = null;
+      head.pausedUntil = Instant.MIN;
       if (head.inLine.isEmpty()) {
         byPeers.remove(head.peers);
       }
@@ -147,10 +162,9 @@ public final class HeadsOfLine {
     }
     first.leads = head;
     leading.put(head.peers.queue(), head);
-    head.pause = head.pause == null ? null : head.pause.at(now, first, rivals, ledger);
-    if (head.pause != null) {
+    if (now.isBefore(head.pausedUntil)) {
       turns.remove(first);
-      head.timer.set(head.pause.end());
+      head.timer.set(head.pausedUntil);
     } else {
       turns.add(first);
     }

@@ -13,6 +13,7 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Need;
@@ -27,7 +28,6 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -124,8 +124,14 @@ final class Lines {
     return byUser.values().stream().flatMap(line -> line.waiters.stream()).toList();
   }
 
-  @Nullable Precedence precedenceOver(Line line, Predicate<Waiter> counts, Instant now) {
-    return order.precedenceOver(line, counts, now);
+  @Nullable Precedence precedenceOver(Line line, Instant now) {
+    return order.precedenceOver(line, now);
+  }
+
+  boolean hasWaiters(Scope scope) {
+    return scope instanceof UserState user
+        ? byUser.containsKey(user)
+        : linesByLeaf.elementSet().stream().anyMatch(scope.queue()::contains);
   }
 
   /** Has a waiter tried whatever has happened. */

@@ -11,6 +11,7 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
+import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.planning.Settings;
@@ -30,7 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -96,20 +96,12 @@ public final class PendingQueue {
 
   /** Returns who goes before a waiter on account of their share, or null if no one does. */
   public @Nullable Precedence precedenceOver(Waiter waiter, Instant now) {
-    return precedenceOver(waiter, other -> true, now);
+    return waiter.line == null ? null : lines.precedenceOver(waiter.line, now);
   }
 
-  private @Nullable Precedence precedenceOver(
-      Waiter waiter, Predicate<Waiter> counts, Instant now) {
-    return waiter.line == null ? null : lines.precedenceOver(waiter.line, counts, now);
-  }
-
-  /**
-   * Returns the next head that is to look for room to reserve, or null. Call it when no one can be
-   * served, so that all who wait are blocked.
-   */
-  public @Nullable Waiter nextToReserve(Instant now) {
-    return heads.nextToReserve((head, test) -> precedenceOver(head, test, now) != null, now);
+  /** Returns whether any workload of a queue or user has been tried, and waits. */
+  public boolean hasWaiters(Scope scope) {
+    return lines.hasWaiters(scope);
   }
 
   public void add(Waiter waiter) {

@@ -2,7 +2,6 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterators;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.Scope;
@@ -16,7 +15,6 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,45 +102,23 @@ final class ServiceOrder {
 
   /**
    * Returns the highest level at which others go before a line on account of their share, or null.
-   *
-   * @param counts tests the first waiter of each other line
    */
-  @Nullable Precedence precedenceOver(Line line, Predicate<Waiter> counts, Instant now) {
+  @Nullable Precedence precedenceOver(Line line, Instant now) {
     catchUp(now);
     Precedence highest = null;
     Ranked own = line.ranked;
     for (QueueState queue = line.leaf; queue != null; queue = queue.parent()) {
-      Precedence here = precedenceOver(requireNonNull(own), queue, counts);
-      highest = here == null ? highest : here;
+      Ranked first = requireNonNull(requireNonNull(children.get(queue)).first());
+      boolean byGuarantee = first.line == null && first.urgency < requireNonNull(own).urgency;
+      if (byGuarantee
+          || (first.urgency == requireNonNull(own).urgency && first.share < own.share)) {
+        highest =
+            new Precedence(
+                first.scope, first.share, requireNonNull(own).scope, own.share, byGuarantee);
+      }
       own = ranked.get(queue);
     }
     return highest;
-  }
-
-  private @Nullable Precedence precedenceOver(
-      Ranked own, QueueState parent, Predicate<Waiter> counts) {
-    for (Iterator<Ranked> each = below(parent); each.hasNext(); ) {
-      Ranked other = each.next();
-      if (other.urgency == own.urgency && other.share >= own.share) {
-        break;
-      }
-      boolean byGuarantee = other.urgency < own.urgency;
-      // Between the lines of a leaf, urgency is priority, which is not a matter of share.
-      if (!(byGuarantee && other.line != null) && anyFirst(other, counts)) {
-        return new Precedence(other.scope, other.share, own.scope, own.share, byGuarantee);
-      }
-    }
-    return null;
-  }
-
-  private boolean anyFirst(Ranked other, Predicate<Waiter> test) {
-    return other.line == null
-        ? Iterators.any(below(other.scope.queue()), child -> anyFirst(child, test))
-        : test.test(other.first);
-  }
-
-  private Iterator<Ranked> below(QueueState queue) {
-    return requireNonNull(children.get(queue)).matching(interest -> true);
   }
 
   private @Nullable Waiter find(QueueState queue, Visitor visitor) {
@@ -224,7 +200,7 @@ final class ServiceOrder {
     // A queue with no guarantee of its own speaks for the guarantees below it.
     double satisfaction =
         queue.hasGuarantee() ? queue.satisfaction() : neediest.line == null ? neediest.urgency : 1;
-    double share = fairShare.shareOf(queue, step, capacity) / queue.spec().weight();
+    double share = fairShare.weightedShareOf(queue, step, capacity);
     Interest interest = requireNonNull(below.root()).summary();
     LeafAtMax limit = atMax.get(queue);
     return new Ranked(

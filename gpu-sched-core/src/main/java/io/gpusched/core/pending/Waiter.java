@@ -42,6 +42,9 @@ public final class Waiter {
    */
   public boolean stuck;
 
+  /** Whether it has reserved for its share, and so leaves that room to the next if it can start. */
+  public boolean reservedForShare;
+
   /** Whether it was backing off from borrowing at its last attempt. */
   public boolean backsOff;
 

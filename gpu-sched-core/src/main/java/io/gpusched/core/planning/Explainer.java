@@ -107,7 +107,7 @@ final class Explainer {
     String message;
     if (ignoringQuota == null && emptyCluster.nodesFor(demand.workload(), false) == null) {
       reason = Reason.NEVER_FITS;
-      message = "It would not fit even if nothing else ran: " + census.describe() + ".";
+      message = "It would not fit even if nothing else ran. At present: " + census.describe() + ".";
     } else if (!reservedFor.isEmpty()) {
       reason = Reason.RESERVED_FOR_OTHERS;
       message = "The room that it needs is reserved for " + list(reservedFor.stream()) + ".";

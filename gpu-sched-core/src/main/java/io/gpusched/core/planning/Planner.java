@@ -148,18 +148,27 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
+  /** Reserves the room that frees soonest, whatever runs there. */
+  public boolean reserve(Preemptor waiter, boolean lendable) {
+    return reserve(waiter, lendable, work -> true, Set.of());
+  }
+
   /**
    * Reserves the room that frees soonest, in place of any reservation that the workload has.
    *
    * @param lendable whether it will be able to preempt provisional work
-   * @param avoided work that it must not wait for
+   * @param awaitable the work that it may wait for
+   * @param provisional the work in an earlier reservation's room that it may preempt
    */
-  public boolean reserve(Preemptor waiter, boolean lendable, Set<AllocationState> avoided) {
+  public boolean reserve(
+      Preemptor waiter,
+      boolean lendable,
+      Predicate<AllocationState> awaitable,
+      Set<AllocationState> provisional) {
     Demand demand = waiter.demand();
     ReservationState own = reservationOf(demand);
-    Set<AllocationState> provisional = own == null ? Set.of() : own.provisional();
     Predicate<AllocationState> mayEnd =
-        work -> !avoided.contains(work) && !work.isOverdue(waiter.now(), settings.victimTimeout());
+        work -> awaitable.test(work) && !work.isOverdue(waiter.now(), settings.victimTimeout());
     Proposal room;
     try (Transaction.Trial trial = without(own)) {
       Set<AllocationState> first = Sets.filter(provisional, mayEnd::test);

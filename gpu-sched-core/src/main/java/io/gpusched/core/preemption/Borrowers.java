@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Has one preemptor reclaim from the queue that is furthest above its share. Queues are compared at
- * the highest level at which the borrowers part.
+ * the children of the borrowers' lowest common ancestor.
  *
  * <p>Say that B borrows 10 GPUs and C 6. B can lose four at no cost in fairness, since it has still
  * been the further of the two. Each victim after that, and each of C's, costs as much as its queue

@@ -6,6 +6,7 @@ import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.workload.Constraints;
+import java.util.function.Predicate;
 
 /**
  * Limits how many GPUs are reserved by waiting at once, among queues that reclaim from each other.
@@ -28,20 +29,31 @@ public record ReservationLimit(Constraints constraints, boolean applies) {
 
   /** Returns whether a workload may reserve beside those ahead of it. The first always may. */
   public boolean admits(Demand demand, Ledger ledger) {
-    if (!applies) {
-      return true;
-    }
-    long ahead = 0;
+    return !applies || gathering(ledger, other -> other.isAheadOf(demand)) <= most(ledger);
+  }
+
+  /** Returns whether a workload stays within the limit beside all others, whatever their queues. */
+  public boolean hasRoomFor(Demand demand, Ledger ledger) {
+    long others = gathering(ledger, other -> true);
+    return others == 0 || others + demand.leastCharge()[ResourceIds.GPU] <= most(ledger);
+  }
+
+  private long gathering(Ledger ledger, Predicate<Demand> counts) {
+    long gpus = 0;
     for (ReservationState other : ledger.reservations()) {
       if (other.isByWaiting()
           && !other.isStalled()
           && other.gathers()
-          && other.demand().isAheadOf(demand)
+          && counts.test(other.demand())
           && equals(of(other.demand()))) {
-        ahead += other.charge()[ResourceIds.GPU];
+        gpus += other.charge()[ResourceIds.GPU];
       }
     }
+    return gpus;
+  }
+
+  private static long most(Ledger ledger) {
     long capacity = ledger.nodes().capacity().get(ResourceIds.GPU);
-    return ahead <= Math.max(LEAST_GPU_MILLIS, capacity / 100 * PERCENT_OF_GPUS);
+    return Math.max(LEAST_GPU_MILLIS, capacity / 100 * PERCENT_OF_GPUS);
   }
 }

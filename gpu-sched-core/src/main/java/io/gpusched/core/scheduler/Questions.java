@@ -60,6 +60,15 @@ final class Questions {
       Explanation why = preview.explain(state.settings.preemptor(waiter, now));
       ReservationState own = state.ledger.reservationOf(workloadId);
       boolean waitsItsTurn = own == null ? why.reason().equals(Reason.NO_ROOM) : own.mayGiveWay();
+      Instant pauseEnd = state.pauses.endFor(waiter.demand);
+      if (own == null && waitsItsTurn && now.isBefore(pauseEnd)) {
+        why =
+            Diagnosis.adding(
+                why,
+                "Its queue or user has lately reserved room beyond its share, and does not again until "
+                    + pauseEnd
+                    + ".");
+      }
       Precedence others = waitsItsTurn ? state.pending.precedenceOver(waiter, now) : null;
       return others == null ? why : Diagnosis.adding(why, others.describe());
     } catch (RuntimeException e) {

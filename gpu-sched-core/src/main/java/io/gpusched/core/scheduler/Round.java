@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.Step;
+import io.gpusched.core.pending.HeadsOfLine;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
@@ -17,7 +18,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -60,7 +60,7 @@ final class Round {
           serve(waiter);
           followSteps();
         }
-      } while (reserveForAHead());
+      } while (reserveForAHead() || reserveForAShare());
     } finally {
       followSteps();
       setbacks.forEach(
@@ -78,7 +78,7 @@ final class Round {
       pending.suspend(waiter, waiter.notBefore);
       return;
     }
-    if (!mayStart(waiter)) {
+    if (!state.mayStart(waiter)) {
       pending.suspend(waiter, null);
       return;
     }
@@ -123,12 +123,16 @@ final class Round {
       return; // The waiter is still first in the order of service, and gets its own try next.
     }
     boolean served =
-        planner.allocate(preemptor, blocker)
+        allocate(waiter, preemptor, blocker)
             || planner.preempt(preemptor, blocker)
             || planner.borrow(preemptor, blocker);
     if (!served) {
       pending.park(waiter, preemptor, blocker);
     }
+  }
+
+  private boolean allocate(Waiter waiter, Preemptor preemptor, Blocker blocker) {
+    return state.forShares.passingOn(waiter, now, () -> planner.allocate(preemptor, blocker));
   }
 
   /** Keeps a waiter that came lately from breaking up room that a head could start in. */
@@ -143,32 +147,39 @@ final class Round {
     for (Waiter head : heads) {
       if (head.equals(pending.get(head.id()))
           && !now.isBefore(head.notBefore)
-          && mayStart(head)
-          && passes(() -> planner.allocate(state.settings.preemptor(head, now), new Blocker()))) {
+          && state.mayStart(head)
+          && passes(() -> allocate(head, state.settings.preemptor(head, now), new Blocker()))) {
         return true;
       }
     }
     return false;
   }
 
-  private boolean mayStart(Waiter waiter) {
-    return waiter.demand.hasQueue() && !state.hasAllocation(waiter.id());
-  }
-
   /** Has the first head that can do so reserve by waiting, and returns whether one did. */
   private boolean reserveForAHead() {
-
-    for (Waiter head = pending.nextToReserve(now);
-        head != null;
-        head = pending.nextToReserve(now)) {
+    HeadsOfLine heads = pending.heads();
+    for (Waiter head = heads.nextToReserve(now); head != null; head = heads.nextToReserve(now)) {
+      Instant pauseEnd = state.pauses.endFor(head.demand);
       Preemptor owner = state.settings.preemptor(head, now);
       boolean lends = state.settings.lends(head);
-      if (passes(() -> planner.reserve(owner, lends, Set.of()))) {
+      if (now.isBefore(pauseEnd)) {
+        heads.postpone(head, pauseEnd);
+      } else if (passes(() -> planner.reserve(owner, lends))) {
+        state.pauses.reserved(head.demand, now);
         followSteps();
         return true;
       }
     }
     return false;
+  }
+
+  /** Shares are lost only when others start, so a round with no start reserves for none. */
+  private boolean reserveForAShare() {
+    if (started.isEmpty() || !state.forShares.reserveNext(pending.all(), now)) {
+      return false;
+    }
+    followSteps();
+    return true;
   }
 
   /** Brings the waiters into line with the steps that have been taken, and with their events. */
@@ -180,9 +191,9 @@ final class Round {
         Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
         pending.remove(waiter);
         state.stalls.forget(waiter);
-        pending
-            .heads()
-            .gotRoom(waiter, start.allocation().assignments(), !start.fromReservation(), now);
+        if (!start.fromReservation()) {
+          pending.heads().startedUnaided(waiter, now);
+        }
         if (!pending.all().isEmpty()) {
           started.put(waiter.id(), waiter);
         }
@@ -191,9 +202,6 @@ final class Round {
         setBack(waiter);
         pending.heads().takenBack(waiter);
         pending.add(waiter);
-      } else if (step instanceof Step.Reserve made && !made.reservation().isByWaiting()) {
-        Waiter owner = requireNonNull(pending.get(made.reservation().workload().id()));
-        pending.heads().gotRoom(owner, made.reservation().assignments(), false, now);
       } else if (step instanceof Step.Preempt stop) {
         state.history.recordVictim(stop);
       } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {

@@ -30,6 +30,8 @@ final class SchedulerState {
   final ReservationDeadlines deadlines;
   final FairShare fairShare;
   final Stalls stalls;
+  final ShareReservations forShares;
+  final SharePauses pauses;
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
     this.settings = settings;
@@ -38,7 +40,18 @@ final class SchedulerState {
     fairShare = new FairShare(settings.halfLife());
     pending = new PendingQueue(planner, emptyCluster, timers, fairShare, settings.reserveAfter());
     stalls = new Stalls(planner, settings, pending::retry);
+    forShares =
+        new ShareReservations(
+            planner,
+            settings,
+            fairShare,
+            waiter -> waiter.equals(pending.get(waiter.id())) && mayStart(waiter));
+    pauses = new SharePauses(ledger, settings, fairShare, pending::hasWaiters);
     deadlines = new ReservationDeadlines(planner, pending, stalls, timers, settings);
+  }
+
+  boolean mayStart(Waiter waiter) {
+    return waiter.demand.hasQueue() && !hasAllocation(waiter.id());
   }
 
   boolean hasAllocation(String workloadId) {

@@ -52,7 +52,12 @@ final class Stalls {
             .immutableCopy();
     Preemptor preemptor = settings.preemptor(owner, now);
     if (!HookGuard.passes(
-        () -> planner.reserve(preemptor, settings.lends(owner), owner.stalledOn))) {
+        () ->
+            planner.reserve(
+                preemptor,
+                settings.lends(owner),
+                work -> !owner.stalledOn.contains(work),
+                reservation.provisional()))) {
       ledger.actions().setStalled(reservation, true, now);
       owner.stuck = true;
       owner.stalledOn.forEach(work -> stuckOn.put(work, owner));

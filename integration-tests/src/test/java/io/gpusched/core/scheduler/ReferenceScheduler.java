@@ -16,7 +16,6 @@ import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.FairShare;
 import io.gpusched.core.pending.HeadsOfLine;
-import io.gpusched.core.pending.Pause;
 import io.gpusched.core.pending.Peers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.EmptyCluster;
@@ -31,7 +30,6 @@ import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
-import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,7 +42,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -64,9 +61,11 @@ final class ReferenceScheduler {
   private final Outbox outbox = new Outbox();
   private final Map<String, Waiter> waiters = new LinkedHashMap<>();
   private final Map<Peers, Waiter> heads = new HashMap<>();
-  private final Map<Peers, Pause> pauses = new HashMap<>();
+  private final Map<Peers, Instant> pausedUntil = new HashMap<>();
   private final FairShare fairShare;
   private final Stalls stalls;
+  private final ShareReservations forShares;
+  private final SharePauses pauses;
   private final SchedulerSettings settings;
   private final Planner planner;
 
@@ -80,6 +79,18 @@ final class ReferenceScheduler {
     planner = new Planner(ledger, planning, true);
     fairShare = new FairShare(settings.halfLife());
     stalls = new Stalls(planner, settings, waiter -> {});
+    forShares =
+        new ShareReservations(
+            planner,
+            settings,
+            fairShare,
+            waiter -> waiters.containsValue(waiter) && mayStart(waiter));
+    pauses =
+        new SharePauses(
+            ledger,
+            settings,
+            fairShare,
+            scope -> waiters.values().stream().anyMatch(waiter -> scope.includes(waiter.demand)));
   }
 
   List<Decision> schedule() {
@@ -88,7 +99,7 @@ final class ReferenceScheduler {
       while (inOrderOfService(ledger.queues().root()).stream().anyMatch(this::serve)) {
         followSteps();
       }
-    } while (reserveForAHead());
+    } while (reserveForAHead() || reserveForAShare());
     started.clear();
     setbacks.clear();
     stepsFollowed = 0;
@@ -106,7 +117,7 @@ final class ReferenceScheduler {
       preemptor = preemptor.barredBy(Reason.SEARCH_LIMIT);
     }
     return startsLargerHeadBefore(waiter)
-        || planner.allocate(preemptor, new Blocker())
+        || allocate(waiter, preemptor)
         || planner.preempt(preemptor, new Blocker())
         || planner.borrow(preemptor, new Blocker());
   }
@@ -128,7 +139,17 @@ final class ReferenceScheduler {
                     && settings.yieldsToHeads(waiter, now())
                     && ledger.reservationOf(waiter.id()) == null
                     && planner.canAllocate(settings.preemptor(waiter, now()))
-                    && planner.allocate(settings.preemptor(head, now()), new Blocker()));
+                    && allocate(head, settings.preemptor(head, now())));
+  }
+
+  private boolean allocate(Waiter waiter, Preemptor preemptor) {
+    return forShares.passingOn(waiter, now(), () -> planner.allocate(preemptor, new Blocker()));
+  }
+
+  private boolean reserveForAShare() {
+    boolean reserved = !started.isEmpty() && forShares.reserveNext(waiters.values(), now());
+    followSteps();
+    return reserved;
   }
 
   private boolean backsOff(Waiter waiter) {
@@ -136,58 +157,28 @@ final class ReferenceScheduler {
   }
 
   private boolean isEligible(Waiter waiter) {
-    return !now().isBefore(waiter.notBefore)
-        && waiter.demand.hasQueue()
-        && ledger.allocations().latestOf(waiter.id()) == null;
+    return !now().isBefore(waiter.notBefore) && mayStart(waiter);
+  }
+
+  private boolean mayStart(Waiter waiter) {
+    return waiter.demand.hasQueue() && ledger.allocations().latestOf(waiter.id()) == null;
   }
 
   private boolean reserveForAHead() {
     findHeads();
-    pauses.keySet().retainAll(heads.keySet());
-    heads.forEach(
-        (peers, head) ->
-            pauses.computeIfPresent(
-                peers, (same, pause) -> pause.at(now(), head, this::anyBefore, ledger)));
+    pausedUntil.keySet().retainAll(heads.keySet());
     for (Waiter head : heads.values().stream().sorted(Waiter.IN_LINE).toList()) {
-      if (!pauses.containsKey(Peers.of(head.demand))
+      if (!now().isBefore(pausedUntil.getOrDefault(Peers.of(head.demand), Instant.MIN))
+          && !now().isBefore(pauses.endFor(head.demand))
           && ledger.reservationOf(head.id()) == null
           && ReservationLimit.of(head.demand).admits(head.demand, ledger)
-          && planner.reserve(settings.preemptor(head, now()), settings.lends(head), Set.of())) {
+          && planner.reserve(settings.preemptor(head, now()), settings.lends(head))) {
+        pauses.reserved(head.demand, now());
         followSteps();
         return true;
       }
     }
     return false;
-  }
-
-  private boolean anyBefore(Waiter head, Predicate<Waiter> test) {
-    return waiters.values().stream()
-        .map(this::firstOfItsUser)
-        .anyMatch(other -> goesFirstByShare(other.demand, head.demand) && test.test(other));
-  }
-
-  private boolean goesFirstByShare(Demand one, Demand other) {
-    if (one.leaf().equals(other.leaf())) {
-      return one.workload().priority() == other.workload().priority()
-          && share(one.user()) < share(other.user());
-    }
-    for (QueueState own : upFrom(one.leaf()).toList()) {
-      for (QueueState sibling : upFrom(other.leaf()).toList()) {
-        if (!own.equals(sibling) && Objects.equals(own.parent(), sibling.parent())) {
-          return byShare().compare(own, sibling) < 0;
-        }
-      }
-    }
-    return false;
-  }
-
-  private static Stream<QueueState> upFrom(QueueState leaf) {
-    return Stream.iterate(leaf, Objects::nonNull, QueueState::parent);
-  }
-
-  private Comparator<QueueState> byShare() {
-    return Comparator.comparingDouble(this::satisfaction)
-        .thenComparingDouble(queue -> share(queue) / queue.spec().weight());
   }
 
   private void findHeads() {
@@ -239,10 +230,14 @@ final class ReferenceScheduler {
   private List<QueueState> childrenInOrder(QueueState parent) {
 
     return waiters.values().stream()
-        .flatMap(waiter -> upFrom(waiter.demand.leaf()))
+        .flatMap(
+            waiter -> Stream.iterate(waiter.demand.leaf(), Objects::nonNull, QueueState::parent))
         .filter(queue -> parent.equals(queue.parent()))
         .distinct()
-        .sorted(byShare().thenComparing(queue -> inOrderOfService(queue).get(0), Waiter.IN_LINE))
+        .sorted(
+            Comparator.comparingDouble(this::satisfaction)
+                .thenComparingDouble(queue -> share(queue) / queue.spec().weight())
+                .thenComparing(queue -> inOrderOfService(queue).get(0), Waiter.IN_LINE))
         .toList();
   }
 
@@ -300,16 +295,16 @@ final class ReferenceScheduler {
         String id = start.allocation().workload().id();
         started.put(id, waiters.remove(id));
         stalls.forget(started.get(id));
-        gotRoom(started.get(id), start.allocation().assignments(), !start.fromReservation());
-      } else if (step instanceof Step.Reserve made && !made.reservation().isByWaiting()) {
-        gotRoom(
-            waiters.get(made.reservation().workload().id()),
-            made.reservation().assignments(),
-            false);
+        if (!start.fromReservation()) {
+          for (Peers peers : ledBy(started.get(id))) {
+            pausedUntil.put(
+                peers, now().plus(settings.reserveAfter().dividedBy(HeadsOfLine.PAUSES_IN_A_WAIT)));
+          }
+        }
       } else if (step instanceof Step.TakeBack victim) {
         String id = victim.state().workload().id();
         waiters.put(id, started.get(id));
-        ledBy(started.get(id)).forEach(pauses::remove);
+        ledBy(started.remove(id)).forEach(pausedUntil::remove);
         setBack(id);
       } else if (step instanceof Step.Preempt stop) {
         history.recordVictim(stop);
@@ -319,12 +314,6 @@ final class ReferenceScheduler {
     }
     stepsFollowed = steps.size();
     followEvents();
-  }
-
-  private void gotRoom(Waiter waiter, List<Assignment> room, boolean unaided) {
-    ledBy(waiter)
-        .forEach(
-            peers -> pauses.put(peers, Pause.after(room, unaided, now(), settings.reserveAfter())));
   }
 
   private Set<Peers> ledBy(Waiter waiter) {

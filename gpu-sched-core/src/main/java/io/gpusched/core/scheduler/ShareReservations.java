@@ -1,0 +1,198 @@
+package io.gpusched.core.scheduler;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableSet;
+import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.ResourceIds;
+import io.gpusched.core.ledger.Scope;
+import io.gpusched.core.pending.FairShare;
+import io.gpusched.core.pending.HeadsOfLine;
+import io.gpusched.core.pending.Peers;
+import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.planning.Planner;
+import io.gpusched.core.reservation.ReservationLimit;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets a backlog of large jobs grow to its share of a cluster that is full of small ones.
+ *
+ * <p>Freed GPUs come one by one, so the order of service never helps a large job. Its head
+ * reserves, but then starts where one of its own queue's jobs has ended, and the queue stays as
+ * small as it was. So others who have waited as long may reserve too. Such a reservation takes only
+ * the room of smaller work that comes later in the order of service. If its owner starts elsewhere,
+ * it passes to the next in line with what it has gathered.
+ */
+final class ShareReservations {
+  /** A review looks at every waiter, so reviews are this far apart even if no one need wait. */
+  private static final Duration LEAST_INTERVAL = Duration.ofMinutes(1);
+
+  /** Each failed search looks at all running work, and the least deserving would fail too. */
+  private static final int MOST_FAILURES = 16;
+
+  private static final long ONE_GPU = 1000;
+
+  private record PeersOfAUser(Peers peers, String user) {
+    static PeersOfAUser of(Waiter waiter) {
+      return new PeersOfAUser(Peers.of(waiter.demand), waiter.demand.user().name());
+    }
+  }
+
+  private final Planner planner;
+  private final Ledger ledger;
+  private final SchedulerSettings settings;
+  private final FairShare fairShare;
+  private final Predicate<Waiter> mayStart;
+
+  /** Those who had waited long enough at the last review, oldest first. */
+  private final Map<PeersOfAUser, Queue<Waiter>> lines = new LinkedHashMap<>();
+
+  private final Queue<Queue<Waiter>> toTry = new ArrayDeque<>();
+  private int failures;
+  private Instant nextReview = Instant.MIN;
+
+  /** Creates one, given a test of whether a waiter still waits, and could start. */
+  ShareReservations(
+      Planner planner,
+      SchedulerSettings settings,
+      FairShare fairShare,
+      Predicate<Waiter> mayStart) {
+    this.planner = planner;
+    this.settings = settings;
+    this.fairShare = fairShare;
+    this.mayStart = mayStart;
+    ledger = planner.ledger();
+  }
+
+  /** Lists who may reserve, unless that was done lately. */
+  private void review(Collection<Waiter> waiters, Instant now) {
+    Duration reserveAfter = settings.reserveAfter();
+    if (reserveAfter == null || waiters.isEmpty() || now.isBefore(nextReview)) {
+      return;
+    }
+    nextReview =
+        now.plus(
+            Comparators.max(reserveAfter.dividedBy(HeadsOfLine.PAUSES_IN_A_WAIT), LEAST_INTERVAL));
+    Instant oldEnough = now.minus(reserveAfter);
+    lines.clear();
+    waiters.stream()
+        .filter(
+            waiter ->
+                gpusOf(waiter.demand) > ONE_GPU
+                    && !waiter.demand.seniority().since().isAfter(oldEnough))
+        .sorted(Waiter.IN_LINE)
+        .forEach(
+            waiter ->
+                lines
+                    .computeIfAbsent(PeersOfAUser.of(waiter), absent -> new ArrayDeque<>())
+                    .add(waiter));
+    failures = 0;
+    toTry.clear();
+    lines.values().stream()
+        .sorted(
+            Comparator.comparingDouble(
+                    (Queue<Waiter> line) -> share(line.element().demand.leaf(), now))
+                .thenComparingDouble(line -> share(line.element().demand.user(), now)))
+        .forEach(toTry::add);
+  }
+
+  /** Makes a reservation, and returns false if there is none to make until the next review. */
+  boolean reserveNext(Collection<Waiter> waiters, Instant now) {
+    review(waiters, now);
+    for (; !toTry.isEmpty() && failures < MOST_FAILURES; toTry.remove()) {
+      Waiter next = nextIn(toTry.element(), now);
+      if (next != null && ReservationLimit.of(next.demand).hasRoomFor(next.demand, ledger)) {
+        if (reserve(next, work -> isOwedBy(work, next.demand, now), Set.of(), now)) {
+          return true;
+        }
+        failures++;
+      }
+    }
+    toTry.clear();
+    return false;
+  }
+
+  /** Tries to start a waiter. If it starts beside its reservation, the next in line gets that. */
+  boolean passingOn(Waiter waiter, Instant now, BooleanSupplier start) {
+    ReservationState own = waiter.reservedForShare ? ledger.reservationOf(waiter.id()) : null;
+    if (own == null || !own.isByWaiting() || own.isStalled() || own.awaited().isEmpty()) {
+      return start.getAsBoolean();
+    }
+    Set<AllocationState> awaited = ImmutableSet.copyOf(own.awaited());
+    Set<AllocationState> provisional = ImmutableSet.copyOf(own.provisional());
+    if (!start.getAsBoolean()) {
+      return false;
+    }
+    Waiter heir = nextIn(lines.getOrDefault(PeersOfAUser.of(waiter), new ArrayDeque<>()), now);
+    if (heir != null) {
+      reserve(heir, awaited::contains, provisional, now);
+    }
+    return true;
+  }
+
+  private @Nullable Waiter nextIn(Queue<Waiter> line, Instant now) {
+    while (!line.isEmpty() && !mayStart.test(line.element())) {
+      line.remove();
+    }
+    return line.stream()
+        .filter(
+            waiter ->
+                mayStart.test(waiter)
+                    && ledger.reservationOf(waiter.id()) == null
+                    && !now.isBefore(waiter.notBefore)
+                    && !waiter.stuck
+                    && BorrowingBackoff.end(waiter, now) == null)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private boolean reserve(
+      Waiter waiter,
+      Predicate<AllocationState> awaitable,
+      Set<AllocationState> provisional,
+      Instant now) {
+    boolean reserved =
+        HookGuard.passes(
+            () ->
+                planner.reserve(
+                    settings.preemptor(waiter, now),
+                    settings.lends(waiter),
+                    awaitable,
+                    provisional));
+    waiter.reservedForShare |= reserved;
+    return reserved;
+  }
+
+  private boolean isOwedBy(AllocationState work, Demand large, Instant now) {
+    boolean byPriority =
+        work.demand().leaf().equals(large.leaf())
+            && work.workload().priority() < large.workload().priority();
+    return work.charge()[ResourceIds.GPU] < gpusOf(large)
+        && (byPriority || fairShare.precedence(large, work.demand(), now, capacity()) != null);
+  }
+
+  private double share(Scope scope, Instant now) {
+    return fairShare.weightedShareOf(scope, fairShare.stepAt(now), capacity());
+  }
+
+  private long[] capacity() {
+    return ledger.nodes().capacity().vector();
+  }
+
+  private static long gpusOf(Demand demand) {
+    return demand.leastCharge()[ResourceIds.GPU];
+  }
+}
