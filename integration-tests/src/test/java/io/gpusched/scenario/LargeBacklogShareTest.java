@@ -4,6 +4,7 @@ import static io.gpusched.scenario.Host.job;
 import static io.gpusched.scenario.Host.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpusched.request.GpuClaim;
 import io.gpusched.workload.Reservation;
 import java.time.Duration;
 import java.util.List;
@@ -89,5 +90,42 @@ class LargeBacklogShareTest {
 
     assertThat(host.release("old2")).contains("stop small2");
     assertThat(host.release("small2")).contains("start reserved large4");
+  }
+
+  @Test
+  void roomThatIsPassedOnStillStallsBehindWorkThatNeverEnds() {
+    Host host = belowItsShare();
+    host.submit(job("small", 4).queue("b"));
+    host.release("old6");
+    host.release("own");
+    host.after(RESERVE_AFTER.minusSeconds(1));
+    assertThat(host.release("large1")).contains("start large2", "reserve large4");
+    List<String> gathered = Host.places(host.reservation("large4").assignments());
+
+    host.after(Duration.ofSeconds(1));
+
+    assertThat(Host.places(host.reservation("large4").assignments())).isNotEqualTo(gathered);
+  }
+
+  @Test
+  void aWholeGpuIsLargeAmongShares() {
+    Host host = Host.of(1, 4, queue("a"), queue("b"));
+    host.submit(9, job("half", GpuClaim.share(0.5)).queue("b"));
+    host.submit(3, job("whole", 1).queue("a"));
+    host.after(RESERVE_AFTER);
+    assertThat(host.release("half8")).contains("reserve whole2");
+  }
+
+  @Test
+  void theNextHeadAvoidsTheWorkThatTheLastOneWaitedForInVain() {
+    Host host = Host.of(2, 8).run(job("endless", 1), job("own", 8));
+    host.submit(3, job("large", 8));
+    host.after(RESERVE_AFTER);
+    assertThat(host.reservation("large1").assignments().get(0).node()).isEqualTo("n1");
+    host.after(RESERVE_AFTER);
+
+    assertThat(host.release("own")).contains("start reserved large1", "reserve large2");
+
+    assertThat(host.reservation("large2").assignments().get(0).node()).isEqualTo("n2");
   }
 }

@@ -115,9 +115,9 @@ public final class Actions {
   }
 
   /** Marks a reservation as stalled, or as making progress again. It is never part of a preview. */
-  public void setStalled(ReservationState reservation, boolean stalled, Instant now) {
+  public void setStalled(ReservationState reservation, boolean stalled, Instant since) {
     reservation.stalled = stalled;
-    reservation.lastProgress = now;
+    reservation.lastProgress = since;
     holdings.awaitedChanged(reservation);
   }
 

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The room of an allocation that runs or is stopping. */
 public final class AllocationState extends Holding {
+  /** Whether a reservation has waited in vain for it to end. */
+  public boolean hasStalledAReservation;
+
   private final @Nullable Instant endsAt;
   private Allocation value;
   private boolean stopping;

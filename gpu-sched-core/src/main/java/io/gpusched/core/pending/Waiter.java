@@ -2,6 +2,7 @@ package io.gpusched.core.pending;
 
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Seniority;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
@@ -42,8 +43,8 @@ public final class Waiter {
    */
   public boolean stuck;
 
-  /** Whether it has reserved for its share, and so leaves that room to the next if it can start. */
-  public boolean reservedForShare;
+  /** The last reservation that it made for its share, which may have ended. */
+  public @Nullable ReservationState reservedForShare;
 
   /** Whether it was backing off from borrowing at its last attempt. */
   public boolean backsOff;

@@ -148,9 +148,10 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
-  /** Reserves the room that frees soonest, whatever runs there. */
+  /** Reserves the room that frees soonest, if it can without work that was waited for in vain. */
   public boolean reserve(Preemptor waiter, boolean lendable) {
-    return reserve(waiter, lendable, work -> true, Set.of());
+    return reserve(waiter, lendable, work -> !work.hasStalledAReservation, Set.of())
+        || reserve(waiter, lendable, work -> true, Set.of());
   }
 
   /**

@@ -32,7 +32,10 @@ public record ReservationLimit(Constraints constraints, boolean applies) {
     return !applies || gathering(ledger, other -> other.isAheadOf(demand)) <= most(ledger);
   }
 
-  /** Returns whether a workload stays within the limit beside all others, whatever their queues. */
+  /**
+   * Returns whether a workload stays within the limit beside those behind it too, even where none
+   * applies.
+   */
   public boolean hasRoomFor(Demand demand, Ledger ledger) {
     long others = gathering(ledger, other -> true);
     return others == 0 || others + demand.leastCharge()[ResourceIds.GPU] <= most(ledger);

@@ -123,16 +123,12 @@ final class Round {
       return; // The waiter is still first in the order of service, and gets its own try next.
     }
     boolean served =
-        allocate(waiter, preemptor, blocker)
+        state.forShares.allocate(waiter, preemptor, blocker)
             || planner.preempt(preemptor, blocker)
             || planner.borrow(preemptor, blocker);
     if (!served) {
       pending.park(waiter, preemptor, blocker);
     }
-  }
-
-  private boolean allocate(Waiter waiter, Preemptor preemptor, Blocker blocker) {
-    return state.forShares.passingOn(waiter, now, () -> planner.allocate(preemptor, blocker));
   }
 
   /** Keeps a waiter that came lately from breaking up room that a head could start in. */
@@ -148,7 +144,10 @@ final class Round {
       if (head.equals(pending.get(head.id()))
           && !now.isBefore(head.notBefore)
           && state.mayStart(head)
-          && passes(() -> allocate(head, state.settings.preemptor(head, now), new Blocker()))) {
+          && passes(
+              () ->
+                  state.forShares.allocate(
+                      head, state.settings.preemptor(head, now), new Blocker()))) {
         return true;
       }
     }

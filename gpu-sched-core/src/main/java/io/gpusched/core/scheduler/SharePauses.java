@@ -20,7 +20,7 @@ import java.util.function.Predicate;
  * Keeps a backlog of large jobs from taking more than its share by reserving.
  *
  * <p>A reservation that gathers starts its owner whatever the shares, so that no one starves. If it
- * takes the room of a queue or user that has a smaller share and has waiters, the owner's queue or
+ * takes the room of a queue or user that has a smaller share and has waiters, the owner's leaf or
  * user makes no other for {@code reserveAfter}.
  */
 final class SharePauses {
@@ -49,18 +49,15 @@ final class SharePauses {
       Precedence owed =
           fairShare.precedence(work.demand(), head, now, ledger.nodes().capacity().vector());
       if (owed != null && hasWaiters.test(owed.first())) {
-        ends.put(FairShare.Key.of(owed.own()), now.plus(requireNonNull(settings.reserveAfter())));
+        Scope paused = owed.own() instanceof QueueState ? head.leaf() : head.user();
+        ends.put(FairShare.Key.of(paused), now.plus(requireNonNull(settings.reserveAfter())));
       }
     }
   }
 
   /** Returns until when a head may not reserve, which may be in the past. */
   Instant endFor(Demand head) {
-    Instant end = endFor(head.user());
-    for (QueueState queue = head.leaf(); queue != null; queue = queue.parent()) {
-      end = Comparators.max(end, endFor(queue));
-    }
-    return end;
+    return Comparators.max(endFor(head.user()), endFor(head.leaf()));
   }
 
   private Instant endFor(Scope scope) {

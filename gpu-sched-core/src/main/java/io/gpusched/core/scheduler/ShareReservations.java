@@ -1,5 +1,7 @@
 package io.gpusched.core.scheduler;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableSet;
 import io.gpusched.core.ledger.AllocationState;
@@ -13,17 +15,20 @@ import io.gpusched.core.pending.HeadsOfLine;
 import io.gpusched.core.pending.Peers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
+import io.gpusched.core.preemption.Blocker;
+import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.reservation.ReservationLimit;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -37,19 +42,15 @@ import org.jspecify.annotations.Nullable;
  * it passes to the next in line with what it has gathered.
  */
 final class ShareReservations {
-  /** A review looks at every waiter, so reviews are this far apart even if no one need wait. */
+  /**
+   * A review looks at every waiter, so reviews are this far apart however short the wait is set.
+   */
   private static final Duration LEAST_INTERVAL = Duration.ofMinutes(1);
 
-  /** Each failed search looks at all running work, and the least deserving would fail too. */
+  /** A failed search looks at all running work. After this many, those with more share get none. */
   private static final int MOST_FAILURES = 16;
 
-  private static final long ONE_GPU = 1000;
-
-  private record PeersOfAUser(Peers peers, String user) {
-    static PeersOfAUser of(Waiter waiter) {
-      return new PeersOfAUser(Peers.of(waiter.demand), waiter.demand.user().name());
-    }
-  }
+  private record PeersOfAUser(Peers peers, String user) {}
 
   private final Planner planner;
   private final Ledger ledger;
@@ -58,7 +59,7 @@ final class ShareReservations {
   private final Predicate<Waiter> mayStart;
 
   /** Those who had waited long enough at the last review, oldest first. */
-  private final Map<PeersOfAUser, Queue<Waiter>> lines = new LinkedHashMap<>();
+  private final Map<Peers, Queue<Waiter>> heirs = new HashMap<>();
 
   private final Queue<Queue<Waiter>> toTry = new ArrayDeque<>();
   private int failures;
@@ -87,18 +88,27 @@ final class ShareReservations {
         now.plus(
             Comparators.max(reserveAfter.dividedBy(HeadsOfLine.PAUSES_IN_A_WAIT), LEAST_INTERVAL));
     Instant oldEnough = now.minus(reserveAfter);
-    lines.clear();
-    waiters.stream()
-        .filter(
-            waiter ->
-                gpusOf(waiter.demand) > ONE_GPU
-                    && !waiter.demand.seniority().since().isAfter(oldEnough))
-        .sorted(Waiter.IN_LINE)
-        .forEach(
-            waiter ->
-                lines
-                    .computeIfAbsent(PeersOfAUser.of(waiter), absent -> new ArrayDeque<>())
-                    .add(waiter));
+    long smallest =
+        ledger.allocations().all().stream()
+            .mapToLong(work -> work.charge()[ResourceIds.GPU])
+            .filter(gpus -> gpus > 0)
+            .min()
+            .orElse(Long.MAX_VALUE);
+    List<Waiter> large =
+        waiters.stream()
+            .filter(
+                waiter ->
+                    gpusOf(waiter.demand) > smallest
+                        && !waiter.demand.seniority().since().isAfter(oldEnough))
+            .sorted(Waiter.IN_LINE)
+            .toList();
+    Map<PeersOfAUser, Queue<Waiter>> lines = new LinkedHashMap<>();
+    heirs.clear();
+    for (Waiter waiter : large) {
+      PeersOfAUser key = new PeersOfAUser(Peers.of(waiter.demand), waiter.demand.user().name());
+      lines.computeIfAbsent(key, absent -> new ArrayDeque<>()).add(waiter);
+      heirs.computeIfAbsent(key.peers, absent -> new ArrayDeque<>()).add(waiter);
+    }
     failures = 0;
     toTry.clear();
     lines.values().stream()
@@ -125,20 +135,25 @@ final class ShareReservations {
     return false;
   }
 
-  /** Tries to start a waiter. If it starts beside its reservation, the next in line gets that. */
-  boolean passingOn(Waiter waiter, Instant now, BooleanSupplier start) {
-    ReservationState own = waiter.reservedForShare ? ledger.reservationOf(waiter.id()) : null;
-    if (own == null || !own.isByWaiting() || own.isStalled() || own.awaited().isEmpty()) {
-      return start.getAsBoolean();
+  /** Tries to start a waiter. If it leaves a reservation for its share, the next peer gets that. */
+  boolean allocate(Waiter waiter, Preemptor preemptor, Blocker blocker) {
+    ReservationState own = waiter.reservedForShare;
+    if (own == null
+        || !own.equals(ledger.reservationOf(waiter.id()))
+        || own.isStalled()
+        || own.awaited().isEmpty()) {
+      return planner.allocate(preemptor, blocker);
     }
     Set<AllocationState> awaited = ImmutableSet.copyOf(own.awaited());
     Set<AllocationState> provisional = ImmutableSet.copyOf(own.provisional());
-    if (!start.getAsBoolean()) {
+    if (!planner.allocate(preemptor, blocker)) {
       return false;
     }
-    Waiter heir = nextIn(lines.getOrDefault(PeersOfAUser.of(waiter), new ArrayDeque<>()), now);
-    if (heir != null) {
-      reserve(heir, awaited::contains, provisional, now);
+    Waiter heir =
+        nextIn(heirs.getOrDefault(Peers.of(waiter.demand), new ArrayDeque<>()), preemptor.now());
+    if (heir != null && reserve(heir, awaited::contains, provisional, preemptor.now())) {
+      // A change of owner is no progress, or room behind work that never ends would never stall.
+      ledger.actions().setStalled(requireNonNull(heir.reservedForShare), false, own.lastProgress());
     }
     return true;
   }
@@ -172,7 +187,7 @@ final class ShareReservations {
                     settings.lends(waiter),
                     awaitable,
                     provisional));
-    waiter.reservedForShare |= reserved;
+    waiter.reservedForShare = ledger.reservationOf(waiter.id());
     return reserved;
   }
 
@@ -180,7 +195,8 @@ final class ShareReservations {
     boolean byPriority =
         work.demand().leaf().equals(large.leaf())
             && work.workload().priority() < large.workload().priority();
-    return work.charge()[ResourceIds.GPU] < gpusOf(large)
+    return !work.hasStalledAReservation
+        && work.charge()[ResourceIds.GPU] < gpusOf(large)
         && (byPriority || fairShare.precedence(large, work.demand(), now, capacity()) != null);
   }
 

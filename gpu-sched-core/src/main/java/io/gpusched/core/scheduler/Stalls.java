@@ -46,6 +46,7 @@ final class Stalls {
 
   void stall(Waiter owner, ReservationState reservation, Instant now) {
     owner.stalls++;
+    reservation.obstacles().forEach(work -> work.hasStalledAReservation = true);
     owner.stalledOn =
         Sets.union(
                 Sets.filter(owner.stalledOn, work -> !work.isReleased()), reservation.obstacles())

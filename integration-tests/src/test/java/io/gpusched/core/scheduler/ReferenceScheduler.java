@@ -143,7 +143,7 @@ final class ReferenceScheduler {
   }
 
   private boolean allocate(Waiter waiter, Preemptor preemptor) {
-    return forShares.passingOn(waiter, now(), () -> planner.allocate(preemptor, new Blocker()));
+    return forShares.allocate(waiter, preemptor, new Blocker());
   }
 
   private boolean reserveForAShare() {
