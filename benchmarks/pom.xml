@@ -44,6 +44,11 @@
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-self-check</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-cli</artifactId>
       <version>${project.version}</version>
       <exclusions>

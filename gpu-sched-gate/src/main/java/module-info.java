@@ -8,6 +8,8 @@ module io.gpusched.gate {
       io.gpusched.cli;
   exports io.gpusched.core.gate.file to
       io.gpusched.cli;
+  exports io.gpusched.core.gate.intercept to
+      io.gpusched.cli;
   exports io.gpusched.core.gate.process to
       io.gpusched.cli;
 }

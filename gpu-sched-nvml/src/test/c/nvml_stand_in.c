@@ -19,20 +19,51 @@
 #include <unistd.h>
 
 enum {
-  OK = 0, UNINITIALIZED = 1, INVALID = 2, UNSUPPORTED = 3, NOT_FOUND = 6, TOO_SMALL = 7,
-  NOT_LOADED = 9, TIMEOUT = 10, LOST = 15, WRONG_VERSION = 25
+  OK = 0,
+  UNINITIALIZED = 1,
+  INVALID = 2,
+  UNSUPPORTED = 3,
+  NOT_FOUND = 6,
+  TOO_SMALL = 7,
+  NOT_LOADED = 9,
+  TIMEOUT = 10,
+  LOST = 15,
+  WRONG_VERSION = 25
 };
 enum { LINE = 8192, XID_EVENT = 8, MAX_WATCHED = 64 };
 
 typedef unsigned long long u64;
 typedef uintptr_t handle;
-typedef struct { u64 total, free, used; } memory_v1;
-typedef struct { unsigned version; u64 total, reserved, free, used; } memory_v2;
-typedef struct { unsigned gpu, memory; } utilization;
-typedef struct { char legacy[16]; unsigned domain, bus, device, id, subsystem; char bus_id[32]; } pci_info;
-typedef struct { unsigned pid; u64 memory; unsigned gpu_instance, compute_instance; } process_info;
-typedef struct { handle device; u64 type, data; unsigned gpu_instance, compute_instance; } event;
-typedef struct { long offset; int count; handle watched[MAX_WATCHED]; } event_set;
+typedef struct {
+  u64 total, free, used;
+} memory_v1;
+typedef struct {
+  unsigned version;
+  u64 total, reserved, free, used;
+} memory_v2;
+typedef struct {
+  unsigned gpu, memory;
+} utilization;
+typedef struct {
+  char legacy[16];
+  unsigned domain, bus, device, id, subsystem;
+  char bus_id[32];
+} pci_info;
+typedef struct {
+  unsigned pid;
+  u64 memory;
+  unsigned gpu_instance, compute_instance;
+} process_info;
+typedef struct {
+  handle device;
+  u64 type, data;
+  unsigned gpu_instance, compute_instance;
+} event;
+typedef struct {
+  long offset;
+  int count;
+  handle watched[MAX_WATCHED];
+} event_set;
 
 static _Atomic int users;
 
@@ -77,9 +108,10 @@ static int failure(handle h, const char *function) {
   return status ? atoi(status) : OK;
 }
 
-#define ENTER(h) do { \
+#define ENTER(h)                                                   \
+  do {                                                             \
     int status = users > 0 ? failure(h, __func__) : UNINITIALIZED; \
-    if (status) return status; \
+    if (status) return status;                                     \
   } while (0)
 
 static int number(const char *value, unsigned *out) {
@@ -121,18 +153,55 @@ int nvmlShutdown(void) {
   return OK;
 }
 
-int nvmlSystemGetDriverVersion(char *out, unsigned size) { ENTER(0); return text(lookup("driver"), out, size); }
-int nvmlDeviceGetCount_v2(unsigned *out) { ENTER(0); return number(lookup("count"), out); }
-int nvmlDeviceGetHandleByIndex_v2(unsigned i, handle *out) { ENTER(0); return device(lookup("index.%u", i), out, INVALID); }
-int nvmlDeviceGetUUID(handle h, char *out, unsigned size) { ENTER(h); return text(lookup("%lu.uuid", h), out, size); }
-int nvmlDeviceGetName(handle h, char *out, unsigned size) { ENTER(h); return text(lookup("%lu.name", h), out, size); }
-int nvmlDeviceGetPciInfo_v3(handle h, pci_info *out) { ENTER(h); return text(lookup("%lu.pci", h), out->bus_id, sizeof out->bus_id); }
-int nvmlDeviceGetComputeMode(handle h, unsigned *out) { ENTER(h); return number(lookup("%lu.mode", h), out); }
-int nvmlDeviceGetUtilizationRates(handle h, utilization *out) { ENTER(h); return number(lookup("%lu.utilization", h), &out->gpu); }
-int nvmlDeviceGetMaxMigDeviceCount(handle h, unsigned *out) { ENTER(h); *out = 7; return OK; }
-int nvmlDeviceGetMigDeviceHandleByIndex(handle h, unsigned i, handle *out) { ENTER(h); return device(lookup("%lu.mig.%u", h, i), out, NOT_FOUND); }
-int nvmlDeviceGetGpuInstanceId(handle h, unsigned *out) { ENTER(h); return number(lookup("%lu.gi", h), out); }
-int nvmlDeviceGetComputeInstanceId(handle h, unsigned *out) { ENTER(h); return number(lookup("%lu.ci", h), out); }
+int nvmlSystemGetDriverVersion(char *out, unsigned size) {
+  ENTER(0);
+  return text(lookup("driver"), out, size);
+}
+int nvmlDeviceGetCount_v2(unsigned *out) {
+  ENTER(0);
+  return number(lookup("count"), out);
+}
+int nvmlDeviceGetHandleByIndex_v2(unsigned i, handle *out) {
+  ENTER(0);
+  return device(lookup("index.%u", i), out, INVALID);
+}
+int nvmlDeviceGetUUID(handle h, char *out, unsigned size) {
+  ENTER(h);
+  return text(lookup("%lu.uuid", h), out, size);
+}
+int nvmlDeviceGetName(handle h, char *out, unsigned size) {
+  ENTER(h);
+  return text(lookup("%lu.name", h), out, size);
+}
+int nvmlDeviceGetPciInfo_v3(handle h, pci_info *out) {
+  ENTER(h);
+  return text(lookup("%lu.pci", h), out->bus_id, sizeof out->bus_id);
+}
+int nvmlDeviceGetComputeMode(handle h, unsigned *out) {
+  ENTER(h);
+  return number(lookup("%lu.mode", h), out);
+}
+int nvmlDeviceGetUtilizationRates(handle h, utilization *out) {
+  ENTER(h);
+  return number(lookup("%lu.utilization", h), &out->gpu);
+}
+int nvmlDeviceGetMaxMigDeviceCount(handle h, unsigned *out) {
+  ENTER(h);
+  *out = 7;
+  return OK;
+}
+int nvmlDeviceGetMigDeviceHandleByIndex(handle h, unsigned i, handle *out) {
+  ENTER(h);
+  return device(lookup("%lu.mig.%u", h, i), out, NOT_FOUND);
+}
+int nvmlDeviceGetGpuInstanceId(handle h, unsigned *out) {
+  ENTER(h);
+  return number(lookup("%lu.gi", h), out);
+}
+int nvmlDeviceGetComputeInstanceId(handle h, unsigned *out) {
+  ENTER(h);
+  return number(lookup("%lu.ci", h), out);
+}
 
 int nvmlDeviceGetMigMode(handle h, unsigned *current, unsigned *pending) {
   ENTER(h);
@@ -143,7 +212,8 @@ int nvmlDeviceGetMigMode(handle h, unsigned *current, unsigned *pending) {
 /* "H.memory" is the total, the reserved and the allocated bytes. */
 static int memory(handle h, memory_v2 *out) {
   char *value = lookup("%lu.memory", h);
-  if (!value || sscanf(value, "%llu %llu %llu", &out->total, &out->reserved, &out->used) != 3) return UNSUPPORTED;
+  if (!value || sscanf(value, "%llu %llu %llu", &out->total, &out->reserved, &out->used) != 3)
+    return UNSUPPORTED;
   out->free = out->total - out->reserved - out->used;
   return OK;
 }
@@ -161,7 +231,8 @@ int nvmlDeviceGetMemoryInfo(handle h, memory_v1 *out) {
   return status;
 }
 
-/* "H.processes" is pairs of a pid and bytes. "H.grow=N" adds N more each time that room runs out. */
+/* "H.processes" is pairs of a pid and bytes. "H.grow=N" adds N more each time that room runs out.
+ */
 int nvmlDeviceGetComputeRunningProcesses_v2(handle h, unsigned *count, process_info *out) {
   ENTER(h);
   static __thread unsigned grown;
@@ -169,7 +240,8 @@ int nvmlDeviceGetComputeRunningProcesses_v2(handle h, unsigned *count, process_i
   number(lookup("%lu.grow", h), &grow);
   char *value = lookup("%lu.processes", h);
   u64 bytes;
-  for (int read; value && sscanf(value, "%u %llu%n", &pid, &bytes, &read) == 2; value += read, found++) {
+  for (int read; value && sscanf(value, "%u %llu%n", &pid, &bytes, &read) == 2;
+       value += read, found++) {
     if (found < room) out[found] = (process_info){pid, bytes, -1u, -1u};
   }
   for (unsigned i = 0; i < grown; i++, found++) {

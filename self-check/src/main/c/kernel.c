@@ -26,9 +26,10 @@ static int succeeded(JNIEnv *env, const char *name, int status) {
 }
 
 /* Calls a function of the driver. If that fails it throws, and is false. */
-#define CALL(name, types, ...) ({ \
-    static int (*entry) types; \
-    if (!entry) entry = dlsym(cuda, #name); \
+#define CALL(name, types, ...)                                                                  \
+  ({                                                                                            \
+    static int(*entry) types;                                                                   \
+    if (!entry) entry = dlsym(cuda, #name);                                                     \
     entry ? succeeded(env, #name, entry(__VA_ARGS__)) : fail(env, #name, "not in this driver"); \
   })
 
@@ -62,7 +63,8 @@ JNIEXPORT void KERNEL(load)(JNIEnv *env, jclass type, jint ordinal, jstring ptx)
   (*env)->ReleaseStringUTFChars(env, ptx, text);
 }
 
-JNIEXPORT jint KERNEL(launch)(JNIEnv *env, jclass type, jint blocks, jint threads, jint seed, jint steps) {
+JNIEXPORT jint KERNEL(launch)(JNIEnv *env, jclass type, jint blocks, jint threads, jint seed,
+                              jint steps) {
   jint answer = 0;
   void *arguments[] = {&result, &seed, &steps};
   if (CALL(cuCtxSetCurrent, (void *), context) &&

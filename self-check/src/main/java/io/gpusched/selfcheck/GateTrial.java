@@ -40,6 +40,10 @@ final class GateTrial {
     report.same("the kernel's answer", kernel.run(0, lowSteps), Kernel.expected(0, lowSteps));
   }
 
+  int stepsInAMillisecond() {
+    return Math.max(1, (int) (lowSteps / LOW_KERNEL.toMillis()));
+  }
+
   private Child low(String errand, Path gates) throws IOException {
     return new Child(Map.of(), errand, gates, gpuId, lowSteps);
   }

@@ -1,10 +1,6 @@
 package io.gpusched.selfcheck;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -47,9 +43,7 @@ final class Kernel {
     if (ordinal < 0) {
       throw new IllegalStateException("CUDA does not show " + gpuId);
     }
-    try (InputStream ptx = requireNonNull(Kernel.class.getResourceAsStream("churn.ptx"))) {
-      load(ordinal, new String(ptx.readAllBytes(), US_ASCII));
-    }
+    load(ordinal, Scene.ptx());
     return new Kernel();
   }
 

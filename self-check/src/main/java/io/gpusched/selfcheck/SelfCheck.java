@@ -19,18 +19,18 @@ import java.util.Optional;
 public final class SelfCheck {
   private SelfCheck() {}
 
-  /** Takes an empty directory for gates, and exits with 1 if any check fails. */
+  /** Takes an empty directory for gates and the bundle's, and exits with 1 if any check fails. */
   public static void main(String[] args) throws InterruptedException {
     Report report = new Report();
     try (DeviceSource source = Nvml.open()) {
-      check(source, Path.of(args[0]), report);
+      check(source, Path.of(args[0]), Path.of(args[1]), report);
     } catch (DeviceException | IOException | IllegalStateException e) {
       report.check("the check runs to its end", false, String.valueOf(e.getMessage()));
     }
     System.exit(report.finish() ? 0 : 1);
   }
 
-  private static void check(DeviceSource source, Path gates, Report report)
+  private static void check(DeviceSource source, Path gates, Path bundle, Report report)
       throws IOException, InterruptedException {
     DeviceSnapshot host = source.snapshot();
     host.warnings().forEach(report::note);
@@ -65,6 +65,10 @@ public final class SelfCheck {
       } else {
         trial.checkOrder(source);
         trial.measureLatency();
+        // At a gate of their own, since this process's client would count as higher work.
+        new InterceptTrial(
+                report, bundle, gates.resolve("intercept"), gpu.id(), trial.stepsInAMillisecond())
+            .check();
       }
     }
     Optional<String> fault = source.snapshot().find(gpu.id()).flatMap(Device::fault);

@@ -180,8 +180,14 @@ final class Job {
     return false;
   }
 
-  private synchronized boolean isAlive() {
+  /** Returns whether any of its processes lives. */
+  synchronized boolean isAlive() {
     return tree.isAlive();
+  }
+
+  synchronized List<Long> processes() {
+    tree.discover();
+    return tree.known();
   }
 
   private synchronized void finish(int code) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Maps;
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.core.gate.intercept.InterceptDirectory;
 import io.gpusched.core.gate.process.Mark;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.DeviceSourceProvider;
@@ -14,9 +15,10 @@ import io.gpusched.io.BadInputException;
 import io.gpusched.nvml.Nvml;
 import io.gpusched.resource.Quantities;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +75,18 @@ public final class RunCommand implements Callable<Integer> {
   private double share = 1;
 
   @Option(
+      names = "--intercept",
+      description =
+          "Experimental. Hold back the command's calls to CUDA in place of pausing it. It is then active only while it has GPU work.")
+  private boolean intercept;
+
+  @Option(
+      names = "--memory-limit",
+      paramLabel = "M",
+      description = "With --intercept, the most that it may allocate on each GPU, such as 10Gi.")
+  private @Nullable String memoryLimit;
+
+  @Option(
       names = "--permit-limit",
       paramLabel = "N",
       description = "How many may use the GPU at once, or 0 for any number. Default: as last set.")
@@ -106,42 +120,64 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
-    Path path = directory.path();
-    ClientTerms terms =
-        new ClientTerms(name != null ? name : programName(), priority, share, count != null);
-    Mark mark = Mark.random();
     // By the ids of the GPUs, in the order given.
     Map<String, GpuGate> gates = new LinkedHashMap<>();
     try {
-      List<GateClient> taken = List.of();
-      Map<String, String> environment = Map.of();
+      ClientTerms terms =
+          new ClientTerms(
+              name != null ? name : programName(),
+              priority,
+              share,
+              bytes("--memory-limit", memoryLimit),
+              count != null);
+      Mark mark = Mark.random();
+      List<GateClient> taken;
+      Map<String, String> environment = new HashMap<>();
       try (GpuChoice choice = GpuChoice.resolve(gpus, driver)) {
-        openGates(count == null ? choice : choice.suitable(count, leastBytes()), path, gates);
-        if (count != null) {
-          taken = waitForGpus(count, terms, gates, choice.source());
-          Set<String> ids = taken.stream().map(GateClient::gpuId).collect(toSet());
-          Map<String, GpuGate> others =
-              Maps.filterValues(gates, gate -> !ids.contains(gate.gpuId()));
-          others.values().forEach(GpuGate::close);
-          others.clear();
-        }
+        openGates(
+            count == null ? choice : choice.suitable(count, bytes("--gpu-memory", leastMemory)),
+            gates);
+        taken = count == null ? List.of() : waitForGpus(count, terms, gates, choice.source());
         if (count != null || choice.source() != null) {
-          environment = Map.of("CUDA_VISIBLE_DEVICES", String.join(",", gates.keySet()));
+          environment.put("CUDA_VISIBLE_DEVICES", String.join(",", gates.keySet()));
         }
       }
-      // In an order that every process agrees on, two which need the same exclusive GPUs do not
-      // each own one and wait for the other.
-      List<GpuGate> inOrder =
-          gates.values().stream().sorted(Comparator.comparing(GpuGate::gpuId)).toList();
-      Supervisor supervisor = new Supervisor(terms, inOrder, taken, System.err, () -> {});
-      List<String> ids = inOrder.stream().map(GpuGate::gpuId).toList();
-      Job job = new Job(new Successor(path, mark, terms, ids), supervisor::wake);
-      job.prepare(new Launch(command, environment));
-      return supervisor.run(job);
+      return supervise(terms, mark, gates.values(), taken, environment);
     } catch (IllegalArgumentException e) {
       throw new BadInputException(String.valueOf(e.getMessage()));
     } finally {
       gates.values().forEach(GpuGate::close);
+    }
+  }
+
+  private int supervise(
+      ClientTerms terms,
+      Mark mark,
+      Collection<GpuGate> gates,
+      List<GateClient> taken,
+      Map<String, String> environment)
+      throws IOException {
+    // In an order that every process agrees on, two which need the same exclusive GPUs do not
+    // each own one and wait for the other.
+    List<GpuGate> inOrder = gates.stream().sorted(Comparator.comparing(GpuGate::gpuId)).toList();
+    Supervisor supervisor = new Supervisor(terms, inOrder, taken, System.err, () -> {});
+    InterceptDirectory intercepted = intercept ? prepareToIntercept(terms) : null;
+    if (intercepted != null) {
+      environment.putAll(intercepted.environment());
+    }
+    List<String> ids = inOrder.stream().map(GpuGate::gpuId).toList();
+    Successor successor = new Successor(directory.path(), mark, terms, intercepted, ids);
+    Job job = new Job(successor, supervisor::wake);
+    job.prepare(new Launch(command, environment));
+    return supervisor.run(job, successor.enforcement(supervisor));
+  }
+
+  private static @Nullable InterceptDirectory prepareToIntercept(ClientTerms terms) {
+    try {
+      return InterceptDirectory.create(terms.memoryLimit());
+    } catch (IOException e) {
+      Intercepting.sayFallingBack(String.valueOf(e.getMessage()));
+      return null;
     }
   }
 
@@ -152,21 +188,26 @@ public final class RunCommand implements Callable<Integer> {
               ? "name the GPUs with --gpu ID, or ask for any with --gpus N"
               : "--gpu-memory goes with --gpus N");
     }
+    if (memoryLimit != null && !intercept) {
+      throw new BadInputException(
+          "--memory-limit goes with --intercept, without which nothing could enforce it");
+    }
     if (count != null && count < 1) {
       throw new BadInputException("--gpus must be at least 1, but is " + count);
     }
   }
 
-  private long leastBytes() {
-    long bytes = leastMemory == null ? 0 : Quantities.parse(leastMemory);
-    if (leastMemory != null && bytes < LEAST_LIKELY_BYTES) {
+  /** Returns 0 for an option that was not given. */
+  private static long bytes(String option, @Nullable String quantity) {
+    long bytes = quantity == null ? 0 : Quantities.parse(quantity);
+    if (quantity != null && bytes < LEAST_LIKELY_BYTES) {
       throw new BadInputException(
-          "--gpu-memory " + leastMemory + " is too little to be meant. Give a unit, as in 40Gi");
+          option + " " + quantity + " is too little to be meant. Give a unit, as in 40Gi");
     }
     return bytes;
   }
 
-  private void openGates(GpuChoice choice, Path path, Map<String, GpuGate> gates) {
+  private void openGates(GpuChoice choice, Map<String, GpuGate> gates) {
     GpuGates.Builder settings = GpuGates.builder();
     if (permitLimit != null && permitLimit == 0) {
       settings.noPermitLimit();
@@ -175,7 +216,7 @@ public final class RunCommand implements Callable<Integer> {
     }
     choice.openGates(
         settings,
-        path,
+        directory.path(),
         (id, gate) -> {
           if (gates.values().stream().anyMatch(other -> other.gpuId().equals(gate.gpuId()))) {
             throw new BadInputException("--gpu names GPU " + gate.gpuId() + " twice");
@@ -184,6 +225,7 @@ public final class RunCommand implements Callable<Integer> {
         });
   }
 
+  /** Returns clients at the GPUs that it gets, and closes and removes the other gates. */
   private static List<GateClient> waitForGpus(
       int count, ClientTerms terms, Map<String, GpuGate> gates, @Nullable DeviceSource source)
       throws InterruptedException {
@@ -198,7 +240,12 @@ public final class RunCommand implements Callable<Integer> {
     if (source != null) {
       wait.chooser(new DeviceChooser(source, gates, count));
     }
-    return wait.open();
+    List<GateClient> taken = wait.open();
+    Set<String> ids = taken.stream().map(GateClient::gpuId).collect(toSet());
+    Map<String, GpuGate> others = Maps.filterValues(gates, gate -> !ids.contains(gate.gpuId()));
+    others.values().forEach(GpuGate::close);
+    others.clear();
+    return taken;
   }
 
   /** Returns a name that any gate accepts, however long or odd the program's is. */

@@ -1,36 +1,43 @@
 package io.gpusched.cli.gate;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.io.ByteStreams;
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.core.gate.intercept.InterceptDirectory;
 import io.gpusched.core.gate.process.Mark;
 import io.gpusched.gate.GpuGate;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A process that keeps a command under its gates once {@code run} has gone: because it was killed,
  * or because the command has exited and left children behind. It writes a line when it is at the
  * gates, and its input ends when its predecessor does.
  *
+ * @param intercepted null if the command is not
  * @param gpuIds the ids of the gates
  */
-record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuIds) {
-  private static final int FIRST_GPU = 6;
-
+record Successor(
+    Path directory,
+    Mark mark,
+    ClientTerms terms,
+    @Nullable InterceptDirectory intercepted,
+    List<String> gpuIds) {
   /** Runs one, given the arguments of its {@link #command}. */
   public static void main(String[] args) throws IOException {
+    Iterator<String> words = List.of(args).iterator();
+    Path directory = Path.of(words.next());
+    Mark mark = new Mark(Long.parseLong(words.next()));
+    ClientTerms terms = ClientTerms.parse(words);
+    String path = words.next();
+    InterceptDirectory intercepted = path.isEmpty() ? null : new InterceptDirectory(Path.of(path));
     Successor self =
-        new Successor(
-            Path.of(args[0]),
-            new Mark(Long.parseLong(args[1])),
-            new ClientTerms(
-                args[2],
-                Integer.parseInt(args[3]),
-                Double.parseDouble(args[4]),
-                Boolean.parseBoolean(args[5])),
-            List.of(args).subList(FIRST_GPU, args.length));
+        new Successor(directory, mark, terms, intercepted, ImmutableList.copyOf(words));
     List<GpuGate> gates =
         self.gpuIds.stream().map(id -> GpuGates.shared(self.directory, id)).toList();
     Supervisor supervisor =
@@ -43,8 +50,14 @@ record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuI
           // The predecessor's last pause may have come after this process's resumption.
           supervisor.wake();
         });
-    supervisor.run(job);
+    supervisor.run(job, self.enforcement(supervisor));
     gates.forEach(GpuGate::close);
+  }
+
+  Enforcement enforcement(Supervisor supervisor) throws IOException {
+    return intercepted != null && Files.exists(intercepted.path())
+        ? new Intercepting(intercepted, supervisor::wake)
+        : new Pausing();
   }
 
   List<String> command() {
@@ -59,11 +72,9 @@ record Successor(Path directory, Mark mark, ClientTerms terms, List<String> gpuI
                 System.getProperty("java.class.path"),
                 Successor.class.getName(),
                 directory.toString(),
-                Long.toString(mark.value()),
-                terms.name(),
-                Integer.toString(terms.priority()),
-                Double.toString(terms.share()),
-                Boolean.toString(terms.sole())));
+                Long.toString(mark.value())));
+    words.addAll(terms.words());
+    words.add(intercepted == null ? "" : intercepted.path().toString());
     words.addAll(gpuIds);
     return words;
   }

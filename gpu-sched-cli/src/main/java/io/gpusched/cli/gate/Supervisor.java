@@ -1,34 +1,29 @@
 package io.gpusched.cli.gate;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.gpusched.core.gate.GpuGates;
 import io.gpusched.core.gate.admission.Takeover;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuGate;
 import io.gpusched.gate.GpuOwnedException;
-import io.gpusched.gate.Permit;
-import io.gpusched.gate.PermitSource;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Lets a job run exactly while it has a permit. The thread that made it waits for one thing at a
- * time, and is interrupted when the job ends or the user suspends it.
+ * Keeps a job at its gates until it ends. The thread that made it waits for one thing at a time,
+ * and is interrupted when the job ends or the user suspends it.
  */
 final class Supervisor {
   private static final List<String> ENDING_SIGNALS = List.of("HUP", "INT", "TERM");
   private static final List<String> OTHER_SIGNALS = List.of("USR1", "USR2", "ALRM", "WINCH");
 
-  private static final long RETRY_MILLIS = 500;
+  private static final Duration RETRY = Duration.ofMillis(500);
 
   private final Thread thread = Thread.currentThread();
   private final List<GateClient.Builder> described;
@@ -64,8 +59,18 @@ final class Supervisor {
   }
 
   /** Returns the command's exit code. */
-  int run(Job job) throws IOException {
+  int run(Job job, Enforcement enforcement) throws IOException {
     passSignalsTo(job);
+    try {
+      superviseToTheEnd(job, enforcement);
+    } finally {
+      Thread.interrupted();
+      enforcement.finish(job);
+    }
+    return job.exitCode().orElseThrow();
+  }
+
+  private void superviseToTheEnd(Job job, Enforcement enforcement) throws IOException {
     while (job.exitCode().isEmpty()) {
       if (suspendAsked.getAndSet(false)) {
         // A stop takes hold a moment after it is sent, and in that moment nothing may be acquired.
@@ -75,19 +80,18 @@ final class Supervisor {
         continued.acquireUninterruptibly();
       }
       try {
-        takeATurn(job);
+        takeATurn(job, enforcement);
       } catch (InterruptedException woken) {
         // The loop finds out why.
       } catch (InternalError fault) {
         // This is how the JVM reports a mapped file that was cut short. The gate soon finds that.
-        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(RETRY_MILLIS));
+        Uninterruptibles.sleepUninterruptibly(RETRY);
       }
     }
-    Thread.interrupted();
-    return job.exitCode().orElseThrow();
   }
 
-  private void takeATurn(Job job) throws IOException, InterruptedException {
+  private void takeATurn(Job job, Enforcement enforcement)
+      throws IOException, InterruptedException {
     try {
       join(job);
     } catch (GateException unusable) {
@@ -99,20 +103,12 @@ final class Supervisor {
             "gpu-sched: the command runs on outside the gate for now: " + unusable.getMessage());
       }
       isUngated = true;
-      job.proceed();
-      Thread.sleep(RETRY_MILLIS);
+      enforcement.standAside(job, RETRY);
       return;
     }
     isUngated = false;
-    try (Permit permit = acquire(job)) {
-      CountDownLatch asked = new CountDownLatch(1);
-      job.proceed();
-      permit.onYield(asked::countDown);
-      try {
-        asked.await();
-      } finally {
-        job.pause();
-      }
+    try {
+      enforcement.takeATurn(job, clients, this::arrived);
     } catch (GateException lostItsPlace) {
       // Leaving would let the command run on unwatched, so take a new place.
       clients.forEach(GateClient::close);
@@ -132,17 +128,9 @@ final class Supervisor {
     }
   }
 
-  private Permit acquire(Job job) throws IOException, InterruptedException {
-    PermitSource all = GpuGates.together(clients);
-    Optional<Permit> permit = all.tryAcquire();
+  private void arrived() {
     onArrival.run();
     onArrival = () -> {};
-    if (permit.isPresent()) {
-      return permit.get();
-    }
-    // It may be running: a successor finds it so, and whoever opens a gate may have resumed it.
-    job.pause();
-    return all.acquire();
   }
 
   private void passSignalsTo(Job job) {

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.core.gate.GpuGates;
 import io.gpusched.core.gate.admission.Takeover;
-import io.gpusched.device.DeviceException;
 import io.gpusched.gate.ClientStatus;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
@@ -19,49 +18,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import picocli.CommandLine;
 
-/** Runs the real command in a JVM of its own, on a gate that no GPU stands behind. */
-@Timeout(120)
-class RunCommandTest {
+/** Commands that are paused, at a gate that no GPU stands behind. */
+class RunCommandTest extends RunScene {
   /** Ticks from a child, so that pausing only the leader would show. Ends when told, with 7. */
   private static final String TICKER =
       "(until [ -e stop ]; do echo >>ticks; sleep 0.01; done) & wait; exit 7";
-
-  @TempDir Path directory;
-
-  private final List<Process> started = new ArrayList<>();
-  private GpuGate gate;
-  private GateClient online;
-
-  @BeforeEach
-  void openGate() {
-    gate = GpuGates.shared(directory.resolve("gates"), "0");
-    online = gate.client("online").priority(10).open();
-  }
-
-  @AfterEach
-  void endEverything() throws Exception {
-    Files.writeString(directory.resolve("stop"), "");
-    online.close();
-    for (Process process : started) {
-      process.destroy();
-      process.waitFor();
-    }
-    // Orphans and successors would write to the directory while it is being deleted.
-    await(() -> ProcessHandle.allProcesses().noneMatch(this::worksInTheDirectory));
-    gate.close();
-  }
 
   @Test
   void aCommandDoesNotStartUntilHigherPriorityWorkIsDone() throws Exception {
@@ -329,53 +295,14 @@ class RunCommandTest {
     assertThat(run.waitFor()).isZero();
   }
 
-  private boolean worksInTheDirectory(ProcessHandle process) {
-    try {
-      return Files.isSameFile(Path.of("/proc/" + process.pid() + "/cwd"), directory);
-    } catch (IOException gone) {
-      return false;
-    }
-  }
-
   private List<String> wrapper() {
-    return List.of(
-        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-        "-XX:TieredStopAtLevel=1",
-        "-XX:+UseSerialGC",
-        "-XX:-UsePerfData",
-        "-cp",
-        System.getProperty("java.class.path"),
-        NoDriver.class.getName(),
-        "--gpu",
-        "0",
-        "--name",
-        "batch",
-        "--gate-dir",
-        "gates",
-        "--");
+    return wrapper(List.of(), List.of("--name", "batch"));
   }
 
   private Process run(String script) throws IOException {
     List<String> command = new ArrayList<>(wrapper());
     command.addAll(List.of("sh", "-c", script));
     return start(builder(command));
-  }
-
-  private ProcessBuilder builder(List<String> command) {
-    ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
-    builder.environment().keySet().removeIf(name -> name.contains("JAVA_"));
-    return builder;
-  }
-
-  private Process start(ProcessBuilder builder) throws IOException {
-    Process process = builder.start();
-    started.add(process);
-    return process;
-  }
-
-  private static void signal(String name, Process process) throws Exception {
-    String kill = "kill -s " + name + " " + process.pid();
-    assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
   }
 
   private void assertPausesAndResumes() throws Exception {
@@ -401,32 +328,5 @@ class RunCommandTest {
   private long ticks() throws IOException {
     Path ticks = directory.resolve("ticks");
     return Files.exists(ticks) ? Files.size(ticks) : 0;
-  }
-
-  private void awaitClient(Predicate<ClientStatus> test) throws Exception {
-    await(
-        () ->
-            gate.status().clients().stream()
-                .anyMatch(client -> client.name().equals("batch") && test.test(client)));
-  }
-
-  private static void await(Callable<Boolean> condition) throws Exception {
-    while (!condition.call()) {
-      Thread.sleep(10);
-    }
-  }
-
-  /** The command as it is on a host with no driver, whatever this one has. */
-  static final class NoDriver {
-    private NoDriver() {}
-
-    public static void main(String[] args) {
-      RunCommand command =
-          new RunCommand(
-              () -> {
-                throw new DeviceException("no driver");
-              });
-      System.exit(new CommandLine(command).setExpandAtFiles(false).execute(args));
-    }
   }
 }

@@ -92,6 +92,14 @@ final class Client extends Source implements GateClient {
     membership.markTaken(true);
   }
 
+  Membership membership() {
+    return membership;
+  }
+
+  Profile profile() {
+    return profile;
+  }
+
   Gate gate() {
     return gate;
   }

@@ -157,6 +157,11 @@ public final class Occupant {
     return rank() == Rank.NONE && permits() == 0 && read(Layout.ACTIVE_UNTIL) == endedHoldOff;
   }
 
+  /** Returns the words that change when it becomes active. */
+  public Span activitySpan() {
+    return Span.read(words, slot);
+  }
+
   /** Returns whether it is in the table and lately was alive. A dead one is removed. */
   public boolean isAlive(long now) {
     if (tenancy() == 0) {

@@ -71,6 +71,11 @@ public final class Table {
     return known;
   }
 
+  /** Returns the words that change when a client comes or goes, or the file is replaced. */
+  public Span rosterSpan() {
+    return Span.read(words, Layout.ROSTER_VERSION);
+  }
+
   /** Returns what was last stated. It is only a default: members' own settings come first. */
   public Settings lastSettings() {
     return Settings.read(words, Layout.LAST_SETTINGS);

@@ -1,0 +1,84 @@
+#include "connection.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "settings.h"
+
+// The wait for a successor is counted in tries, since this process is stopped for much of it.
+enum { MOST_TRIES = 250 };
+static const int64_t BETWEEN_TRIES = 20 * MILLISECOND;
+
+void connection_close(struct connection *connection) {
+  if (connection->socket >= 0) close(connection->socket);
+  connection->socket = -1;
+}
+
+// Returns 0 or an errno.
+static int try_to_connect(struct connection *connection) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  if (snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", settings.directory,
+               connection->name) >= (int)sizeof address.sun_path) {
+    return ENAMETOOLONG;
+  }
+  connection->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (connection->socket >= 0 &&
+      connect(connection->socket, (struct sockaddr *)&address, sizeof address) == 0) {
+    return 0;
+  }
+  int error = errno;
+  connection_close(connection);
+  return error;
+}
+
+// `run` deletes a socket that it no longer serves. If it was killed, the socket is left to refuse.
+static bool open_connection(struct connection *connection) {
+  for (int tries = 1;; tries++) {
+    int error = try_to_connect(connection);
+    if (!error) connection->abandoned = false;
+    if (!error || error == ENOENT || connection->abandoned) return !error;
+    if (tries == MOST_TRIES) {
+      fprintf(stderr, "gpu-sched: run does not answer (%s), so process %d goes on without it\n",
+              strerror(error), getpid());
+      connection->abandoned = true;
+    }
+    sleep_for(BETWEEN_TRIES);
+  }
+}
+
+bool connection_send(struct connection *connection, const void *bytes, size_t size) {
+  bool sent =
+      TEMP_FAILURE_RETRY(send(connection->socket, bytes, size, MSG_NOSIGNAL)) == (ssize_t)size;
+  if (!sent) connection_close(connection);
+  return sent;
+}
+
+bool connection_receive(struct connection *connection, void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t more =
+        TEMP_FAILURE_RETRY(recv(connection->socket, (char *)bytes + done, size - done, 0));
+    if (more <= 0) {
+      connection_close(connection);
+      return false;
+    }
+    done += more;
+  }
+  return true;
+}
+
+bool connection_ask(struct connection *connection, const void *request, size_t request_size,
+                    void *answer, size_t answer_size) {
+  while (connection->socket >= 0 || open_connection(connection)) {
+    if (connection_send(connection, request, request_size) &&
+        connection_receive(connection, answer, answer_size)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool connection_was_ended(const struct connection *connection) {
+  return poll(&(struct pollfd){.fd = connection->socket, .events = POLLIN}, 1, 0) > 0;
+}

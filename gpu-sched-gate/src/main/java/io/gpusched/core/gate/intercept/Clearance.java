@@ -1,0 +1,84 @@
+package io.gpusched.core.gate.intercept;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gpusched.core.gate.admission.Outlook;
+import io.gpusched.core.gate.table.Span;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The answer that lets a process submit work, in the form that clearance.c reads. It says for how
+ * long it stands, so the library knows none of the gate's rules.
+ */
+final class Clearance {
+  /** Higher work, or the end of a share, waits for at most this much that is already in flight. */
+  private static final long TIGHT_BUDGET_NANOS = 500_000;
+
+  /** With nobody higher there, this is for one that may yet come, and costs next to nothing. */
+  private static final long LOOSE_BUDGET_NANOS = 20_000_000;
+
+  private static final long UNBOUNDED = 0;
+
+  /** A share runs out with time, which no word of the gate's file shows. */
+  private static final long SHARE_LEASE_NANOS = 5_000_000;
+
+  private static final long ENDLESS_LEASE_NANOS = 1L << 59;
+
+  // How often the library looks whether its work has ended, if others may be waiting for that or
+  // not.
+  private static final long PROMPT_REVIEW_NANOS = 400_000;
+  private static final long LAZY_REVIEW_NANOS = 2_000_000;
+
+  private static final int MOST_WATCHES = 64;
+
+  private Clearance() {}
+
+  static ByteBuffer of(List<Outlook> gates) {
+    boolean higher = gates.stream().anyMatch(Outlook::hasHigher);
+    boolean lower = gates.stream().anyMatch(Outlook::hasLower);
+    boolean share = gates.stream().anyMatch(Outlook::shareMayApply);
+    boolean limited = gates.stream().anyMatch(Outlook::limitsPermits);
+    List<ByteBuffer> watches =
+        gates.stream()
+            .flatMap(gate -> gate.spans().stream().map(span -> watch(gate.file(), span)))
+            .toList();
+    boolean tooMany = watches.size() > MOST_WATCHES;
+    return encode(
+        higher || share ? TIGHT_BUDGET_NANOS : lower ? UNBOUNDED : LOOSE_BUDGET_NANOS,
+        tooMany ? 0 : share ? SHARE_LEASE_NANOS : ENDLESS_LEASE_NANOS,
+        lower || share || limited ? PROMPT_REVIEW_NANOS : LAZY_REVIEW_NANOS,
+        !limited,
+        tooMany ? List.of() : watches);
+  }
+
+  /** Returns one for a time in which there is no gate to ask. */
+  static ByteBuffer unconditional(Duration time) {
+    return encode(UNBOUNDED, time.toNanos(), LAZY_REVIEW_NANOS, true, List.of());
+  }
+
+  private static ByteBuffer encode(
+      long budget, long lease, long review, boolean outlastsIdleness, List<ByteBuffer> watches) {
+    ByteBuffer answer =
+        buffer(4 * Long.BYTES + watches.stream().mapToInt(ByteBuffer::remaining).sum());
+    answer.putLong(budget).putLong(lease).putLong(review);
+    answer.putInt(outlastsIdleness ? 1 : 0).putInt(watches.size());
+    watches.forEach(answer::put);
+    return answer.flip();
+  }
+
+  private static ByteBuffer watch(Path file, Span span) {
+    byte[] path = file.toString().getBytes(UTF_8);
+    ByteBuffer watch = buffer((1 + span.values().size()) * Long.BYTES + path.length);
+    watch.putInt(span.firstWord() * Long.BYTES).putInt(path.length);
+    span.values().forEach(watch::putLong);
+    return watch.put(path).flip();
+  }
+
+  static ByteBuffer buffer(int bytes) {
+    return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+}

@@ -1,0 +1,165 @@
+package io.gpusched.core.gate.intercept;
+
+import io.gpusched.core.gate.GpuGates;
+import io.gpusched.core.gate.admission.Outlook;
+import io.gpusched.gate.GateClient;
+import io.gpusched.gate.GateException;
+import io.gpusched.gate.Permit;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Holds one permit for all of a command's processes, exactly while any of them has GPU work, and
+ * tells each when it may submit more. One thread uses it, and may be interrupted.
+ *
+ * <p>A process sends one byte at a time: that it asks for a {@link Clearance}, that it is busy
+ * under one that still stands, or that it is idle. One that dies is idle.
+ */
+public final class WorkServer {
+  private static final byte ASK = '?';
+  private static final byte IDLE = '-';
+
+  /** A process with a long kernel says nothing, so the permit is also checked this often. */
+  private static final long LOOK_MILLIS = 200;
+
+  private final InterceptDirectory directory;
+  private final ServerSocketChannel server;
+  private final Selector selector;
+  private final ByteBuffer messages = ByteBuffer.allocateDirect(256);
+  private final Set<SocketChannel> busy = new HashSet<>();
+  private final Set<SocketChannel> asking = new HashSet<>();
+  private boolean wasUsed;
+
+  public WorkServer(InterceptDirectory directory) throws IOException {
+    this.directory = directory;
+    selector = Selector.open();
+    server = directory.listen(InterceptDirectory.WORK);
+    server.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+  }
+
+  /** Waits for work and for a permit, and returns when the work has ended or must yield. */
+  public void serve(List<GateClient> clients) throws IOException, InterruptedException {
+    while (busy.isEmpty()) {
+      receive(0);
+    }
+    try (Permit permit = GpuGates.together(clients).acquire()) {
+      while (!busy.isEmpty()) {
+        List<Outlook> outlook =
+            asking.isEmpty() ? List.of() : clients.stream().map(Outlook::of).toList();
+        if (permit.shouldYield()) {
+          return;
+        }
+        if (!asking.isEmpty()) {
+          answer(Clearance.of(outlook));
+        } else {
+          receive(LOOK_MILLIS);
+        }
+      }
+    } catch (GateException lostItsPlace) {
+      // The clearances that are out rest on a file that no longer counts.
+      hangUp();
+      throw lostItsPlace;
+    }
+  }
+
+  /** Lets all work go ahead for a time. */
+  public void serveWithoutGate(Duration time) throws IOException, InterruptedException {
+    long end = System.nanoTime() + time.toNanos();
+    while (System.nanoTime() - end < 0) {
+      answer(Clearance.unconditional(time));
+      receive(LOOK_MILLIS);
+    }
+  }
+
+  /** Returns whether any process has ever submitted work through the library. */
+  public boolean wasUsed() {
+    return wasUsed;
+  }
+
+  /** Has the library let all work through from now on. */
+  public void retire() throws IOException {
+    Files.deleteIfExists(directory.path().resolve(InterceptDirectory.WORK));
+    hangUp();
+    server.close();
+    selector.close();
+  }
+
+  private void receive(long timeoutMillis) throws IOException, InterruptedException {
+    selector.select(timeoutMillis);
+    for (SelectionKey key : selector.selectedKeys()) {
+      if (key.channel() instanceof SocketChannel process) {
+        read(process);
+      } else {
+        accept();
+      }
+    }
+    selector.selectedKeys().clear();
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+  }
+
+  private void accept() throws IOException {
+    SocketChannel process = server.accept();
+    if (process != null) {
+      process.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+      wasUsed = true;
+    }
+  }
+
+  private void read(SocketChannel process) throws IOException {
+    int count;
+    try {
+      count = process.read(messages.clear());
+    } catch (IOException died) {
+      count = -1;
+    }
+    // Only the last message counts, since a process that has asked sends nothing until it is
+    // answered.
+    if (count < 0) {
+      drop(process);
+    } else if (count > 0 && messages.get(count - 1) == IDLE) {
+      busy.remove(process);
+    } else if (count > 0) {
+      busy.add(process);
+      if (messages.get(count - 1) == ASK) {
+        asking.add(process);
+      }
+    }
+  }
+
+  private void answer(ByteBuffer clearance) throws IOException {
+    for (SocketChannel process : List.copyOf(asking)) {
+      try {
+        // The socket is empty, and takes far more than an answer.
+        process.write(clearance.duplicate());
+      } catch (IOException died) {
+        drop(process);
+      }
+    }
+    asking.clear();
+  }
+
+  private void hangUp() throws IOException {
+    for (SelectionKey key : List.copyOf(selector.keys())) {
+      if (key.channel() instanceof SocketChannel process) {
+        drop(process);
+      }
+    }
+  }
+
+  private void drop(SocketChannel process) throws IOException {
+    busy.remove(process);
+    asking.remove(process);
+    process.close();
+  }
+}
