@@ -24,7 +24,9 @@ static void *route(int slot, const struct entry_point *entry, void *function, bo
   routes[slot].entry = entry;
   routes[slot].function = function;
   routes[slot].per_thread = per_thread;
-  return targets[slot] = entry ? intercepted : function;
+  void *target = entry ? intercepted : function;
+  targets[slot] = target;
+  return target;
 }
 
 void *resolve(int slot) {

@@ -35,7 +35,7 @@ void *driver_function(const char *name) {
     }
   }
   void *function = dlsym(driver, name);
-  return function ? function : unavailable;
+  return function ? function : (void *)unavailable;
 }
 
 void *current_context(void) {

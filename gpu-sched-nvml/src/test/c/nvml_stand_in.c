@@ -9,7 +9,6 @@
  * XIDs are lines of "H GPU_INSTANCE XID" in stand-in.xids. Calls that must be paired are
  * appended to stand-in.calls.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -125,7 +124,7 @@ static int text(const char *value, char *out, unsigned size) {
   if (!value) return UNSUPPORTED;
   if (strlen(value) >= size) return TOO_SMALL;
   memset(out, '#', size);
-  strcpy(out, value);
+  memcpy(out, value, strlen(value) + 1);
   return OK;
 }
 

@@ -81,7 +81,7 @@ final class StandIn {
             "-shared",
             "-fPIC",
             "-Wall",
-            "-Wextra",
+            "-Wextra", "-D_GNU_SOURCE", "-fsanitize=undefined", "-fno-sanitize-recover",
             "-Wl,-soname," + LIBRARY + ",--version-script=" + exports,
             "-o",
             folder.resolve(LIBRARY).toString(),

@@ -1,5 +1,6 @@
 package io.gpusched.selfcheck;
 
+import java.io.OutputStream;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
