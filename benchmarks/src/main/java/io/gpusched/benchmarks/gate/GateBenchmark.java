@@ -48,6 +48,8 @@ public final class GateBenchmark {
                 .include(FastPath.class.getName())
                 .mode(Mode.AverageTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
+                // Otherwise the run times the first touch of each page of a growing heap.
+                .jvmArgsAppend("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch")
                 .forks(1)
                 .warmupIterations(5)
                 .warmupTime(TimeValue.milliseconds(300))

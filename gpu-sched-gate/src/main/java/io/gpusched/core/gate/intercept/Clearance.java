@@ -30,7 +30,7 @@ final class Clearance {
 
   // How often the library looks whether its work has ended, if others may be waiting for that or
   // not.
-  private static final long PROMPT_REVIEW_NANOS = 400_000;
+  private static final long PROMPT_REVIEW_NANOS = 200_000;
   private static final long LAZY_REVIEW_NANOS = 2_000_000;
 
   private static final int MOST_WATCHES = 64;
