@@ -118,6 +118,8 @@ int cuParamSetf(void *function, int offset, float value) { return (int)value + o
 
 int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
   static const char *const suffixes[] = {"_v2_ptsz", "_v2_ptds", "_ptsz", "_v2", ""};
+  // Only the newer runtimes look this up, and they would crash on tables that are meant for 10.2.
+  if (strcmp(name, "cuGetExportTable") == 0) return NOT_FOUND;
   Dl_info self;
   dladdr(id, &self);
   void *library = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);

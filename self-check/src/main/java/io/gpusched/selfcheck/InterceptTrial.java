@@ -46,6 +46,9 @@ final class InterceptTrial {
     try {
       runtime.play(List.of(), "nothing");
     } catch (IllegalStateException refused) {
+      if (!String.valueOf(refused.getMessage()).startsWith("cudaSetDevice")) {
+        throw refused;
+      }
       report.skip(
           "runtime", "even with no gate it does not run on this driver: " + refused.getMessage());
       return;

@@ -15,7 +15,10 @@ interface Enforcement {
   void takeATurn(Job job, List<GateClient> clients, Runnable onArrival)
       throws IOException, InterruptedException;
 
-  /** Lets the job run for a time in which its gate cannot be used. */
+  /** Returns whether the job is waiting for a permit now. Any thread may ask. */
+  boolean holdsBack(Job job);
+
+  /** Lets the job run for a time without a permit. */
   void standAside(Job job, Duration time) throws IOException, InterruptedException;
 
   /** Cleans up when this process is done with the job, which a successor may have taken over. */

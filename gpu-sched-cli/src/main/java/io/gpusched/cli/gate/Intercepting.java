@@ -24,7 +24,7 @@ final class Intercepting implements Enforcement {
   private final Runnable wake;
   private final MemoryServer memory;
   private final Pausing fallback = new Pausing();
-  private @Nullable WorkServer work;
+  private volatile @Nullable WorkServer work;
   private boolean isLooking;
   private volatile boolean bypassed;
 
@@ -60,6 +60,12 @@ final class Intercepting implements Enforcement {
       Job.inBackground(() -> lookForBypass(job));
     }
     server.serve(clients);
+  }
+
+  @Override
+  public boolean holdsBack(Job job) {
+    WorkServer server = work;
+    return server == null ? fallback.holdsBack(job) : server.isWaiting();
   }
 
   @Override

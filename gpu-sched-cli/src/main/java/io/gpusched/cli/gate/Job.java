@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * A command with all its descendants, from before its start to the end of the last. Thread-safe.
  */
 final class Job {
-  /** How long a paused command runs to act on a signal that asks it to end. */
-  private static final long GRACE_MILLIS = 2000;
-
   /** How often processes that are not this one's children are looked at, to see if they live. */
   private static final long LOOK_MILLIS = 100;
 
@@ -85,7 +82,8 @@ final class Job {
       inBackground(() -> awaitLeader(first));
     } else if (paused) {
       paused = false;
-      resume();
+      // Children go first, since a shell would take a stopped child for a suspended job.
+      guardian.resume(Lists.reverse(withGroup(tree.known())));
     }
   }
 
@@ -116,33 +114,17 @@ final class Job {
     guardian.send("STOP", List.of(ProcessHandle.current().pid()));
   }
 
-  /**
-   * Passes on a signal that asks the command to end. One that has not started never will. One that
-   * is paused could not even die of it, so it runs for a moment.
-   */
-  void askToEnd(String signal, int number) throws IOException, InterruptedException {
-    synchronized (this) {
-      if (!started) {
-        finish(SIGNALLED + number);
-        return;
-      }
+  /** Passes on a signal that asks the command to end. One that has not started never will. */
+  synchronized void askToEnd(String signal, int number) throws IOException {
+    if (started) {
       forward(signal);
-      if (!paused) {
-        return;
-      }
-      resume();
-    }
-    Thread.sleep(GRACE_MILLIS);
-    synchronized (this) {
-      if (paused) {
-        pause();
-      }
+    } else {
+      finish(SIGNALLED + number);
     }
   }
 
-  /** Children go first, since a shell would take a stopped child for a suspended job. */
-  private void resume() throws IOException {
-    guardian.resume(Lists.reverse(withGroup(tree.known())));
+  synchronized boolean isPaused() {
+    return paused;
   }
 
   private List<Long> withGroup(List<Long> pids) {

@@ -28,6 +28,11 @@ final class Pausing implements Enforcement {
   }
 
   @Override
+  public boolean holdsBack(Job job) {
+    return job.isPaused();
+  }
+
+  @Override
   public void standAside(Job job, Duration time) throws IOException, InterruptedException {
     job.proceed();
     Thread.sleep(time.toMillis());

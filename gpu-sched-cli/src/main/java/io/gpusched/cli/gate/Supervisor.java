@@ -25,12 +25,16 @@ final class Supervisor {
 
   private static final Duration RETRY = Duration.ofMillis(500);
 
+  /** Work that is held back could not even die of a signal, so it runs this long to act on one. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
   private final Thread thread = Thread.currentThread();
   private final List<GateClient.Builder> described;
   private final boolean sole;
   private final PrintStream err;
   private final List<GateClient> clients = new ArrayList<>();
   private final AtomicBoolean suspendAsked = new AtomicBoolean();
+  private final AtomicBoolean graceAsked = new AtomicBoolean();
   private final Semaphore continued = new Semaphore(0);
   private Runnable onArrival;
   private boolean isUngated;
@@ -60,7 +64,7 @@ final class Supervisor {
 
   /** Returns the command's exit code. */
   int run(Job job, Enforcement enforcement) throws IOException {
-    passSignalsTo(job);
+    passSignalsTo(job, enforcement);
     try {
       superviseToTheEnd(job, enforcement);
     } finally {
@@ -80,6 +84,9 @@ final class Supervisor {
         continued.acquireUninterruptibly();
       }
       try {
+        if (graceAsked.getAndSet(false)) {
+          enforcement.standAside(job, GRACE);
+        }
         takeATurn(job, enforcement);
       } catch (InterruptedException woken) {
         // The loop finds out why.
@@ -133,9 +140,17 @@ final class Supervisor {
     onArrival = () -> {};
   }
 
-  private void passSignalsTo(Job job) {
+  private void passSignalsTo(Job job, Enforcement enforcement) {
     for (String signal : ENDING_SIGNALS) {
-      Signals.handle(signal, number -> report(() -> job.askToEnd(signal, number), err));
+      Signals.handle(
+          signal,
+          number -> {
+            report(() -> job.askToEnd(signal, number), err);
+            if (enforcement.holdsBack(job)) {
+              graceAsked.set(true);
+              wake();
+            }
+          });
     }
     for (String signal : OTHER_SIGNALS) {
       Signals.handle(signal, number -> report(() -> job.forward(signal), err));

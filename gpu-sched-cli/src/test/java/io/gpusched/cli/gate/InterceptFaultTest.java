@@ -103,4 +103,33 @@ class InterceptFaultTest extends InterceptScene {
   private Program inAShell(List<String> options, String... command) throws IOException {
     return run(List.of("sh", "-c", "\"$@\" | cat", "-"), "batch", options, command);
   }
+
+  @Test
+  void aLaunchThatIsHeldReturnsSoThatTheProgramCanActOnASignalToEnd() throws Exception {
+    String ignoring = "trap '' TERM; exec \"$0\"";
+    Program low =
+        run("batch", List.of(), "sh", "-c", ignoring, cuda.program().toString()).started();
+    try (Permit busy = online.acquire()) {
+      low.send("launch 1 100");
+      awaitClient(client -> client.waiters() == 1);
+      signal("TERM", low.run);
+      assertThat(low.answer()).isZero();
+      assertThat(low.end()).isZero();
+    }
+  }
+
+  @Test
+  void aSuspendedRunFreesTheGpuAndGoesOnAfterwards() throws Exception {
+    Program low = program("batch");
+    low.send("launch 1000 500");
+    awaitClient(client -> client.permits() == 1);
+    signal("TSTP", low.run);
+    awaitClient(client -> client.permits() == 0);
+    await(
+        () ->
+            Files.readString(Path.of("/proc/" + low.run.pid() + "/status"))
+                .contains("T (stopped)"));
+    signal("CONT", low.run);
+    assertThat(List.of(low.answer(), low.ask("check"))).containsOnly(0L);
+  }
 }

@@ -103,6 +103,8 @@ class RunOptionsTest {
         "--gpu a,b --gpus 3 | never",
         "--gpu a --gpu-memory 1Gi | goes with",
         "--gpu a --gpus 1 --gpu-memory 40 | Give a unit",
+        "--gpu 0 --memory-limit 1Gi | goes with --intercept",
+        "--gpu 0 --intercept --memory-limit 10 | Give a unit",
         "--gpu 0 --share 1.5 | computeShare",
         "--gpu 0 --permit-limit -1 | permitLimit"
       })

@@ -38,6 +38,7 @@ public final class WorkServer {
   private final Set<SocketChannel> busy = new HashSet<>();
   private final Set<SocketChannel> asking = new HashSet<>();
   private boolean wasUsed;
+  private volatile boolean waiting;
 
   public WorkServer(InterceptDirectory directory) throws IOException {
     this.directory = directory;
@@ -51,7 +52,7 @@ public final class WorkServer {
     while (busy.isEmpty()) {
       receive(0);
     }
-    try (Permit permit = GpuGates.together(clients).acquire()) {
+    try (Permit permit = acquire(clients)) {
       while (!busy.isEmpty()) {
         List<Outlook> outlook =
             asking.isEmpty() ? List.of() : clients.stream().map(Outlook::of).toList();
@@ -74,10 +75,15 @@ public final class WorkServer {
   /** Lets all work go ahead for a time. */
   public void serveWithoutGate(Duration time) throws IOException, InterruptedException {
     long end = System.nanoTime() + time.toNanos();
-    while (System.nanoTime() - end < 0) {
-      answer(Clearance.unconditional(time));
+    for (long left = time.toNanos(); left > 0; left = end - System.nanoTime()) {
+      answer(Clearance.unconditional(Duration.ofNanos(left)));
       receive(LOOK_MILLIS);
     }
+  }
+
+  /** Returns whether work is waiting for a permit. Any thread may ask. */
+  public boolean isWaiting() {
+    return waiting;
   }
 
   /** Returns whether any process has ever submitted work through the library. */
@@ -91,6 +97,15 @@ public final class WorkServer {
     hangUp();
     server.close();
     selector.close();
+  }
+
+  private Permit acquire(List<GateClient> clients) throws InterruptedException {
+    waiting = true;
+    try {
+      return GpuGates.together(clients).acquire();
+    } finally {
+      waiting = false;
+    }
   }
 
   private void receive(long timeoutMillis) throws IOException, InterruptedException {
