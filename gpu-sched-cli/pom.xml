@@ -14,6 +14,11 @@
   <name>gpu-sched-cli</name>
   <description>The gpu-sched command.</description>
 
+  <properties>
+    <!-- The tests of run mostly wait for other processes. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.gpusched</groupId>

@@ -13,24 +13,24 @@ struct request {
 };
 
 struct answer {
-  int64_t leased, leased_by_others;
+  int64_t leased, room;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct connection run = {"memory", -1, false};
 static int64_t used[MOST_DEVICES], leased[MOST_DEVICES];
 
-// Asks for a new total, and returns what the command's other processes have. With nobody to ask,
+// Asks for a new total, and returns how much more could be leased. With nobody to ask,
 // this process still keeps to the limit by itself.
 static int64_t lease(int device, int64_t total) {
   struct request request = {total, device, {0}};
   DRIVER(cuDeviceGetUuid, (char *, int), request.uuid, device);
   struct answer answer;
   if (!connection_ask(&run, &request, sizeof request, &answer, sizeof answer)) {
-    answer = (struct answer){total, 0};
+    answer = (struct answer){total, INT64_MAX};
   }
   leased[device] = answer.leased;
-  return answer.leased_by_others;
+  return answer.room;
 }
 
 static bool exists(int device) { return device >= 0 && device < MOST_DEVICES; }
@@ -60,9 +60,9 @@ void account_refund(int device, uint64_t bytes, bool keep) {
 uint64_t account_room(int device) {
   if (!exists(device)) return 0;
   pthread_mutex_lock(&lock);
-  int64_t room = settings.memory_limit - used[device] - lease(device, used[device]);
+  int64_t room = lease(device, used[device]), own = settings.memory_limit - used[device];
   pthread_mutex_unlock(&lock);
-  return room > 0 ? room : 0;
+  return room < own ? room : own;
 }
 
 static void after_fork(void) {

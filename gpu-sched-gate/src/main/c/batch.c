@@ -29,12 +29,12 @@ bool batch_add(struct batch *batch, uint64_t kind, int64_t budget) {
 }
 
 // The time includes any pauses of the program, so an estimate errs on the side of small batches.
-void batch_finish(struct batch *batch) {
+void batch_learn(const struct batch *batch) {
+  if (batch->count == 0) return;
   double factor = (double)(now() - batch->started) / (double)batch->expected;
   for (int i = 0; i < batch->count; i++) {
     uint64_t kind = batch->items[i].kind;
     int64_t nanos = (int64_t)((double)batch->items[i].expected * factor);
     *place_of(kind) = (struct estimate){kind, nanos > LEAST_ESTIMATE ? nanos : LEAST_ESTIMATE};
   }
-  batch->count = 0;
 }

@@ -29,5 +29,5 @@ static inline uint64_t kind_of(const void *what, uint64_t size) {
 // Adds work and returns true, unless the batch would then pass a budget. One item always fits.
 bool batch_add(struct batch *, uint64_t kind, int64_t budget);
 
-// Learns from a batch that has been waited for, and empties it.
-void batch_finish(struct batch *);
+// Learns from a batch that has just been seen to end.
+void batch_learn(const struct batch *);

@@ -10,7 +10,7 @@ static const char ASK = '?', BUSY = '+', IDLE = '-';
 enum { MOST_WATCHES = 64, WATCHED_BYTES = 56 };
 
 struct terms {
-  int64_t budget, lease, review_interval;
+  int64_t budget, lifetime, review_interval;
   int32_t outlasts_idleness, watch_count;
 };
 
@@ -59,7 +59,7 @@ static void ask(void) {
     if (!connection_ask(&run, &ASK, 1, &terms, sizeof terms)) terms = WITHOUT_RUN;
   } while (!receive_watches());
   budget = terms.budget;
-  expiry = now() + terms.lease;
+  expiry = now() + terms.lifetime;
 }
 
 // The file is read and not mapped, since anyone who cut it short would then crash the program.

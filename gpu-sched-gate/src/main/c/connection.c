@@ -33,12 +33,18 @@ static int try_to_connect(struct connection *connection) {
   return error;
 }
 
-// `run` deletes a socket that it no longer serves. If it was killed, the socket is left to refuse.
+// `run` leaves this file once it pauses the command in place of answering.
+static bool is_retired(void) {
+  char path[sizeof settings.directory + sizeof "/retired"];
+  snprintf(path, sizeof path, "%s/retired", settings.directory);
+  return access(path, F_OK) == 0;
+}
+
 static bool open_connection(struct connection *connection) {
   for (int tries = 1;; tries++) {
     int error = try_to_connect(connection);
     if (!error) connection->abandoned = false;
-    if (!error || error == ENOENT || connection->abandoned) return !error;
+    if (!error || connection->abandoned || is_retired()) return !error;
     if (tries == MOST_TRIES) {
       fprintf(stderr, "gpu-sched: run does not answer (%s), so process %d goes on without it\n",
               strerror(error), getpid());

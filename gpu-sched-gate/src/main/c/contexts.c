@@ -21,8 +21,9 @@ static void *primary_context(int device) {
 }
 
 static int destroy(const struct call *call, void *context) {
-  streams_forget_all();
+  streams_pause();
   int status = proceed(call);
+  streams_resume(status == CUDA_SUCCESS);
   if (status == CUDA_SUCCESS) allocations_end_with(context);
   return status;
 }
@@ -33,11 +34,14 @@ int reset_primary_context(const struct call *call) {
   return destroy(call, primary_context(call->arguments[0].integer));
 }
 
-// Only the last release destroys it.
+// Only the last release destroys it. Libraries retain and release it at any time.
 int release_primary_context(const struct call *call) {
   int device = call->arguments[0].integer;
   void *context = primary_context(device);
-  int status = destroy(call, NULL);
-  if (!is_active(device)) allocations_end_with(context);
+  streams_pause();
+  int status = proceed(call);
+  bool ended = context && !is_active(device);
+  streams_resume(ended && streams_use(context));
+  if (ended) allocations_end_with(context);
   return status;
 }

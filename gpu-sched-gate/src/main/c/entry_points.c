@@ -66,8 +66,8 @@ static const struct entry_point UNDER_A_LIMIT[] = {
     {"cuMemAlloc", "_v2", 3020, allocate, 0, 0},
     {"cuMemAllocManaged", "", 6000, allocate, 0, 0},
     {"cuMemAllocPitch", "_v2", 3020, allocate_pitched, 0, 0},
-    {"cuMemAllocAsync", "", 11020, allocate_in_order, 0, 0},
-    {"cuMemAllocFromPoolAsync", "", 11020, allocate_in_order, 0, 0},
+    {"cuMemAllocAsync", "", 11020, allocate_in_order, 3, 0},
+    {"cuMemAllocFromPoolAsync", "", 11020, allocate_in_order, 4, 0},
     {"cuMemFree", "_v2", 3020, free_memory, 0, 0},
     {"cuMemFreeAsync", "", 11020, free_in_order, 0, 0},
     {"cuArrayCreate", "_v2", 3020, create_array, 0, 0},
@@ -97,31 +97,37 @@ static const char *after(const char *prefix, const char *text) {
   return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-// Walks through the lists that apply, starting from NULL.
-static const struct entry_point *next(const struct entry_point *entry) {
-  entry = entry ? entry + 1 : settings.memory_limit ? UNDER_A_LIMIT : ALWAYS;
-  if (entry == &UNDER_A_LIMIT[sizeof UNDER_A_LIMIT / sizeof *entry - 1]) return ALWAYS;
-  return entry->name ? entry : NULL;
-}
-
 const struct entry_point *entry_point_of_unknown_form(const char *name) {
   const struct entry_point *entry = BY_PREFIX;
   while (entry->name && !after(entry->name, name)) entry++;
   return entry->name ? entry : NULL;
 }
 
-const struct entry_point *entry_point_exported_as(const char *name) {
-  for (const struct entry_point *entry = next(NULL); entry; entry = next(entry)) {
+static const struct entry_point *exported_as(const struct entry_point *entry, const char *name) {
+  for (; entry->name; entry++) {
     const char *rest = after(entry->suffix, after(entry->name, name));
     if (rest && (!*rest || strcmp(rest, "_ptsz") == 0)) return entry;
   }
-  return entry_point_of_unknown_form(name);
+  return NULL;
 }
 
-const struct entry_point *entry_point_in_version(const char *name, int version) {
-  const struct entry_point *newest = entry_point_of_unknown_form(name);
-  for (const struct entry_point *entry = next(NULL); entry; entry = next(entry)) {
+static const struct entry_point *in_version(const struct entry_point *entry, const char *name,
+                                            int version) {
+  const struct entry_point *newest = NULL;
+  for (; entry->name; entry++) {
     if (entry->since <= version && strcmp(entry->name, name) == 0) newest = entry;
   }
   return newest;
+}
+
+const struct entry_point *entry_point_exported_as(const char *name) {
+  const struct entry_point *entry = exported_as(ALWAYS, name);
+  if (!entry && settings.memory_limit) entry = exported_as(UNDER_A_LIMIT, name);
+  return entry ? entry : entry_point_of_unknown_form(name);
+}
+
+const struct entry_point *entry_point_in_version(const char *name, int version) {
+  const struct entry_point *entry = in_version(ALWAYS, name, version);
+  if (!entry && settings.memory_limit) entry = in_version(UNDER_A_LIMIT, name, version);
+  return entry ? entry : entry_point_of_unknown_form(name);
 }

@@ -61,8 +61,14 @@ int allocate(const struct call *call) {
   return charged(call, ADDRESS, current_device(), call->arguments[1].number, current_context());
 }
 
+// The memory comes from the stream's device, which need not be the current one.
 int allocate_in_order(const struct call *call) {
-  return charged(call, ADDRESS, current_device(), call->arguments[1].number, NULL);
+  void *current = current_context(), *context = current;
+  DRIVER(cuStreamGetCtx, (word, void **), call->arguments[call->entry->stream - 1], &context);
+  if (context != current) DRIVER(cuCtxPushCurrent_v2, (void *), context);
+  int device = current_device();
+  if (context != current) DRIVER(cuCtxPopCurrent_v2, (void **), &context);
+  return charged(call, ADDRESS, device, call->arguments[1].number, NULL);
 }
 
 // The driver chooses the pitch, so the size is known only afterwards.

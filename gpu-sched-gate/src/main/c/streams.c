@@ -5,10 +5,14 @@
 #include "batch.h"
 #include "clearance.h"
 
-enum { CU_EVENT_DISABLE_TIMING = 2, CU_STREAM_CAPTURE_MODE_RELAXED = 2 };
+enum { CU_EVENT_DISABLE_TIMING = 2, CU_STREAM_CAPTURE_MODE_RELAXED = 2, MOST_CAPTURES = 256 };
 
-// Work in flight may be waiting for the very launch that is held, so each wait for it has an end.
-static const int64_t FIRST_PATIENCE = SECOND;
+// Work in flight may be waiting for what the program does after the launch that is held. So a wait
+// for it ends after PATIENCE. If the work then ends promptly, that was so and would be again, and
+// the process goes unbounded for a while.
+static const int64_t PATIENCE = SECOND;
+static const int64_t PROMPTLY = 50 * MILLISECOND;
+static const int64_t UNBOUNDED_FOR = 30 * SECOND;
 
 // A sleep would leave the GPU idle for longer than a short batch takes.
 static const int64_t SPIN = 2 * MILLISECOND;
@@ -23,11 +27,11 @@ struct stream {
   atomic_int calls;     // While any is under way, the stream stays in the list.
   bool used;            // Since the watcher last looked.
   bool forgotten;
-  int64_t patience;
   struct batch batch;
 };
 
 atomic_int captures;
+static _Atomic int64_t gave_up_at, unbounded_until;
 
 // The lock guards the list and its streams, and is never held while waiting or in the driver.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,6 +40,8 @@ static atomic_bool has_watcher;
 
 // Held by the watcher while it uses handles, and by whoever is about to make them unusable.
 static pthread_mutex_t handles = PTHREAD_MUTEX_INITIALIZER;
+static int pauses;
+static word captured[MOST_CAPTURES];  // The streams on which the captures began.
 
 static bool is_per_thread(word handle) { return handle.number == CU_STREAM_PER_THREAD; }
 
@@ -49,11 +55,16 @@ static bool is_running(word handle) {
   return DRIVER(cuStreamQuery, (word), handle) == CUDA_ERROR_NOT_READY;
 }
 
+static void saw_work_end(void) {
+  if (gave_up_at && now() - atomic_exchange(&gave_up_at, 0) < PROMPTLY)
+    unbounded_until = now() + UNBOUNDED_FOR;
+}
+
 // Returns false if the stream's work outlasts the patience.
-static bool drain(word handle, int64_t patience) {
+static bool drain(word handle) {
   int mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
   bool running = is_running(handle);
-  for (int64_t start = running ? now() : 0; running && now() - start < patience;
+  for (int64_t start = running ? now() : 0; running && now() - start < PATIENCE;
        running = is_running(handle)) {
     if (now() - start < SPIN) {
       sched_yield();
@@ -82,7 +93,7 @@ static void remove_if_finished(struct stream *stream) {
   bool forgotten = stream->forgotten;
   stream->used = false;
   pthread_mutex_unlock(&lock);
-  if (!quiet || (!forgotten && (captures > 0 || has_work(stream)))) return;
+  if (!quiet || (!forgotten && (pauses > 0 || captures > 0 || has_work(stream)))) return;
 
   pthread_mutex_lock(&lock);
   quiet = !stream->used && stream->calls == 0;
@@ -91,6 +102,7 @@ static void remove_if_finished(struct stream *stream) {
   if (quiet) *link = stream->next;
   pthread_mutex_unlock(&lock);
   if (!quiet) return;
+  saw_work_end();
   if (stream->event && !forgotten) DRIVER(cuEventDestroy_v2, (void *), stream->event);
   free(stream);
 }
@@ -109,6 +121,7 @@ static void *watch(void *unused) {
   exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
   while (true) {
     sleep_for(clearance_review(is_idle));
+    if (unbounded_until && now() > unbounded_until) unbounded_until = 0;
     pthread_mutex_lock(&handles);
     for (struct stream *stream = first_stream(), *next; stream; stream = next) {
       next = stream->next;
@@ -120,7 +133,7 @@ static void *watch(void *unused) {
 }
 
 // The driver takes itself apart at exit, and the watcher must not be in it then.
-static void stop_querying(void) { streams_count_capture(1); }
+static void stop_querying(void) { streams_pause(); }
 
 static void start_watcher(void) {
   // The program's signals are for its own threads.
@@ -148,15 +161,16 @@ static struct stream *find_or_add(word handle, void *context) {
     stream->handle = handle;
     stream->context = context;
     stream->thread = pthread_self();
-    stream->patience = FIRST_PATIENCE;
     stream->next = streams;
     streams = stream;
   }
   return stream;
 }
 
+static int64_t bound(void) { return unbounded_until ? 0 : budget; }
+
 static bool joins_batch(struct stream *stream, uint64_t kind) {
-  int64_t most = budget;
+  int64_t most = bound();
   if (most == 0) stream->batch.count = 0;
   return most == 0 || batch_add(&stream->batch, kind, most);
 }
@@ -166,12 +180,16 @@ static bool joins_batch(struct stream *stream, uint64_t kind) {
 static void wait_for_turn(struct stream *stream, uint64_t kind) {
   do {
     if (stream->batch.count > 0) {
-      int64_t patience = stream->patience;
       pthread_mutex_unlock(&lock);
-      bool drained = drain(stream->handle, patience);
+      bool drained = drain(stream->handle);
       pthread_mutex_lock(&lock);
-      stream->patience = drained ? FIRST_PATIENCE : 2 * patience;
-      if (stream->batch.count > 0) batch_finish(&stream->batch);
+      if (drained) {
+        saw_work_end();
+        batch_learn(&stream->batch);
+      } else {
+        gave_up_at = now();
+      }
+      stream->batch.count = 0;
     }
     pthread_mutex_unlock(&lock);
     clearance_renew();
@@ -187,7 +205,7 @@ struct stream *stream_enter(word handle, uint64_t kind) {
   if (stream) {
     stream->calls++;
     // Each batch starts with a fresh look at the gate.
-    bool in_batch = stream->batch.count > 0 || budget == 0;
+    bool in_batch = stream->batch.count > 0 || bound() == 0;
     if (!(cleared && in_batch && joins_batch(stream, kind))) wait_for_turn(stream, kind);
     stream->used = true;
   }
@@ -207,27 +225,58 @@ void stream_leave(struct stream *stream) {
   stream->calls--;
 }
 
-// Forgets one stream, or all if the handle is NULL.
+// Forgets one stream, or all if the handle is NULL. The caller holds `handles`.
 static void forget(const word *handle) {
-  pthread_mutex_lock(&handles);
   pthread_mutex_lock(&lock);
   for (struct stream *stream = streams; stream; stream = stream->next) {
     stream->forgotten |= !handle || stream->handle.number == handle->number;
   }
   pthread_mutex_unlock(&lock);
-  pthread_mutex_unlock(&handles);
 }
 
 void stream_forget(word handle) {
-  if (captures == 0) drain(handle, FIRST_PATIENCE);
+  if (captures == 0) drain(handle);
+  pthread_mutex_lock(&handles);
   forget(&handle);
+  pthread_mutex_unlock(&handles);
+  stream_end_capture(handle);
 }
 
-void streams_forget_all(void) { forget(NULL); }
+bool streams_use(const void *context) {
+  pthread_mutex_lock(&lock);
+  struct stream *stream = streams;
+  while (stream && stream->context != context) stream = stream->next;
+  pthread_mutex_unlock(&lock);
+  return stream;
+}
 
-void streams_count_capture(int change) {
+void streams_pause(void) {
   pthread_mutex_lock(&handles);
-  captures += change;
+  pauses++;
+  pthread_mutex_unlock(&handles);
+}
+
+void streams_resume(bool may_be_gone) {
+  pthread_mutex_lock(&handles);
+  pauses--;
+  if (may_be_gone) {
+    forget(NULL);
+    captures = 0;
+  }
+  pthread_mutex_unlock(&handles);
+}
+
+void stream_begin_capture(word handle) {
+  pthread_mutex_lock(&handles);
+  if (captures < MOST_CAPTURES) captured[captures++] = handle;
+  pthread_mutex_unlock(&handles);
+}
+
+void stream_end_capture(word handle) {
+  pthread_mutex_lock(&handles);
+  int at = 0;
+  while (at < captures && captured[at].number != handle.number) at++;
+  if (at < captures) captured[at] = captured[--captures];
   pthread_mutex_unlock(&handles);
 }
 
@@ -240,6 +289,7 @@ static void after_fork(void) {
     stream->calls = 0;
   }
   captures = 0;
+  pauses = 0;
   has_watcher = false;
 }
 

@@ -14,10 +14,15 @@ void stream_leave(struct stream *);
 // Waits for a stream's work, and stops watching it, since it is about to be destroyed.
 void stream_forget(word handle);
 
-// Stops watching all streams, since some context is about to be destroyed with its streams.
-void streams_forget_all(void);
+// Keeps the watcher out of the driver while a context may be destroyed with its streams.
+void streams_pause(void);
+void streams_resume(bool may_be_gone);
 
-// Counts the captures into graphs. To ask about a stream that is being captured would break the
-// capture, and any stream may join one, so no stream is asked about while one goes on.
-void streams_count_capture(int change);
+// Returns whether any stream that is being watched was used in a context.
+bool streams_use(const void *context);
+
+// To ask about a stream that is being captured into a graph would break the capture. Any stream
+// may join one, so the watcher asks about none while one goes on.
+void stream_begin_capture(word handle);
+void stream_end_capture(word handle);
 extern atomic_int captures;

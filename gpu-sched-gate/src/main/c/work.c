@@ -70,17 +70,16 @@ int submit_work(const struct call *call) {
 }
 
 int begin_capture(const struct call *call) {
-  streams_count_capture(1);
+  stream_begin_capture(stream_of(call));
   int status = proceed(call);
-  if (status != CUDA_SUCCESS) streams_count_capture(-1);
+  if (status != CUDA_SUCCESS) stream_end_capture(stream_of(call));
   return status;
 }
 
 // The status does not say whether the capture has ended, since a broken one ends with an error.
 int end_capture(const struct call *call) {
-  bool was_captured = is_captured(stream_of(call));
   int status = proceed(call);
-  if (was_captured && !is_captured(stream_of(call))) streams_count_capture(-1);
+  if (!is_captured(stream_of(call))) stream_end_capture(stream_of(call));
   return status;
 }
 

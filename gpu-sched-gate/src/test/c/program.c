@@ -123,6 +123,7 @@ static int release(const char *kind) {
 
 static long obey(const char *verb, const char *word, long number) {
   static int64_t graph;
+  static _Atomic uint32_t flag;
   size_t available, total;
   if (IS(verb, "start")) return start(), getpid();
   if (IS(verb, "launch")) return launch(strtol(word, NULL, 10), number, false);
@@ -141,6 +142,21 @@ static long obey(const char *verb, const char *word, long number) {
   if (IS(verb, "free")) return release(word);
   if (IS(verb, "map")) return CALL(cuMemMap, , MIB, number * MIB, 0L, memory, 0L);
   if (IS(verb, "unmap")) return CALL(cuMemUnmap, , MIB, number * MIB);
+  if (IS(verb, "retain-and-release")) {
+    CALL(cuDevicePrimaryCtxRetain, , &context, 0);
+    return CALL(cuDevicePrimaryCtxRelease, , 0);
+  }
+  if (IS(verb, "destroy-stream")) {
+    void *old = stream;
+    stream = NULL;
+    return CALL(cuStreamDestroy, _v2, old);
+  }
+  if (IS(verb, "wait-for-host")) return CALL(cuStreamWaitValue32, _v2, stream, &flag, flag + 1, 0);
+  if (IS(verb, "signal")) {
+    flag++;
+    return 0;
+  }
+  if (IS(verb, "exec")) return execl("/proc/self/exe", "program", getenv("NEXT_WAY"), NULL);
   if (IS(verb, "reset")) return CALL(cuDevicePrimaryCtxReset, , 0);
   if (IS(verb, "available") || IS(verb, "total")) {
     CALL(cuMemGetInfo, _v2, &available, &total);

@@ -11,6 +11,8 @@ struct stream {
   _Atomic int64_t end;
   atomic_bool capturing, invalidated;
   int64_t captured_nanos;
+  _Atomic uint32_t *_Atomic awaited;  // It stays busy until this reaches the value below.
+  _Atomic uint32_t awaited_value;
 };
 
 static struct stream legacy;
@@ -56,6 +58,7 @@ int cuStreamCreate(void **handle, unsigned flags) {
 }
 
 int cuStreamDestroy_v2(void *handle) {
+  if (captured == handle) captured = NULL;
   free(handle);
   return SUCCESS;
 }
@@ -63,7 +66,15 @@ int cuStreamDestroy_v2(void *handle) {
 int cuStreamQuery(void *handle) {
   if (!fake_context) return INVALID_CONTEXT;
   if (breaks_capture(stream_of(handle))) return CAPTURE_UNSUPPORTED;
-  return fake_now() < stream_of(handle)->end ? NOT_READY : SUCCESS;
+  struct stream *stream = stream_of(handle);
+  bool waits = stream->awaited && *stream->awaited < stream->awaited_value;
+  return waits || fake_now() < stream->end ? NOT_READY : SUCCESS;
+}
+
+int cuStreamWaitValue32_v2(void *handle, _Atomic uint32_t *address, uint32_t value, int flags) {
+  stream_of(handle)->awaited_value = value;
+  stream_of(handle)->awaited = address;
+  return SUCCESS;
 }
 
 int cuStreamSynchronize(void *handle) {

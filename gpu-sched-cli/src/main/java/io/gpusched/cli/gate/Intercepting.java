@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,9 @@ final class Intercepting implements Enforcement {
   // Most programs load the driver as they start, so the looks for a bypass grow rarer with time.
   private static final long SHORTEST_LOOK_MILLIS = 10;
   private static final long LONGEST_LOOK_MILLIS = 1000;
+
+  /** The exit codes of a command that could not be run or found. */
+  private static final Set<Integer> NOT_RUN = Set.of(126, 127);
 
   private final InterceptDirectory directory;
   private final Runnable wake;
@@ -33,7 +37,7 @@ final class Intercepting implements Enforcement {
     this.directory = directory;
     this.wake = wake;
     memory = new MemoryServer(directory);
-    work = directory.gatesWork() ? new WorkServer(directory) : null;
+    work = directory.isRetired() ? null : new WorkServer(directory);
   }
 
   /** Says why the command is paused where it was to be intercepted. */
@@ -41,7 +45,7 @@ final class Intercepting implements Enforcement {
     System.err.println(
         "gpu-sched: cannot intercept: "
             + reason
-            + ". The command is paused as a whole instead, and --memory-limit does not bind there.");
+            + ". The command is paused as a whole instead, and --memory-limit holds only for processes that are intercepted.");
   }
 
   @Override
@@ -85,7 +89,8 @@ final class Intercepting implements Enforcement {
       return;
     }
     directory.delete();
-    if (job.hasStarted() && work != null && !bypassed && !work.wasUsed()) {
+    boolean ran = job.hasStarted() && !NOT_RUN.contains(job.exitCode().orElse(0));
+    if (ran && work != null && !bypassed && !work.wasUsed()) {
       System.err.println(
           "gpu-sched: no GPU work of the command came through --intercept, so none was held back");
     }
@@ -107,6 +112,9 @@ final class Intercepting implements Enforcement {
         pause = Math.min(pause + pause / 10, LONGEST_LOOK_MILLIS)) {
       Thread.sleep(check.hasSuspects() ? SHORTEST_LOOK_MILLIS : pause);
       finding = check.examine(job.processes());
+    }
+    if (job.exitCode().isPresent()) {
+      return; // It was this process that deleted the files.
     }
     bypassed = true;
     sayFallingBack(finding.get());

@@ -24,9 +24,7 @@ record FakeCuda(Path directory) {
             && succeeds("gcc -E -include gnu/libc-version.h - </dev/null", GATE),
         "gcc for Linux on x86-64");
     if (!BUILDS.containsKey(sanitized)) {
-      Path directory =
-          Files.createDirectories(
-              Path.of("target", sanitized ? "cuda-sanitized" : "cuda").toAbsolutePath());
+      Path directory = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "cuda");
       FakeCuda build = new FakeCuda(directory);
       String options =
           "-g -Werror" + (sanitized ? " -fsanitize=address,undefined -fno-sanitize-recover" : "");

@@ -3,11 +3,15 @@ package io.gpusched.cli.gate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.core.gate.GpuGates;
+import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
 import io.gpusched.gate.MemoryLease;
 import io.gpusched.gate.Permit;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 /** {@code --memory-limit} holds for every way of allocating, and for all processes together. */
@@ -67,6 +71,28 @@ class InterceptMemoryTest extends InterceptScene {
       Program program = limited();
       assertThat(program.ask("allocate plain 51")).isEqualTo(OUT_OF_MEMORY);
       assertThat(program.ask("allocate plain 50")).isZero();
+    }
+  }
+
+  @Test
+  void aFreeGivesAWaiterOnlyWhatWasFreed() throws Exception {
+    try (GpuGate sized =
+        GpuGates.builder().memory("128Mi").shared(directory.resolve("gates"), "0")) {
+      GateClient model = sized.client("model").priority(20).open();
+      Program program = limited();
+      program.ask("allocate plain 80");
+      program.ask("allocate plain 1");
+      FutureTask<Optional<MemoryLease>> wait =
+          new FutureTask<>(() -> model.tryLeaseMemory(80 << 20, Duration.ofSeconds(1)));
+      new Thread(wait).start();
+      while (program.ask("available") > 0 && !wait.isDone()) {
+        Thread.sleep(1);
+      }
+
+      program.ask("free plain");
+
+      assertThat(wait.get()).isEmpty();
+      assertThat(batchIs(client -> client.leasedBytes() == 80 << 20)).isTrue();
     }
   }
 }

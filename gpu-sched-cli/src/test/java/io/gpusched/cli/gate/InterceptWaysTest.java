@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.gate.Permit;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,6 +74,28 @@ class InterceptWaysTest extends InterceptScene {
     Program low = run("batch", List.of(), cuda.program().toString(), driver).started();
     awaitClient(client -> client.permits() == 1);
     assertThat(errors()).contains("cannot intercept", "process " + low.pid, driver, "paused");
+    assertHeldBack(low, "launch 5 100");
+  }
+
+  @Test
+  void soIsOneThatIsLoadedSoAfterAnExec() throws Exception {
+    String driver = cuda.directory().resolve("libcuda.so.1").toString();
+    Program low =
+        run("batch", List.of(), "env", "NEXT_WAY=" + driver, cuda.program().toString()).started();
+    Thread.sleep(300);
+    low.send("exec");
+    low.started();
+    await(() -> errors().contains("cannot intercept"));
+  }
+
+  @Test
+  void soIsTheDeletionOfItsFiles() throws Exception {
+    Program low = program("batch");
+    try (DirectoryStream<Path> own = Files.newDirectoryStream(directory, "gpu-sched-*")) {
+      Files.delete(own.iterator().next().resolve("work"));
+    }
+    awaitClient(client -> client.permits() == 1);
+    assertThat(errors()).contains("have been deleted");
     assertHeldBack(low, "launch 5 100");
   }
 

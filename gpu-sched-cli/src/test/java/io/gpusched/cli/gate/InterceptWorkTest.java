@@ -27,6 +27,7 @@ class InterceptWorkTest extends InterceptScene {
     assertThat(lower.tryAcquire()).hasValueSatisfying(Permit::close);
 
     assertThat(high.ask("launch 1 300000")).isZero();
+    high.ask("retain-and-release");
 
     lower.acquire().close();
     assertThat(System.nanoTime()).isGreaterThan(log().get(0).end());
@@ -115,6 +116,34 @@ class InterceptWorkTest extends InterceptScene {
       assertThat(low.ask("end-capture")).isZero();
     }
     assertHeldBack(low, "launch-graph");
+  }
+
+  @Test
+  void aCaptureThatEndsWithItsStreamDoesNotKeepItActive() throws Exception {
+    Program low = program("batch");
+    for (String order : List.of("stream", "begin-capture", "destroy-stream", "launch 1 100")) {
+      assertThat(low.ask(order)).isZero();
+    }
+    awaitClient(client -> client.permits() == 0);
+  }
+
+  /** Each step would cost a second or more, and so pass the test's time limit. */
+  @Test
+  void aProgramWhoseWorkWaitsForItsLaterCallsIsNotHeldUpAgainAndAgain() throws Exception {
+    Program low = program("batch");
+    for (int step = 0; step < 300; step++) {
+      low.send("wait-for-host\nlaunch 2 500\nsignal\ncheck");
+      assertThat(List.of(low.answer(), low.answer(), low.answer(), low.answer())).containsOnly(0L);
+    }
+  }
+
+  @Test
+  void aLongKernelCountsTowardsTheShareInFull() throws Exception {
+    Program low = program("batch", "--share", "0.4");
+    try (Permit rival = gate.client("rival").open().acquire()) {
+      low.ask("launch 2 600000");
+    }
+    assertThat(log().get(1).submitted() - log().get(0).end()).isGreaterThan(600_000_000);
   }
 
   @Test

@@ -96,6 +96,10 @@ final class Client extends Source implements GateClient {
     return membership;
   }
 
+  MemoryAccount memory() {
+    return memory;
+  }
+
   Profile profile() {
     return profile;
   }

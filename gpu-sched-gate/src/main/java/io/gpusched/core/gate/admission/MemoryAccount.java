@@ -62,6 +62,12 @@ final class MemoryAccount {
     }
   }
 
+  /** Returns how much more it could lease now. */
+  synchronized long room() {
+    long others = takenByOthers(new Wait(1, Long.MAX_VALUE), true);
+    return Math.max(0, Math.min(profile.memoryLimitBytes(), deviceBytes() - others) - leased);
+  }
+
   /** Moves the client to another table. No lease is given or ended meanwhile. */
   synchronized void moveTo(Table table) {
     membership.moveTo(table, leased);
@@ -161,7 +167,7 @@ final class MemoryAccount {
     return membership.seat().table();
   }
 
-  private synchronized void giveBack(long bytes) {
+  synchronized void giveBack(long bytes) {
     leased -= bytes;
     membership.seat().setLeasedBytes(leased);
   }

@@ -23,6 +23,11 @@ public record Outlook(
     boolean shareMayApply,
     boolean limitsPermits) {
 
+  /** Returns false once a client has lost its place, as it does when the file is damaged. */
+  public static boolean hasItsPlace(GateClient opened) {
+    return ((Client) opened).membership().isHeld();
+  }
+
   public static Outlook of(GateClient opened) {
     Client client = (Client) opened;
     Profile own = client.profile();

@@ -24,9 +24,9 @@ final class Clearance {
   private static final long UNBOUNDED = 0;
 
   /** A share runs out with time, which no word of the gate's file shows. */
-  private static final long SHARE_LEASE_NANOS = 5_000_000;
+  private static final long SHARE_LIFETIME_NANOS = 5_000_000;
 
-  private static final long ENDLESS_LEASE_NANOS = 1L << 59;
+  private static final long ENDLESS_LIFETIME_NANOS = 1L << 59;
 
   // How often the library looks whether its work has ended, if others may be waiting for that or
   // not.
@@ -49,22 +49,22 @@ final class Clearance {
     boolean tooMany = watches.size() > MOST_WATCHES;
     return encode(
         higher || share ? TIGHT_BUDGET_NANOS : lower ? UNBOUNDED : LOOSE_BUDGET_NANOS,
-        tooMany ? 0 : share ? SHARE_LEASE_NANOS : ENDLESS_LEASE_NANOS,
+        tooMany ? 0 : share ? SHARE_LIFETIME_NANOS : ENDLESS_LIFETIME_NANOS,
         lower || share || limited ? PROMPT_REVIEW_NANOS : LAZY_REVIEW_NANOS,
         !limited,
         tooMany ? List.of() : watches);
   }
 
-  /** Returns one for a time in which there is no gate to ask. */
+  /** Returns one for a time without a permit, in which higher work may be running. */
   static ByteBuffer unconditional(Duration time) {
-    return encode(UNBOUNDED, time.toNanos(), LAZY_REVIEW_NANOS, true, List.of());
+    return encode(TIGHT_BUDGET_NANOS, time.toNanos(), LAZY_REVIEW_NANOS, true, List.of());
   }
 
   private static ByteBuffer encode(
-      long budget, long lease, long review, boolean outlastsIdleness, List<ByteBuffer> watches) {
+      long budget, long lifetime, long review, boolean outlastsIdleness, List<ByteBuffer> watches) {
     ByteBuffer answer =
         buffer(4 * Long.BYTES + watches.stream().mapToInt(ByteBuffer::remaining).sum());
-    answer.putLong(budget).putLong(lease).putLong(review);
+    answer.putLong(budget).putLong(lifetime).putLong(review);
     answer.putInt(outlastsIdleness ? 1 : 0).putInt(watches.size());
     watches.forEach(answer::put);
     return answer.flip();

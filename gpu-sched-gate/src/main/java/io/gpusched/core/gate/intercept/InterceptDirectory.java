@@ -1,5 +1,7 @@
 package io.gpusched.core.gate.intercept;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -10,6 +12,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The private directory of one intercepted command. It has the library, the sockets over which that
@@ -19,6 +23,8 @@ public record InterceptDirectory(Path path) {
   static final String WORK = "work";
   static final String MEMORY = "memory";
   static final String MARKER = "marker";
+  static final String PREFIX = "gpu-sched-intercept-";
+  private static final String RETIRED = "retired";
 
   /**
    * Makes one, or throws with the reason why nothing can be intercepted on this host.
@@ -26,12 +32,17 @@ public record InterceptDirectory(Path path) {
    * @param memoryLimit in bytes for each GPU, or 0 for none
    */
   public static InterceptDirectory create(long memoryLimit) throws IOException {
-    InterceptDirectory directory =
-        new InterceptDirectory(Files.createTempDirectory("gpu-sched-").toRealPath());
+    InterceptDirectory directory;
+    try {
+      directory = new InterceptDirectory(Files.createTempDirectory(PREFIX).toRealPath());
+    } catch (IOException e) {
+      throw new IOException(
+          "no directory can be made in " + System.getProperty("java.io.tmpdir"), e);
+    }
     try {
       ForwardingLibrary.write(directory.path, memoryLimit);
       Files.createFile(directory.path.resolve(MARKER));
-      // That this socket exists is what says that work is gated.
+      // Only a trial shows whether the path is short enough for a socket.
       directory.listen(WORK).close();
       return directory;
     } catch (IOException e) {
@@ -45,14 +56,22 @@ public record InterceptDirectory(Path path) {
    * Either would do, but scripts often set one of them afresh.
    */
   public Map<String, String> environment() {
-    return Map.ofEntries(
-        putFirst("LD_PRELOAD", path.resolve(ForwardingLibrary.SONAME)),
-        putFirst("LD_LIBRARY_PATH", path));
+    String library = path.resolve(ForwardingLibrary.SONAME).toString();
+    // What the user preloads stays first, as AddressSanitizer insists on being.
+    return Map.of(
+        "LD_PRELOAD", list(System.getenv("LD_PRELOAD"), library),
+        "LD_LIBRARY_PATH", list(path.toString(), System.getenv("LD_LIBRARY_PATH")));
   }
 
-  /** Returns false once {@link WorkServer#retire} has been called, in any process. */
-  public boolean gatesWork() {
-    return Files.exists(path.resolve(WORK));
+  /** Returns whether {@link WorkServer#retire} has been called, in any process. */
+  public boolean isRetired() {
+    return Files.exists(path.resolve(RETIRED));
+  }
+
+  void retire() throws IOException {
+    if (Files.exists(path)) {
+      Files.write(path.resolve(RETIRED), new byte[0]);
+    }
   }
 
   public void delete() throws IOException {
@@ -68,7 +87,7 @@ public record InterceptDirectory(Path path) {
 
   /** Takes over a socket's name in one step, so that the library never finds it missing. */
   ServerSocketChannel listen(String name) throws IOException {
-    Path draft = path.resolve(name + ProcessHandle.current().pid());
+    Path draft = path.resolve("%08x".formatted(ProcessHandle.current().pid()));
     ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     try {
       server.bind(UnixDomainSocketAddress.of(draft));
@@ -80,8 +99,9 @@ public record InterceptDirectory(Path path) {
     }
   }
 
-  private static Map.Entry<String, String> putFirst(String variable, Path first) {
-    String rest = System.getenv().getOrDefault(variable, "");
-    return Map.entry(variable, first + (rest.isEmpty() ? "" : ":" + rest));
+  private static String list(@Nullable String first, @Nullable String second) {
+    return Stream.of(first, second)
+        .filter(part -> part != null && !part.isEmpty())
+        .collect(joining(":"));
   }
 }

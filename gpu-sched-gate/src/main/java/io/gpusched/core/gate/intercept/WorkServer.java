@@ -11,7 +11,6 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +27,7 @@ public final class WorkServer {
   private static final byte ASK = '?';
   private static final byte IDLE = '-';
 
-  /** A process with a long kernel says nothing, so the permit is also checked this often. */
+  /** A process with a long kernel says nothing, so its place at the gate is checked this often. */
   private static final long LOOK_MILLIS = 200;
 
   private final InterceptDirectory directory;
@@ -54,16 +53,16 @@ public final class WorkServer {
     }
     try (Permit permit = acquire(clients)) {
       while (!busy.isEmpty()) {
-        List<Outlook> outlook =
-            asking.isEmpty() ? List.of() : clients.stream().map(Outlook::of).toList();
+        if (asking.isEmpty() && clients.stream().allMatch(Outlook::hasItsPlace)) {
+          // Work in flight counts towards a share, so the permit is kept even if it should yield.
+          receive(LOOK_MILLIS);
+          continue;
+        }
+        List<Outlook> outlook = clients.stream().map(Outlook::of).toList();
         if (permit.shouldYield()) {
           return;
         }
-        if (!asking.isEmpty()) {
-          answer(Clearance.of(outlook));
-        } else {
-          receive(LOOK_MILLIS);
-        }
+        answer(Clearance.of(outlook));
       }
     } catch (GateException lostItsPlace) {
       // The clearances that are out rest on a file that no longer counts.
@@ -93,7 +92,7 @@ public final class WorkServer {
 
   /** Has the library let all work through from now on. */
   public void retire() throws IOException {
-    Files.deleteIfExists(directory.path().resolve(InterceptDirectory.WORK));
+    directory.retire();
     hangUp();
     server.close();
     selector.close();
