@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.collection.KeyedList;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClusterSnapshot {
   private final Instant time;
+  private final Topology topology;
   private final KeyedList<Node> nodes;
   private final QueueTree queues;
   private final KeyedList<Allocation> allocations;
@@ -37,11 +39,13 @@ public final class ClusterSnapshot {
 
   private ClusterSnapshot(
       Instant time,
+      Topology topology,
       KeyedList<Node> nodes,
       QueueTree queues,
       KeyedList<Allocation> allocations,
       List<Reservation> reservations) {
     this.time = time;
+    this.topology = topology;
     this.nodes = nodes;
     this.queues = queues;
     this.allocations = allocations;
@@ -56,6 +60,7 @@ public final class ClusterSnapshot {
   /** Returns a builder that starts from this snapshot. */
   public Builder toBuilder() {
     return builder(time)
+        .topology(topology)
         .nodes(nodes)
         .queues(queues)
         .allocations(allocations)
@@ -65,6 +70,11 @@ public final class ClusterSnapshot {
   /** Returns the instant that the snapshot describes. */
   public Instant time() {
     return time;
+  }
+
+  /** Returns the levels of the cluster's network. By default it has none. */
+  public Topology topology() {
+    return topology;
   }
 
   /** Returns the nodes. Ties between them go to the earlier. */
@@ -115,12 +125,17 @@ public final class ClusterSnapshot {
     Stream<Reservation> kept =
         reservations.stream().filter(old -> !ended.contains(old.workload().id()));
     return new ClusterSnapshot(
-        time, nodes, queues, next, Stream.concat(kept, plan.reservation().stream()).toList());
+        time,
+        topology,
+        nodes,
+        queues,
+        next,
+        Stream.concat(kept, plan.reservation().stream()).toList());
   }
 
   /** Returns the state with a node added, or put in place of the one of its name. */
   public ClusterSnapshot withNode(Node node) {
-    return new ClusterSnapshot(time, nodes.with(node), queues, allocations, reservations);
+    return new ClusterSnapshot(time, topology, nodes.with(node), queues, allocations, reservations);
   }
 
   /**
@@ -130,13 +145,14 @@ public final class ClusterSnapshot {
   public ClusterSnapshot withAllocation(Allocation allocation) {
     ClusterSnapshot rest = withoutReservation(allocation.workload().id());
     return new ClusterSnapshot(
-        time, nodes, queues, allocations.with(allocation), rest.reservations);
+        time, topology, nodes, queues, allocations.with(allocation), rest.reservations);
   }
 
   /** Returns the state once an allocation has been released. An unknown id changes nothing. */
   public ClusterSnapshot without(AllocationId released) {
     return new ClusterSnapshot(
         time,
+        topology,
         nodes,
         queues,
         allocations.without(released),
@@ -145,13 +161,15 @@ public final class ClusterSnapshot {
 
   /** Returns the state without a node. What is booked on it stays listed. */
   public ClusterSnapshot withoutNode(String name) {
-    return new ClusterSnapshot(time, nodes.without(name), queues, allocations, reservations);
+    return new ClusterSnapshot(
+        time, topology, nodes.without(name), queues, allocations, reservations);
   }
 
   /** Returns the state without a workload's reservation, as when it is withdrawn. */
   public ClusterSnapshot withoutReservation(String workloadId) {
     return new ClusterSnapshot(
         time,
+        topology,
         nodes,
         queues,
         allocations,
@@ -161,7 +179,7 @@ public final class ClusterSnapshot {
   /** Returns the same cluster at another time. */
   public ClusterSnapshot at(Instant time) {
     return new ClusterSnapshot(
-        Checks.instant("time", time), nodes, queues, allocations, reservations);
+        Checks.instant("time", time), topology, nodes, queues, allocations, reservations);
   }
 
   private static Reservation noLongerWaitingFor(AllocationId released, Reservation reservation) {
@@ -172,7 +190,7 @@ public final class ClusterSnapshot {
   }
 
   private List<Object> fields() {
-    return List.of(time, nodes, queues, allocations, reservations);
+    return List.of(time, topology, nodes, queues, allocations, reservations);
   }
 
   @Override
@@ -194,6 +212,7 @@ public final class ClusterSnapshot {
   /** Builds a {@link ClusterSnapshot}. Not thread-safe. */
   public static final class Builder {
     private Instant time = Instant.EPOCH;
+    private Topology topology = Topology.none();
     private List<Node> nodes = new ArrayList<>();
     private QueueTree queues = QueueTree.automatic();
     private List<Allocation> allocations = new ArrayList<>();
@@ -204,6 +223,12 @@ public final class ClusterSnapshot {
     /** Sets {@link ClusterSnapshot#time()}. */
     public Builder time(Instant time) {
       this.time = Checks.instant("time", time);
+      return this;
+    }
+
+    /** Sets {@link ClusterSnapshot#topology()}. */
+    public Builder topology(Topology topology) {
+      this.topology = requireNonNull(topology, "topology");
       return this;
     }
 
@@ -263,6 +288,7 @@ public final class ClusterSnapshot {
       }
       return new ClusterSnapshot(
           time,
+          topology,
           KeyedList.of("node", nodes, Node::name),
           queues,
           KeyedList.of("allocation", allocations, Allocation::id),

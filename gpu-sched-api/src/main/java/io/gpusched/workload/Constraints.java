@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -26,6 +27,8 @@ public final class Constraints {
   private final Optional<String> group;
   private final OptionalInt maxPerNode;
   private final Optional<String> sameLabel;
+  private final Optional<String> preferLabel;
+  private final Duration preferenceWait;
   private final Optional<Predicate<Node>> nodeFilter;
   private final boolean multiProcess;
   private final boolean mixedModels;
@@ -39,6 +42,8 @@ public final class Constraints {
     group = builder.group;
     maxPerNode = builder.maxPerNode;
     sameLabel = builder.sameLabel;
+    preferLabel = builder.preferLabel;
+    preferenceWait = builder.preferenceWait;
     nodeFilter = builder.nodeFilter;
     multiProcess = builder.multiProcess;
     mixedModels = builder.mixedModels;
@@ -62,6 +67,8 @@ public final class Constraints {
     builder.group = group;
     builder.maxPerNode = maxPerNode;
     builder.sameLabel = sameLabel;
+    builder.preferLabel = preferLabel;
+    builder.preferenceWait = preferenceWait;
     builder.nodeFilter = nodeFilter;
     builder.multiProcess = multiProcess;
     builder.mixedModels = mixedModels;
@@ -106,6 +113,16 @@ public final class Constraints {
     return sameLabel;
   }
 
+  /** Returns the level of the cluster's topology of which it should span the fewest domains. */
+  public Optional<String> preferLabel() {
+    return preferLabel;
+  }
+
+  /** Returns for how long it waits to get one domain of that level. It is zero by default. */
+  public Duration preferenceWait() {
+    return preferenceWait;
+  }
+
   /** Returns the user's own test of a node. */
   public Optional<Predicate<Node>> nodeFilter() {
     return nodeFilter;
@@ -127,6 +144,8 @@ public final class Constraints {
         group,
         maxPerNode,
         sameLabel,
+        preferLabel,
+        preferenceWait,
         nodeFilter,
         multiProcess);
   }
@@ -157,6 +176,9 @@ public final class Constraints {
     group.ifPresent(name -> text.add("group " + name));
     maxPerNode.ifPresent(most -> text.add(most + " per node"));
     sameLabel.ifPresent(key -> text.add("same " + key));
+    preferLabel.ifPresent(
+        key ->
+            text.add("prefers " + key + (preferenceWait.isZero() ? "" : " for " + preferenceWait)));
     if (nodeFilter.isPresent()) {
       text.add("filtered");
     }
@@ -170,6 +192,12 @@ public final class Constraints {
     private Optional<String> group = Optional.empty();
     private OptionalInt maxPerNode = OptionalInt.empty();
     private Optional<String> sameLabel = Optional.empty();
+    private Optional<String> preferLabel = Optional.empty();
+    private Duration preferenceWait = Duration.ZERO;
+
+    /** The labels that were set on this builder, and not taken over from other constraints. */
+    private final Map<String, String> given = new HashMap<>(2);
+
     private Optional<Predicate<Node>> nodeFilter = Optional.empty();
     private boolean multiProcess;
     private boolean mixedModels;
@@ -213,10 +241,40 @@ public final class Constraints {
       return this;
     }
 
-    /** Sets {@link Constraints#sameLabel()}. Nodes without the label are not used. */
+    /**
+     * Sets {@link Constraints#sameLabel()}. Nodes without the label are not used, unless it is a
+     * level of the topology.
+     *
+     * @throws IllegalArgumentException if this builder has been given another
+     */
     public Builder sameLabel(String key) {
-      sameLabel = Optional.of(Checks.name("sameLabel", key));
+      sameLabel = once("sameLabel", key);
       return this;
+    }
+
+    /** Sets {@link Constraints#preferLabel()}, for which it does not wait. */
+    public Builder preferLabel(String key) {
+      return preferLabel(key, Duration.ZERO);
+    }
+
+    /**
+     * Sets {@link Constraints#preferLabel()} and {@link Constraints#preferenceWait()}.
+     *
+     * @throws IllegalArgumentException if this builder has been given another label
+     */
+    public Builder preferLabel(String key, Duration wait) {
+      Checks.duration("the wait for preferLabel", wait);
+      preferLabel = once("preferLabel", key);
+      preferenceWait = wait;
+      return this;
+    }
+
+    private Optional<String> once(String field, String key) {
+      String earlier = given.putIfAbsent(field, Checks.name(field, key));
+      if (earlier != null && !earlier.equals(key)) {
+        throw Checks.invalid(field, "given once, and is " + earlier + " already", key);
+      }
+      return Optional.of(key);
     }
 
     /**
@@ -236,6 +294,9 @@ public final class Constraints {
 
     /** Returns the constraints. */
     public Constraints build() {
+      if (preferLabel.isPresent() && preferLabel.equals(sameLabel)) {
+        throw Checks.invalid("preferLabel", "a narrower level than sameLabel", preferLabel.get());
+      }
       return new Constraints(this);
     }
   }

@@ -3,6 +3,7 @@ package io.gpusched.core;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.planning.Settings;
 import io.gpusched.core.scheduler.LedgerScheduler;
 import io.gpusched.core.scheduler.SchedulerSettings;
@@ -30,6 +31,7 @@ public final class Schedulers {
   public static final class Builder {
     private Settings settings = Settings.DEFAULT;
     private InstantSource clock = InstantSource.system();
+    private Topology topology = Topology.none();
     private QueueTree queues = QueueTree.automatic();
     private boolean preemption = true;
     private boolean reserveByWaiting = true;
@@ -49,6 +51,14 @@ public final class Schedulers {
     /** Sets the queues. The default is {@link QueueTree#automatic()}. */
     public Builder queues(QueueTree queues) {
       this.queues = requireNonNull(queues, "queues");
+      return this;
+    }
+
+    /**
+     * Sets the levels of the cluster's network, within which gangs are kept close. Default: none.
+     */
+    public Builder topology(Topology topology) {
+      this.topology = requireNonNull(topology, "topology");
       return this;
     }
 
@@ -150,6 +160,7 @@ public final class Schedulers {
               halfLife,
               firstBackoff,
               longestBackoff),
+          topology,
           queues);
     }
   }

@@ -1,9 +1,11 @@
 package io.gpusched.model;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
 import io.gpusched.queue.QueueTree;
+import io.gpusched.testkit.Clusters;
 import io.gpusched.testkit.jqwik.ClusterArbitraries;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,6 +22,7 @@ record Script(
     String policy,
     boolean preemption,
     boolean reserveByWaiting,
+    Topology topology,
     List<Node> nodes,
     QueueTree queues,
     List<Step> steps) {
@@ -33,6 +36,7 @@ record Script(
             Arbitraries.of(List.copyOf(Policies.names())),
             Arbitraries.of(true, true, true, true, true, false),
             Arbitraries.of(true, true, true, false),
+            Arbitraries.of(Topology.none(), Topology.of(Clusters.RACK)),
             ClusterArbitraries.clusters(3),
             Arbitraries.frequencyOf(
                 Tuple.of(1, Arbitraries.just(QueueTree.automatic())),
@@ -46,6 +50,7 @@ record Script(
         .policy(Policies.named(policy))
         .preemption(preemption)
         .reserveByWaiting(reserveByWaiting)
+        .topology(topology)
         .reserveAfter(RESERVE_AFTER)
         .launchBackoff(Duration.ofSeconds(10), LONGEST_BACKOFF)
         .victimTimeout(BruteForce.VICTIM_TIMEOUT);
@@ -80,7 +85,7 @@ record Script(
   private Script withoutSteps(int from, int to) {
     List<Step> rest = new ArrayList<>(steps);
     rest.subList(from, to).clear();
-    return new Script(policy, preemption, reserveByWaiting, nodes, queues, rest);
+    return new Script(policy, preemption, reserveByWaiting, topology, nodes, queues, rest);
   }
 
   private Optional<Throwable> failureOf(Consumer<Script> check) {

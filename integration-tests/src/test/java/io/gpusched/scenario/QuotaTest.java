@@ -266,4 +266,12 @@ class QuotaTest {
         .asString()
         .contains("gpu/h100");
   }
+
+  @Test
+  void reservedRoomThatComesToMixModelsIsGivenUp() {
+    Host host = Host.of(2, 8).run(job("low", 8));
+    host.submit(Host.gang("gang", 2, 8).priority(1));
+    host.scheduler.putNode(Node.builder("n2").gpus(8, "A100", "40Gi").build());
+    assertThat(host.release("low")).noneMatch(decision -> decision.startsWith("start"));
+  }
 }

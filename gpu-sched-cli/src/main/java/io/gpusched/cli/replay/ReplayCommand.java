@@ -125,6 +125,7 @@ public final class ReplayCommand implements Callable<Integer> {
     System.setProperty("org.slf4j.simpleLogger.log.io.gpusched.queue.QueueTree", "error");
     List<String> warnings = new ArrayList<>();
     Scenario scenario = input.load(mode, warnings::add);
+    scheduler.check(scenario.trace());
     warnings.forEach(
         warning ->
             spec.commandLine().getErr().println("gpu-sched: warning: " + Names.printable(warning)));

@@ -1,12 +1,20 @@
 package io.gpusched.cli.replay;
 
+import io.gpusched.check.Spelling;
 import io.gpusched.cli.option.PolicyOptions;
 import io.gpusched.cli.option.TimeOption;
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
+import io.gpusched.io.BadInputException;
+import io.gpusched.io.text.Names;
 import io.gpusched.policy.Policy;
+import io.gpusched.scheduler.Scheduler;
 import io.gpusched.simulator.Replay;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.TraceJob;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +26,14 @@ import picocli.CommandLine.Option;
 /** The options that set up the scheduler and its simulated host. */
 final class SchedulerOptions {
   @Mixin private PolicyOptions policies = new PolicyOptions();
+
+  @Option(
+      names = "--topology",
+      split = ",",
+      paramLabel = "LABEL",
+      description =
+          "The node labels that name the network's levels, widest first, such as zone,block,rack. Gangs are kept within the narrowest.")
+  private List<String> levels = new ArrayList<>();
 
   @Option(
       names = "--grace",
@@ -56,8 +72,45 @@ final class SchedulerOptions {
     return policies.devicePolicy().map(Policy::toString);
   }
 
+  /**
+   * Refuses levels and preferences that the trace's cluster does not have, before any is replayed.
+   */
+  void check(ClusterTrace trace) {
+    try {
+      List<String> labels =
+          trace.nodes().stream()
+              .flatMap(node -> node.labels().keySet().stream())
+              .distinct()
+              .sorted()
+              .toList();
+      for (String level : topology().levels()) {
+        if (!labels.contains(level)) {
+          throw new BadInputException(
+              "--topology names "
+                  + Names.quote(level)
+                  + ", but no node has that label."
+                  + (labels.isEmpty()
+                      ? ""
+                      : " The nearest is " + Names.quote(Spelling.nearest(level, labels))));
+        }
+      }
+      Scheduler empty = Schedulers.builder().topology(topology()).build();
+      trace.jobs().stream()
+          .map(TraceJob::workload)
+          .filter(workload -> workload.constraints().preferLabel().isPresent())
+          .forEach(empty::submit);
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(e.getMessage() + ". The levels are given with --topology");
+    }
+  }
+
+  private Topology topology() {
+    return Topology.of(levels.stream().map(String::strip).toList());
+  }
+
   Replay replay(Scenario scenario, Policy nodePolicy) {
-    Schedulers.Builder builder = Schedulers.builder().policy(nodePolicy).preemption(!noPreemption);
+    Schedulers.Builder builder =
+        Schedulers.builder().policy(nodePolicy).topology(topology()).preemption(!noPreemption);
     policies.reserveAfter().ifPresent(builder::reserveAfter);
     policies.halfLife().ifPresent(builder::halfLife);
     policies.devicePolicy().ifPresent(builder::devicePolicy);

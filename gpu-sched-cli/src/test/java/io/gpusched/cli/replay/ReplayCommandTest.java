@@ -200,6 +200,20 @@ class ReplayCommandTest {
   }
 
   @Test
+  void levelsKeepAGangInOneRackAndOnesThatTheClusterLacksAreRefused() throws IOException {
+    String nodes = "name,gpus,labels\nn1,8,rack=a\nn2,8,rack=b\nn3,8,rack=b";
+    String jobs = "name,gpus,replicas,prefer_label,prefer_wait\ng,8,2,rack,10m";
+
+    replay(nodes, jobs, "--topology", "rack", "--json", "--compare").json();
+
+    assertThat(folder.resolve("log.csv")).content().contains("n2", "n3").doesNotContain("n1");
+    assertThat(replay(nodes, jobs, "--topology", "rak").refusal()).contains("'rak'", "'rack'");
+    assertThat(replay(nodes, jobs, "--topology", "rack,rack").refusal()).contains("twice");
+    assertThat(replay(nodes, jobs).refusal()).contains("workload g", "prefers rack", "--topology");
+    assertThat(replay(nodes, "name,prefer_wait\ng,10m").refusal()).contains("prefer_label");
+  }
+
+  @Test
   void warningsGoToStandardError() throws IOException {
     Replay replay =
         replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h10,1", "--json");

@@ -61,6 +61,11 @@ public final class Booking {
     gpuCharge = Math.max(gpuCharge, shape.amount(ResourceIds.GPU));
   }
 
+  /** Returns a tentative booking of the same place, for another replica of the same shape. */
+  public Booking asReplica(int other) {
+    return other == replica ? this : new Booking(node, demand, other, devicesByClaim);
+  }
+
   /** Returns the booking that an assignment describes, on no devices if it names none. */
   static Booking described(NodeState node, Demand demand, Assignment assignment) {
     List<List<String>> claims = assignment.gpuIdsByClaim();

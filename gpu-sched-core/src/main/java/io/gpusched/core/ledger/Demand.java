@@ -35,6 +35,7 @@ public final class Demand implements AutoCloseable {
   private long[] leastCharge;
   private long[] mostCharge;
   private Seniority seniority = Seniority.NONE;
+  private @Nullable String insistedLevel;
 
   Demand(
       Workload workload, Shape[] shapes, Payer payer, Demands source, @Nullable Demand original) {
@@ -227,6 +228,21 @@ public final class Demand implements AutoCloseable {
       count += named && within ? 1 : 0;
     }
     return count;
+  }
+
+  /** Returns the label of which all its replicas must now be in one domain, or null. */
+  public @Nullable String sameLabel() {
+    String level = insistedLevel();
+    return level != null ? level : workload.constraints().sameLabel().orElse(null);
+  }
+
+  public @Nullable String insistedLevel() {
+    return original().insistedLevel;
+  }
+
+  /** Makes it require a level that is narrower than any its workload does, or none if null. */
+  public void insistOn(@Nullable String level) {
+    original().insistedLevel = level;
   }
 
   public Seniority seniority() {

@@ -132,7 +132,7 @@ public final class Fit {
     Map<String, String> labels = node.node().labels();
     if ((!constraints.nodeLabels().isEmpty() && !includes(labels, constraints.nodeLabels()))
         || (constraints.sameLabel().isPresent()
-            && !labels.containsKey(constraints.sameLabel().get()))) {
+            && node.domainName(constraints.sameLabel().get()) == null)) {
       return "node-labels";
     }
     return constraints.nodeFilter().isEmpty() || constraints.nodeFilter().get().test(node.node())

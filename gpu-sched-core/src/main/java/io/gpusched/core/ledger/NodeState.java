@@ -101,6 +101,11 @@ public final class NodeState {
     return kind == null ? new NodeKind(this) : kind;
   }
 
+  /** Returns the name of its domain of a level or another label, or null if it has none. */
+  public @Nullable String domainName(String label) {
+    return table.topology().domainOf(node, label).orElse(null);
+  }
+
   public String name() {
     return node.name();
   }

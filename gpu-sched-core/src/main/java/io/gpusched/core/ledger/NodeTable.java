@@ -1,12 +1,14 @@
 package io.gpusched.core.ledger;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.resource.Resources;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,27 +25,41 @@ import org.jspecify.annotations.Nullable;
 
 /** The nodes of a ledger with their domains, and stand-ins for unknown nodes that bookings name. */
 public final class NodeTable {
-  /** What the nodes of a domain share: a label, or a GPU model if the key is null. */
-  private record Trait(@Nullable String key, String value) {}
+  /** What the nodes of a domain share: a label, a level, or a GPU model if the key is null. */
+  private record Trait(@Nullable Object key, String value) {}
+
+  /** The domains of a level are not those of its label, whose values may recur in wider ones. */
+  private record Level(String label) {}
 
   private final ResourceIds ids;
   private final Map<String, NodeState> byName = new HashMap<>();
   private final List<@Nullable NodeState> bySlot = new ArrayList<>();
   private final Deque<Integer> freeSlots = new ArrayDeque<>();
   private final Domain cluster = new Domain();
-  private final Map<@Nullable String, Map<String, Domain>> domains = new HashMap<>();
+  private final Map<@Nullable Object, Map<String, Domain>> domains = new HashMap<>();
   private final Map<NodeKind, NodeKind> kinds = new HashMap<>();
   private final Multiset<NodeKind> census = HashMultiset.create();
   private final Tally capacity = new Tally();
   private final Inventory inventory = new Inventory();
   private ChangeFeed[] feeds = {};
   private long nextOrder;
+  private Topology topology = Topology.none();
 
   /** Whether any queue could reclaim. If none can, the indexes do less. */
   boolean anyMayReclaim;
 
   NodeTable(ResourceIds ids) {
     this.ids = ids;
+  }
+
+  public Topology topology() {
+    return topology;
+  }
+
+  /** Sets the levels, before there is any node. */
+  public void setTopology(Topology levels) {
+    checkState(byName.isEmpty(), "there are nodes already");
+    topology = levels;
   }
 
   /** Returns the known nodes in the order of insertion. Callers must not change the collection. */
@@ -80,14 +96,18 @@ public final class NodeTable {
     return cluster;
   }
 
-  /** Returns the domain of each value of a label, in no fixed order. */
+  /** Returns the domains of a level, or of each value of another label, in no fixed order. */
   public Collection<Domain> domains(String label) {
-    return domains.getOrDefault(label, Map.of()).values();
+    return domains.getOrDefault(keyOf(label), Map.of()).values();
   }
 
-  /** Returns the nodes that have the same value of a label as this one, which must have it. */
+  /** Returns a node's domain of a level or another label. It must have one. */
   public Domain around(NodeState node, String label) {
-    return domain(label, requireNonNull(node.node().labels().get(label)));
+    return domain(keyOf(label), requireNonNull(node.domainName(label)));
+  }
+
+  private Object keyOf(String label) {
+    return topology.levels().contains(label) ? new Level(label) : label;
   }
 
   public Domain withModel(String model) {
@@ -213,7 +233,7 @@ public final class NodeTable {
     }
   }
 
-  private Domain domain(@Nullable String key, String value) {
+  private Domain domain(@Nullable Object key, String value) {
     Domain domain = domains.getOrDefault(key, Collections.emptyMap()).get(value);
     return domain == null ? new Domain() : domain;
   }
@@ -248,7 +268,7 @@ public final class NodeTable {
   }
 
   private void leaveDomains(NodeState state, Set<Trait> kept) {
-    for (Trait trait : traits(state.node())) {
+    for (Trait trait : state.isPresent() ? traits(state.node()) : Set.<Trait>of()) {
       if (!kept.contains(trait)) {
         leave(state, trait);
       }
@@ -267,8 +287,11 @@ public final class NodeTable {
     }
   }
 
-  private static Set<Trait> traits(Node node) {
+  private Set<Trait> traits(Node node) {
     Set<Trait> traits = new HashSet<>();
+    for (String level : topology.levels()) {
+      traits.add(new Trait(new Level(level), topology.domainOf(node, level).orElseThrow()));
+    }
     node.labels().forEach((key, value) -> traits.add(new Trait(key, value)));
     node.gpus().stream()
         .map(gpu -> gpu.model().orElse(""))

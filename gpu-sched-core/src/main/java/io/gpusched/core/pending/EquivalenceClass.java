@@ -39,6 +39,7 @@ final class EquivalenceClass {
               waiter.workload().isPreemptible(),
               waiter.stuck,
               waiter.backsOff,
+              waiter.demand.insistedLevel() != null,
               preemptor.barred() == null,
               preemptor.preemptedBefore(),
               preemptor.mayBeProvisional(),

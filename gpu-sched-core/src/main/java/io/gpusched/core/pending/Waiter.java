@@ -4,6 +4,7 @@ import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Seniority;
+import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.Comparator;
@@ -65,6 +66,21 @@ public final class Waiter {
     serial = demand.seniority().serial();
     this.since = since;
     priority = demand.workload().priority();
+    followPreference(since);
+  }
+
+  /**
+   * Has it require the level that it prefers for as long as it will wait for that. Returns when
+   * that ends, or null if it does not wait.
+   */
+  public @Nullable Instant followPreference(Instant now) {
+    Constraints constraints = workload().constraints();
+    if (constraints.preferenceWait().isZero()) {
+      return null;
+    }
+    Instant end = since.plus(constraints.preferenceWait());
+    demand.insistOn(now.isBefore(end) ? constraints.preferLabel().orElseThrow() : null);
+    return now.isBefore(end) ? end : null;
   }
 
   public Workload workload() {

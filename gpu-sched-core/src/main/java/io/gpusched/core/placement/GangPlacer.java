@@ -32,12 +32,14 @@ public final class GangPlacer {
   private final Strategies strategies;
   private final ReplicaPlacer replicas;
 
+  private final TopologyPlacer topology;
   private long searchesCutShort;
 
   public GangPlacer(Ledger ledger, Strategies strategies, ReplicaPlacer replicas) {
     this.ledger = ledger;
     this.strategies = strategies;
     this.replicas = replicas;
+    topology = new TopologyPlacer(ledger, replicas);
   }
 
   public Ledger ledger() {
@@ -52,18 +54,27 @@ public final class GangPlacer {
     return replicas;
   }
 
+  public TopologyPlacer topology() {
+    return topology;
+  }
+
   /** Returns how many searches have run out of budget so far. */
   public long searchesCutShort() {
     return searchesCutShort;
   }
 
-  /** Returns tentative bookings by replica number that follow the workload's policy, or null. */
+  /**
+   * Returns tentative bookings by replica number that follow the topology and the policy, or null.
+   */
   public @Nullable List<Booking> place(Demand demand) {
     Strategy strategy = strategies.policyFor(demand);
     List<Demand> variants = ledger.models().variantsOf(demand);
-    return variants.size() == 1
-        ? placeWithinQuota(variants.get(0), strategy)
-        : first(byPreference(variants, strategy), variant -> placeWithinQuota(variant, strategy));
+    List<Booking> placed =
+        variants.size() == 1
+            ? placeWithinQuota(variants.get(0), strategy)
+            : first(
+                byPreference(variants, strategy), variant -> placeWithinQuota(variant, strategy));
+    return placed == null ? null : topology.tighten(placed, strategy);
   }
 
   /** Returns any placement within quota, without running a policy, or null. */
@@ -122,8 +133,7 @@ public final class GangPlacer {
       return null;
     }
     Domain allowed = domainOf(demand);
-    String label =
-        demand.size() == 1 ? null : demand.workload().constraints().sameLabel().orElse(null);
+    String label = demand.size() == 1 ? null : demand.sameLabel();
     if (label == null) {
       return placeIn(allowed, demand, strategy, affordable);
     }

@@ -1,5 +1,6 @@
 package io.gpusched.core.placement;
 
+import com.google.common.collect.Multimaps;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
@@ -9,9 +10,11 @@ import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.placement.FitTest;
+import io.gpusched.resource.Resources;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Places single replicas: the ledger's fit test, the host's on top, and a strategy to choose. */
@@ -82,14 +85,7 @@ public final class ReplicaPlacer {
   /** Returns whether a workload's tentative bookings fit exactly where they are, quota included. */
   public boolean fitExactly(List<Booking> bookings) {
     Demand demand = bookings.get(0).demand();
-    Optional<String> label = demand.workload().constraints().sameLabel();
-    if (!isWithinQuota(bookings)
-        || (label.isPresent()
-            && bookings.stream()
-                    .map(booking -> booking.node().node().labels().get(label.get()))
-                    .distinct()
-                    .count()
-                > 1)) {
+    if (!mayTake(bookings)) {
       return false;
     }
     try (Transaction.Trial trial = transaction.begin()) {
@@ -101,8 +97,37 @@ public final class ReplicaPlacer {
         }
         transaction.book(booking);
       }
-      return true;
+      return !mixesModels(bookings);
     }
+  }
+
+  /** Returns whether bookings are within quota, and within one domain if they must be. */
+  boolean mayTake(List<Booking> bookings) {
+    String label = bookings.get(0).demand().sameLabel();
+    return isWithinQuota(bookings)
+        && (label == null
+            || bookings.stream().map(booking -> booking.node().domainName(label)).distinct().count()
+                == 1);
+  }
+
+  /** Reserved room can come to mix models, when one of its nodes is given other devices. */
+  private boolean mixesModels(List<Booking> bookings) {
+    Demand demand = bookings.get(0).demand();
+    if (bookings.size() == 1
+        || nodes.inventory().models().size() < 2
+        || demand.workload().constraints().allowsMixedModels()) {
+      return false;
+    }
+    return Multimaps.index(bookings, Booking::shape).asMap().values().stream()
+        .anyMatch(
+            equal ->
+                equal.size() > 1
+                    && equal.stream().flatMap(ReplicaPlacer::modelsOf).distinct().count() > 1);
+  }
+
+  private static Stream<String> modelsOf(Booking booking) {
+    return Arrays.stream(booking.devices())
+        .mapToObj(device -> Resources.gpuModel(booking.node().gpu(device).model().orElse("")));
   }
 
   /** Returns whether a workload's queues can be charged for these bookings. */

@@ -53,6 +53,7 @@ public final class EmptyCluster {
   public @Nullable Set<String> nodesFor(Workload workload, boolean withinQuota) {
     if (placer == null) {
       placer = settings.placerFor(new Ledger());
+      placer.ledger().nodes().setTopology(real.nodes().topology());
       placer.ledger().setQueues(real.queues().tree());
       real.nodes().all().forEach(this::follow);
     }

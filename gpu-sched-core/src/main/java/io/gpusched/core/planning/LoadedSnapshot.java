@@ -42,16 +42,22 @@ final class LoadedSnapshot {
   private ClusterSnapshot snapshot;
 
   LoadedSnapshot(ClusterSnapshot first, Settings settings) {
+    ledger.nodes().setTopology(first.topology());
     ledger.setQueues(first.queues());
     planner = new Planner(ledger, settings, false);
     emptyCluster = new EmptyCluster(planner);
     preview = new Preview(planner, emptyCluster);
     mix = new SnapshotMix(planner.placer().strategies().learner());
-    snapshot = ClusterSnapshot.builder(first.time()).queues(first.queues()).build();
+    snapshot =
+        ClusterSnapshot.builder(first.time())
+            .topology(first.topology())
+            .queues(first.queues())
+            .build();
     advanceTo(first);
   }
 
   Plan plan(Workload workload, boolean freeRoomOnly) {
+    planner.placer().topology().check(workload);
     try (Demand demand = ledger.demands().open(workload)) {
       demand.setSeniority(Seniority.NONE.withPreemptions(workload.wasPreemptedBefore() ? 1 : 0));
       Reason barred = workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT;
@@ -71,6 +77,7 @@ final class LoadedSnapshot {
             .filter(change -> change.before() != null)
             .count();
     if (!next.queues().equals(snapshot.queues())
+        || !next.topology().equals(snapshot.topology())
         || 2 * replaced > next.nodes().size() + next.allocations().size()) {
       return false;
     }

@@ -71,7 +71,7 @@ final class NodeCensus {
                       !constraints.allowsMixedModels()
                           && placer.ledger().nodes().inventory().models().size() > 1);
       String shared =
-          Stream.concat(constraints.sameLabel().stream(), model)
+          Stream.concat(Stream.ofNullable(demand.sameLabel()), model)
               .collect(Collectors.joining(" and "));
       return shared.isEmpty() || demand.size() == 1
           ? "its replicas do not fit together"

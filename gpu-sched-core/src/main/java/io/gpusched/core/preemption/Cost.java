@@ -58,6 +58,15 @@ record Cost(
     return victims == 0 && displaced == 0;
   }
 
+  /** Returns whether it is worse at most in whose work it stops, and in a few hours of that. */
+  boolean isNoGraverThan(Cost other) {
+    return topPriority <= other.topPriority
+        && repeats <= other.repeats
+        && graveLoss <= other.graveLoss
+        && victims <= other.victims
+        && displaced <= other.displaced;
+  }
+
   boolean beats(@Nullable Cost other) {
     return other == null || compareTo(other) < 0;
   }

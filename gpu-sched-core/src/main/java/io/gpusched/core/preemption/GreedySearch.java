@@ -77,7 +77,7 @@ final class GreedySearch {
       boolean movingSuffices =
           demand.isUniform()
               && demand.shape(0).claimCount() < 2
-              && demand.workload().constraints().sameLabel().isEmpty()
+              && demand.sameLabel() == null
               && !demand.chargeVaries()
               && !replicas.hasHostTest();
       if (!movingSuffices && (long) demand.size() * needed.size() <= THOROUGH_WORK) {

@@ -167,7 +167,7 @@ public final class UpperBound {
       while (hoped >= need.replicas() && !uncounted.isEmpty()) {
         NodeState node = uncounted.remove();
         if (selector.matches(node)) {
-          String value = label == null ? "" : node.node().labels().get(label);
+          String value = label == null ? "" : node.domainName(label);
           Count count = byDomain.computeIfAbsent(value, absent -> new Count());
           if (count.add(node) > 0 && count.isEnough()) {
             return true;

@@ -52,6 +52,9 @@ public final class VictimSearch {
   private @Nullable Cost bestCost;
   private boolean isShortOfRoom;
 
+  /** The cost of a plan in hand, where this search is only for a tighter one that is no graver. */
+  private @Nullable Cost ceiling;
+
   private VictimSearch(
       GangPlacer placer,
       Preemptor preemptor,
@@ -85,9 +88,57 @@ public final class VictimSearch {
       @Nullable ReservationState own,
       PreemptionSettings settings,
       Blocker blocker) {
+    VictimSearch cheapest = cheapest(placer, preemptor, own, settings, blocker, null);
+    if (cheapest == null) {
+      return null;
+    }
+    Proposal found = cheapest.placedByPolicy();
+    Demand demand = preemptor.demand();
+    String insisted = demand.insistedLevel();
+    for (String level : placer.topology().levelsToTry(found.bookings())) {
+      Proposal tighter;
+      demand.insistOn(level);
+      try {
+        VictimSearch tight =
+            cheapest(placer, preemptor, own, settings, new Blocker(), cheapest.bestCost);
+        tighter = tight == null ? null : tight.placedByPolicy();
+      } finally {
+        demand.insistOn(insisted);
+      }
+      if (tighter != null && needsAll(tighter, demand, placer)) {
+        return tighter;
+      }
+    }
+    return found;
+  }
+
+  /** A preference is no reason to stop work without which the gang could start somewhere. */
+  private static boolean needsAll(Proposal proposal, Demand demand, GangPlacer placer) {
+    Transaction transaction = placer.ledger().transaction();
+    try (Transaction.Trial trial = transaction.begin()) {
+      proposal.inTheWay().forEach(transaction::lift);
+      for (Holding holding : proposal.inTheWay()) {
+        transaction.putBack(holding);
+        if (placer.probe(demand) != null) {
+          return false;
+        }
+        transaction.lift(holding);
+      }
+      return true;
+    }
+  }
+
+  private static @Nullable VictimSearch cheapest(
+      GangPlacer placer,
+      Preemptor preemptor,
+      @Nullable ReservationState own,
+      PreemptionSettings settings,
+      Blocker blocker,
+      @Nullable Cost ceiling) {
     VictimSearch cheapest = null;
     for (Demand variant : placer.ledger().models().variantsOf(preemptor.demand())) {
       VictimSearch search = new VictimSearch(placer, preemptor.as(variant), own, settings, blocker);
+      search.ceiling = ceiling;
       search.run();
       if (search.bestCost != null) {
         cheapest = cheapest == null || search.bestCost.beats(cheapest.bestCost) ? search : cheapest;
@@ -96,7 +147,7 @@ public final class VictimSearch {
       }
     }
 
-    return cheapest == null ? null : cheapest.placedByPolicy(requireNonNull(cheapest.best));
+    return cheapest;
   }
 
   /** Notes in a blocker whether there is anything at all that a preemptor may take, or why not. */
@@ -126,8 +177,9 @@ public final class VictimSearch {
       return;
     }
     long cutShortBefore = placer.searchesCutShort();
-    if (demand.size() > 1 && demand.workload().constraints().sameLabel().isPresent()) {
-      clearDomains(demand.workload().constraints().sameLabel().get());
+    String label = demand.sameLabel();
+    if (demand.size() > 1 && label != null) {
+      clearDomains(label);
     } else {
       GreedySearch greedy = new GreedySearch(context, placer.domainOf(demand));
       offer(greedy.run());
@@ -172,7 +224,8 @@ public final class VictimSearch {
     }
     for (Iterator<Holding> all = context.candidates().all(); plans < DOMAINS && all.hasNext(); ) {
       Holding holding = all.next();
-      if (bestCost != null && context.candidates().topPriority(holding) > bestCost.topPriority()) {
+      Cost limit = bestCost == null ? ceiling : bestCost;
+      if (limit != null && context.candidates().topPriority(holding) > limit.topPriority()) {
         return;
       }
       for (Booking booking : holding.bookings()) {
@@ -186,7 +239,7 @@ public final class VictimSearch {
   }
 
   private boolean clearDomainOf(NodeState node, String label, Set<String> tried) {
-    String value = node.node().labels().get(label);
+    String value = node.domainName(label);
     return value != null
         && node.isPresent()
         && tried.add(value)
@@ -196,7 +249,7 @@ public final class VictimSearch {
   private boolean offer(@Nullable Proposal proposal) {
     if (proposal != null) {
       Cost cost = context.victims().cost(proposal.inTheWay());
-      if (cost.beats(bestCost)) {
+      if (cost.beats(bestCost) && (ceiling == null || cost.isNoGraverThan(ceiling))) {
         best = proposal;
         bestCost = cost;
       }
@@ -205,9 +258,10 @@ public final class VictimSearch {
   }
 
   private void searchExhaustively() {
-    int most = best == null ? Integer.MAX_VALUE : FEW_CANDIDATES + 1;
+    boolean hasPlan = best != null || ceiling != null;
+    int most = hasPlan ? FEW_CANDIDATES + 1 : Integer.MAX_VALUE;
     List<Holding> all = Lists.newArrayList(Iterators.limit(context.candidates().all(), most));
-    if (best != null && all.size() > FEW_CANDIDATES) {
+    if (hasPlan && all.size() > FEW_CANDIDATES) {
       return;
     }
     // With too many to go through, the one test that is left can still show that none would help.
@@ -235,7 +289,8 @@ public final class VictimSearch {
   }
 
   /** Lets the workload's policy choose within the room that the proposal makes. */
-  private Proposal placedByPolicy(Proposal proposal) {
+  private Proposal placedByPolicy() {
+    Proposal proposal = requireNonNull(best);
     try (Transaction.Trial trial = context.transaction().begin()) {
       proposal.inTheWay().forEach(context.transaction()::lift);
       List<Booking> bookings =

@@ -8,6 +8,7 @@ import com.google.common.collect.Comparators;
 import com.google.common.collect.Iterables;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -55,11 +56,13 @@ public final class LedgerScheduler implements Scheduler {
   /** Whether a policy or hook may be running. */
   private boolean searching;
 
-  public LedgerScheduler(Settings planning, SchedulerSettings settings, QueueTree queues) {
+  public LedgerScheduler(
+      Settings planning, SchedulerSettings settings, Topology topology, QueueTree queues) {
     state = new SchedulerState(planning, settings);
     ledger = state.ledger;
     pending = state.pending;
     questions = new Questions(state);
+    ledger.nodes().setTopology(topology);
     ledger.setQueues(queues);
   }
 
@@ -107,6 +110,7 @@ public final class LedgerScheduler implements Scheduler {
     if (state.isLive(workload)) {
       return false;
     }
+    state.planner.placer().topology().check(workload);
     Instant now = now();
     Demand demand = ledger.demands().open(workload);
     if (!demand.hasQueue()) {

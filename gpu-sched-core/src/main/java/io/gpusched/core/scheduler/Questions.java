@@ -60,6 +60,15 @@ final class Questions {
       Explanation why = preview.explain(state.settings.preemptor(waiter, now));
       ReservationState own = state.ledger.reservationOf(workloadId);
       boolean waitsItsTurn = own == null ? why.reason().equals(Reason.NO_ROOM) : own.mayGiveWay();
+      if (waiter.demand.insistedLevel() != null) {
+        why =
+            Diagnosis.adding(
+                why,
+                "It waits for one %s until %s."
+                    .formatted(
+                        waiter.demand.insistedLevel(),
+                        waiter.since.plus(waiter.workload().constraints().preferenceWait())));
+      }
       Instant pauseEnd = state.pauses.endFor(waiter.demand);
       if (own == null && waitsItsTurn && now.isBefore(pauseEnd)) {
         why =
@@ -77,11 +86,13 @@ final class Questions {
   }
 
   Plan preview(Workload workload, Instant now) {
+    state.planner.placer().topology().check(workload);
     try (Demand demand = state.ledger.demands().open(workload)) {
       Waiter known = state.pending.get(workload.id());
       demand.setSeniority(
           known == null ? state.history.seniorityOf(workload, now) : known.demand.seniority());
       Waiter waiter = new Waiter(demand, known == null ? now : known.since);
+      waiter.followPreference(now);
       waiter.preemptedBefore =
           known == null ? state.history.wasPreempted(workload) : known.preemptedBefore;
       waiter.preemptionForbidden = known != null && known.preemptionForbidden;

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -89,8 +90,9 @@ final class Round {
     waiter.backsOff = retryAt != null;
     if (Reason.PREEMPTION_DELAY.equals(preemptor.barred())) {
       Instant delayEnd = waiter.since.plus(waiter.demand.leaf().preemptionDelay());
-      retryAt = retryAt == null ? delayEnd : Comparators.min(retryAt, delayEnd);
+      retryAt = earlier(retryAt, delayEnd);
     }
+    retryAt = earlier(retryAt, waiter.followPreference(now));
     if (retryAt != null) {
       pending.retryAt(waiter, retryAt);
     }
@@ -108,6 +110,10 @@ final class Round {
         pending.parkAfterFailure(waiter, preemptor);
       }
     }
+  }
+
+  private static @Nullable Instant earlier(@Nullable Instant one, @Nullable Instant other) {
+    return one == null ? other : other == null ? one : Comparators.min(one, other);
   }
 
   private void attempt(Waiter waiter, Preemptor preemptor) {

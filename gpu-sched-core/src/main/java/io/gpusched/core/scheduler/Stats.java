@@ -115,6 +115,7 @@ final class Stats {
 
   static ClusterSnapshot snapshot(Ledger ledger, Instant now) {
     return ClusterSnapshot.builder(now)
+        .topology(ledger.nodes().topology())
         .nodes(ledger.nodes().all().stream().map(NodeState::node).toList())
         .queues(ledger.queues().tree())
         .allocations(ledger.allocations().all().stream().map(AllocationState::value).toList())

@@ -18,7 +18,15 @@ final class Columns {
   private static final int MAX_HEADER_LENGTH = 100;
   private static final Pattern WITH_UNIT = Pattern.compile("([^(\\[]+)[(\\[]([^)\\]]+)[)\\]]");
   private static final Set<String> MEASURED =
-      Set.of("cpu", "memory", "gpu_memory", "gpu_share", "submit", "duration", "time_limit");
+      Set.of(
+          "cpu",
+          "memory",
+          "gpu_memory",
+          "gpu_share",
+          "submit",
+          "duration",
+          "time_limit",
+          "prefer_wait");
 
   /** A known column, and what a bare number in it counts if its header says so. */
   record Column(String name, String unit) {}

@@ -29,7 +29,7 @@ public final class WorkloadFile {
       new Columns(
           "name submit duration time_limit cpu memory gpus gpu_share gpu_memory gpu_models"
               + " mixed_models replicas queue user priority preemptible"
-              + " group max_per_node node_labels same_label",
+              + " group max_per_node node_labels same_label prefer_label prefer_wait",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"
               + " username=user creation_time=submit gpu_milli qos pod_phase scheduled_time deletion_time");
 
@@ -106,8 +106,15 @@ public final class WorkloadFile {
     row.set("group", cell -> builder.group(cell.text()));
     row.setLimit("max_per_node", cell -> builder.maxPerNode(cell.whole(1, Integer.MAX_VALUE)));
     row.set("same_label", cell -> builder.sameLabel(cell.text()));
+    Optional<Value> wait = row.get("prefer_wait");
+    if (wait.isPresent() && row.get("prefer_label").isEmpty() && !wait.get().duration().isZero()) {
+      throw wait.get().fault("is a wait for prefer_label, which this row does not have");
+    }
+    row.set(
+        "prefer_label",
+        cell -> builder.preferLabel(cell.text(), wait.map(Value::duration).orElse(Duration.ZERO)));
     row.set("node_labels", cell -> cell.labels().forEach(builder::nodeLabel));
-    return builder.build();
+    return row.name().place().check(builder::build);
   }
 
   /** An openb pod ran from when it was scheduled, or else created, until it was deleted. */

@@ -3,6 +3,7 @@ package io.gpusched.testkit.audit;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
@@ -39,10 +40,12 @@ public final class Books {
   private final Map<String, Resources> usageByPath = new HashMap<>();
   private final Map<String, Promise> promises = new LinkedHashMap<>();
   private final Set<String> formerVictims = new HashSet<>();
+  private final Topology topology;
   private QueueTree queues;
 
   /** Opens the books at the state of a snapshot. */
   public Books(ClusterSnapshot snapshot) {
+    topology = snapshot.topology();
     queues = snapshot.queues();
     snapshot.nodes().forEach(this::putNode);
     snapshot.allocations().forEach(this::put);
@@ -52,6 +55,11 @@ public final class Books {
   /** Returns the nodes by name, oldest first. */
   public Map<String, Node> nodes() {
     return Collections.unmodifiableMap(nodes);
+  }
+
+  /** Returns the cluster's levels. */
+  public Topology topology() {
+    return topology;
   }
 
   /** Returns the queues. */

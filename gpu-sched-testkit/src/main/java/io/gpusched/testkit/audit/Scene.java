@@ -66,7 +66,7 @@ public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
         return Optional.of("node " + name + ": " + fault.get());
       }
       Optional<String> label = holding.workload().constraints().sameLabel();
-      label.ifPresent(key -> domains.add(Optional.ofNullable(node.labels().get(key))));
+      label.ifPresent(key -> domains.add(books.topology().domainOf(node, key)));
       if (domains.size() > 1 || domains.contains(Optional.<String>empty())) {
         return Optional.of("its nodes do not share a value of the label " + label.orElseThrow());
       }

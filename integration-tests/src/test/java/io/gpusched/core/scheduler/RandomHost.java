@@ -1,6 +1,7 @@
 package io.gpusched.core.scheduler;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
 import io.gpusched.scheduler.Decision;
@@ -42,6 +43,10 @@ final class RandomHost {
               WorkloadArbitraries.workloads(QueueTree.automatic()).list().ofSize(10),
               Arbitraries.longs())
           .as(World::new);
+    }
+
+    Topology topology() {
+      return seed % 2 == 0 ? Topology.of(Clusters.RACK, "host") : Topology.none();
     }
 
     @Override
@@ -113,6 +118,15 @@ final class RandomHost {
       case 9, 10 ->
           workload.constraints(
               Constraints.builder().nodeLabel("host", any(world.nodes).name()).build());
+      case 11, 12 -> {
+        if (!world.topology().levels().isEmpty()) {
+          workload.constraints(
+              Constraints.builder()
+                  .preferLabel(
+                      any(world.topology().levels()), Duration.ofMinutes(5L * random.nextInt(3)))
+                  .build());
+        }
+      }
       default -> {}
     }
     return workload.build();

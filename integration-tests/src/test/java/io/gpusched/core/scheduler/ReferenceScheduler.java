@@ -5,6 +5,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -74,8 +75,9 @@ final class ReferenceScheduler {
   private final Multiset<Waiter> setbacks = HashMultiset.create();
   private int stepsFollowed;
 
-  ReferenceScheduler(Settings planning, SchedulerSettings settings) {
+  ReferenceScheduler(Settings planning, SchedulerSettings settings, Topology topology) {
     this.settings = settings;
+    ledger.nodes().setTopology(topology);
     planner = new Planner(ledger, planning, true);
     fairShare = new FairShare(settings.halfLife());
     stalls = new Stalls(planner, settings, waiter -> {});
@@ -112,6 +114,7 @@ final class ReferenceScheduler {
         || (backsOff(waiter) && BorrowingBackoff.holds(waiter.demand, ledger, new Blocker()))) {
       return false;
     }
+    waiter.followPreference(now());
     Preemptor preemptor = settings.preemptor(waiter, now());
     if (setbacks.count(waiter) >= Round.MOST_SETBACKS) {
       preemptor = preemptor.barredBy(Reason.SEARCH_LIMIT);

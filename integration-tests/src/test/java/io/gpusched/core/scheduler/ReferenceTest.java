@@ -71,10 +71,11 @@ class ReferenceTest {
             Duration.ofMinutes(random.nextBoolean() ? 5 : 1440),
             Duration.ofSeconds(10),
             Duration.ofMinutes(1));
-    ReferenceScheduler reference = new ReferenceScheduler(planning, settings);
+    ReferenceScheduler reference = new ReferenceScheduler(planning, settings, world.topology());
     Journal journal = new Journal();
     Scheduler real =
-        journal.recording(new LedgerScheduler(planning, settings, QueueTree.automatic()));
+        journal.recording(
+            new LedgerScheduler(planning, settings, world.topology(), QueueTree.automatic()));
     Scheduler both =
         Intercepted.scheduler(
             real,

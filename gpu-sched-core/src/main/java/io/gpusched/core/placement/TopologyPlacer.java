@@ -1,0 +1,163 @@
+package io.gpusched.core.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.Shape;
+import io.gpusched.core.placement.DomainTree.Branch;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves a gang that has been shown to fit into the narrowest domain that holds it. It only improves
+ * on a placement, so the topology never decides whether a gang can start.
+ */
+public final class TopologyPlacer {
+  private final Ledger ledger;
+  private final ReplicaPlacer replicas;
+  private @Nullable DomainTree tree;
+
+  TopologyPlacer(Ledger ledger, ReplicaPlacer replicas) {
+    this.ledger = ledger;
+    this.replicas = replicas;
+  }
+
+  /** Throws if a workload's preference does not agree with the cluster's levels. */
+  public void check(Workload workload) {
+    Constraints constraints = workload.constraints();
+    String preferred = constraints.preferLabel().orElse(null);
+    if (preferred != null && depthOf(preferred) == 0) {
+      throw new IllegalArgumentException(
+          "workload %s: it prefers %s, which is not among the cluster's topology levels %s"
+              .formatted(workload.id(), preferred, levels()));
+    }
+    String same = constraints.sameLabel().orElse(null);
+    if (preferred != null
+        && same != null
+        && (depthOf(same) == 0 || depthOf(same) > depthOf(preferred))) {
+      throw new IllegalArgumentException(
+          "workload %s: it prefers %s, so the label that it requires must be a wider level among %s, but is %s"
+              .formatted(workload.id(), preferred, levels(), same));
+    }
+  }
+
+  /**
+   * Returns the levels, narrowest first, that a gang is spread over and could fit one domain of.
+   */
+  public List<String> levelsToTry(List<Booking> bookings) {
+    Demand demand = bookings.get(0).demand();
+    String same = demand.sameLabel();
+    if (bookings.size() == 1 || levels().isEmpty() || (same != null && depthOf(same) == 0)) {
+      return List.of();
+    }
+    DomainTree domains = tree();
+    long need = leastShare(demand);
+    List<String> worthATry = new ArrayList<>();
+    for (int depth = domains.narrowest(); depth > 0; depth--) {
+      String level = levels().get(depth - 1);
+      if (bookings.stream().map(booking -> booking.node().domainName(level)).distinct().count() > 1
+          && domains.at(depth).stream().anyMatch(domain -> domain.devices * 1_000_000L >= need)) {
+        worthATry.add(level);
+      }
+    }
+    return worthATry;
+  }
+
+  /** Returns the tightest placement of a gang, by rank, given any one. */
+  List<Booking> tighten(List<Booking> found, Strategy strategy) {
+    if (found.size() == 1 || levels().isEmpty()) {
+      return found;
+    }
+    Demand demand = found.get(0).demand();
+    DomainTree domains = tree();
+    TopologySearch search = new TopologySearch(replicas, ledger.transaction(), demand, strategy);
+    long need = leastShare(demand);
+    int preferred = demand.workload().constraints().preferLabel().map(this::depthOf).orElse(0);
+    for (int depth = domains.narrowest(); depth >= 0; depth--) {
+      Queue<Branch> candidates = new PriorityQueue<>(bestFirst(search, preferred - depth));
+      domains.at(depth).stream().filter(domain -> domain.free >= need).forEach(candidates::add);
+      for (Branch domain = candidates.poll(); domain != null; domain = candidates.poll()) {
+        List<Booking> placed =
+            search.holds(domain) ? search.placeIn(domain, domains.narrowest() - depth) : null;
+        // The search knows nothing of quota, nor of a required label that is no level.
+        if (placed != null && replicas.mayTake(placed)) {
+          return ranked(placed, domains);
+        }
+      }
+    }
+    return ranked(found, domains);
+  }
+
+  /** The fullest domain is best, after any that has it in fewer parts of the level it prefers. */
+  private static Comparator<Branch> bestFirst(TopologySearch search, int levelsToPreferred) {
+    if (levelsToPreferred <= 0) {
+      return TopologySearch.FULLEST_FIRST;
+    }
+    Map<Branch, Integer> parts = new HashMap<>();
+    Function<Branch, Integer> count =
+        domain ->
+            search.holds(domain)
+                ? search.partsOf(domain, levelsToPreferred).size()
+                : Integer.MAX_VALUE;
+    return Comparator.comparing((Branch domain) -> parts.computeIfAbsent(domain, count))
+        .thenComparing(TopologySearch.FULLEST_FIRST);
+  }
+
+  /** Numbers equal replicas in the order of the tree, so that neighbours share a domain. */
+  private List<Booking> ranked(List<Booking> bookings, DomainTree domains) {
+    Demand demand = bookings.get(0).demand();
+    Map<Shape, Queue<Booking>> byShape = new HashMap<>();
+    bookings.stream()
+        .sorted(
+            Comparator.comparingInt((Booking booking) -> domains.leafOf(booking.node()).order)
+                .thenComparingLong(booking -> booking.node().order()))
+        .forEach(
+            booking ->
+                byShape
+                    .computeIfAbsent(booking.shape(), absent -> new ArrayDeque<>())
+                    .add(booking));
+    List<Booking> ranked = new ArrayList<>();
+    for (int rank = 0; rank < bookings.size(); rank++) {
+      ranked.add(requireNonNull(byShape.get(demand.shape(rank))).remove().asReplica(rank));
+    }
+    // The host's test may tell equal replicas apart.
+    return !replicas.hasHostTest() || replicas.fitExactly(ranked)
+        ? ranked
+        : ReplicaPlacer.inReplicaOrder(bookings);
+  }
+
+  private static long leastShare(Demand demand) {
+    return demand.groups().stream()
+        .mapToLong(group -> group.count() * TopologySearch.leastShare(group.shape()))
+        .sum();
+  }
+
+  /** Returns 0 for a label that is no level. */
+  private int depthOf(String label) {
+    return levels().indexOf(label) + 1;
+  }
+
+  private List<String> levels() {
+    return ledger.nodes().topology().levels();
+  }
+
+  private DomainTree tree() {
+    if (tree == null) {
+      tree = new DomainTree(ledger.nodes());
+    }
+    tree.catchUp();
+    return tree;
+  }
+}
