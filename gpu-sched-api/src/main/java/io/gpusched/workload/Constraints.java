@@ -32,6 +32,7 @@ public final class Constraints {
   private final Optional<Predicate<Node>> nodeFilter;
   private final boolean multiProcess;
   private final boolean mixedModels;
+  private final boolean sameNuma;
 
   /** Worked out when first needed, and 0 until then. A scheduler needs it for every attempt. */
   private int hash;
@@ -47,6 +48,7 @@ public final class Constraints {
     nodeFilter = builder.nodeFilter;
     multiProcess = builder.multiProcess;
     mixedModels = builder.mixedModels;
+    sameNuma = builder.sameNuma;
   }
 
   /** Returns the constraints that allow any placement. */
@@ -72,6 +74,7 @@ public final class Constraints {
     builder.nodeFilter = nodeFilter;
     builder.multiProcess = multiProcess;
     builder.mixedModels = mixedModels;
+    builder.sameNuma = sameNuma;
     return builder;
   }
 
@@ -88,6 +91,14 @@ public final class Constraints {
    */
   public boolean allowsMixedModels() {
     return mixedModels;
+  }
+
+  /**
+   * Returns whether the GPUs of a replica that has several must be on one NUMA node. A GPU whose
+   * NUMA node is not known is then not used for it.
+   */
+  public boolean requiresSameNuma() {
+    return sameNuma;
   }
 
   /** Returns the labels that a node must have. */
@@ -140,6 +151,7 @@ public final class Constraints {
     return List.of(
         List.copyOf(gpuModels),
         mixedModels,
+        sameNuma,
         nodeLabels,
         group,
         maxPerNode,
@@ -172,6 +184,9 @@ public final class Constraints {
     if (mixedModels) {
       text.add("mixed models");
     }
+    if (sameNuma) {
+      text.add("same NUMA node");
+    }
     nodeLabels.forEach((key, value) -> text.add(key + "=" + value));
     group.ifPresent(name -> text.add("group " + name));
     maxPerNode.ifPresent(most -> text.add(most + " per node"));
@@ -201,6 +216,7 @@ public final class Constraints {
     private Optional<Predicate<Node>> nodeFilter = Optional.empty();
     private boolean multiProcess;
     private boolean mixedModels;
+    private boolean sameNuma;
 
     private Builder() {}
 
@@ -220,6 +236,12 @@ public final class Constraints {
     /** Sets {@link Constraints#allowsMixedModels()}. */
     public Builder mixedModels(boolean allowed) {
       mixedModels = allowed;
+      return this;
+    }
+
+    /** Sets {@link Constraints#requiresSameNuma()}. */
+    public Builder sameNuma(boolean required) {
+      sameNuma = required;
       return this;
     }
 

@@ -214,6 +214,16 @@ class ReplayCommandTest {
   }
 
   @Test
+  void linksAndNumaNodesAreReadFromTheNodeFile() throws IOException {
+    String nodes = "name,gpus,gpus_per_link,gpus_per_numa\nplain,4,,\nlinked,4,2,\nsplit,4,,3";
+    replay(nodes, "name,gpus,same_numa\npair,2,\nbound,3,yes", "--json", "--policy", "first-fit")
+        .json();
+    assertThat(log())
+        .anyMatch(row -> row.contains("pair,0,linked"))
+        .anyMatch(row -> row.contains("bound,0,split"));
+  }
+
+  @Test
   void warningsGoToStandardError() throws IOException {
     Replay replay =
         replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h10,1", "--json");

@@ -6,6 +6,7 @@ import io.gpusched.workload.Assignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +60,13 @@ public final class Booking {
       loadClaims();
     }
     gpuCharge = Math.max(gpuCharge, shape.amount(ResourceIds.GPU));
+  }
+
+  /** Returns whether all its devices have one known value of some property. */
+  public boolean sharesOne(Function<Gpu, Optional<?>> property) {
+    List<Optional<?>> values =
+        Arrays.stream(devices()).mapToObj(node::gpu).<Optional<?>>map(property).distinct().toList();
+    return values.size() == 1 && values.get(0).isPresent();
   }
 
   /** Returns a tentative booking of the same place, for another replica of the same shape. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the devices of one node for one replica, by a score. */
 public final class DeviceChoice {
-  /** Scores the devices of the node at hand. The highest wins, and then the lowest index. */
+  /** Scores the devices of the node at hand. The highest wins, then NUMA, then the lowest index. */
   @FunctionalInterface
   public interface Scorer {
     double score(int device, int claim);
@@ -18,6 +18,7 @@ public final class DeviceChoice {
   public static final Scorer LOWEST_INDEX = (device, claim) -> 0;
 
   private static final int[][] NONE = {};
+  private static final List<IntPredicate> ALL = List.of(device -> true);
 
   private DeviceChoice() {}
 
@@ -31,26 +32,36 @@ public final class DeviceChoice {
     if (shape.claimCount() == 0) {
       return NONE;
     }
-    if (shape.claimCount() == 1 && shape.claim(0).count() == 1) {
+    if (!shape.spansDevices() && !node.spansNumaNodes()) {
       return bestSingle(node, shape, scorer);
     }
     int[] ranked = ranked(node, shape, 0, scorer);
+    List<IntPredicate> sets = shape.bindsNuma() ? NumaChoice.groupsOf(node, ranked) : ALL;
     List<String> tried = new ArrayList<>(0);
-    for (int i = 0; linked && i < ranked.length; i++) {
+    for (int i = 0; linked && shape.spansDevices() && i < ranked.length; i++) {
       Optional<String> group = node.gpu(ranked[i]).linkGroup();
       if (group.isPresent() && !tried.contains(group.get())) {
         tried.add(group.get());
+        IntPredicate inGroup = device -> node.gpu(device).linkGroup().equals(group);
         int[][] devices =
-            among(
-                node, shape, scorer, ranked, device -> node.gpu(device).linkGroup().equals(group));
+            inFirstOf(sets.stream().map(inGroup::and).toList(), node, shape, scorer, ranked);
         if (devices != null) {
           return devices;
         }
       }
     }
-    int[][] devices = among(node, shape, scorer, ranked, device -> true);
+    int[][] devices = inFirstOf(sets, node, shape, scorer, ranked);
     // The search has a budget, so end with the very search by which the fit test found room.
-    return devices != null ? devices : among(node, shape, LOWEST_INDEX, ranked, device -> true);
+    return devices != null ? devices : inFirstOf(sets, node, shape, LOWEST_INDEX, ranked);
+  }
+
+  private static int @Nullable [][] inFirstOf(
+      List<IntPredicate> sets, NodeState node, Shape shape, Scorer scorer, int[] ranked) {
+    int[][] devices = null;
+    for (int i = 0; devices == null && i < sets.size(); i++) {
+      devices = among(node, shape, scorer, ranked, sets.get(i));
+    }
+    return devices;
   }
 
   /** Returns the devices that can take a claim, the best first. */
@@ -100,7 +111,18 @@ public final class DeviceChoice {
         devices[found++] = ranked[i];
       }
     }
+    if (found < devices.length) {
+      return null;
+    }
+    if (node.spansNumaNodes()) {
+      devices =
+          NumaChoice.best(
+              node,
+              Arrays.stream(ranked).filter(allowed).toArray(),
+              found,
+              device -> scorer.score(device, 0));
+    }
     Arrays.sort(devices);
-    return found < devices.length ? null : new int[][] {devices};
+    return new int[][] {devices};
   }
 }

@@ -66,6 +66,9 @@ public final class Fit {
         return false;
       }
     }
+    if (shape.bindsNuma()) {
+      return DeviceChoice.choose(node, shape, DeviceChoice.LOWEST_INDEX, false) != null;
+    }
     return shape.claimCount() < 2
         || ClaimSearch.first(node, shape, DeviceChoice.LOWEST_INDEX, device -> true) != null;
   }
@@ -108,7 +111,8 @@ public final class Fit {
         }
       }
     }
-    return booking.loadFitsIn(node.freeVector());
+    return booking.loadFitsIn(node.freeVector())
+        && (!shape.bindsNuma() || booking.sharesOne(NumaChoice::numaOf));
   }
 
   /**

@@ -2,6 +2,7 @@ package io.gpusched.core.ledger;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.ImmutableSortedSet;
+import com.google.common.collect.Multimaps;
 import com.google.common.collect.Multiset;
 import com.google.common.math.LongMath;
 import io.gpusched.cluster.Gpu;
@@ -17,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 public final class Inventory {
   private final Multiset<DeviceKind> counts = HashMultiset.create();
   private final Map<DeviceKind, Gpu> samples = new HashMap<>();
+  private final Multiset<LinkGroup> linkGroups = HashMultiset.create();
   private @Nullable List<String> models;
+
+  private record LinkGroup(String model, int size) {}
 
   Inventory() {}
 
@@ -44,6 +48,22 @@ public final class Inventory {
               total, LongMath.saturatedMultiply(each, counts.count(kind.getKey())));
     }
     return total;
+  }
+
+  /** Returns whether some node has this many devices of a model in one link group. */
+  public boolean links(String model, int devices) {
+    return !linkGroups.isEmpty()
+        && linkGroups.elementSet().stream()
+            .anyMatch(group -> group.size >= devices && group.model.equalsIgnoreCase(model));
+  }
+
+  /** Counts a node's link groups, which are no part of its kind, or takes them out. */
+  void addLinks(List<Gpu> gpus, int sign) {
+    List<Gpu> linked = gpus.stream().filter(gpu -> gpu.linkGroup().isPresent()).toList();
+    for (Collection<Gpu> members : Multimaps.index(linked, Gpu::linkGroup).asMap().values()) {
+      LinkGroup group = new LinkGroup(members.iterator().next().model().orElse(""), members.size());
+      linkGroups.setCount(group, linkGroups.count(group) + sign);
+    }
   }
 
   /** Counts a node's devices if {@code sign} is 1, and takes them out if it is -1. */

@@ -37,6 +37,7 @@ public final class NodeState {
   private Gpu[] gpus = {};
   private boolean[] open = {};
   private boolean[] usedOutside = {};
+  private boolean spansNumaNodes;
   private int resourceCount;
   private long[] capacity = {};
   private long[] free = {};
@@ -67,6 +68,8 @@ public final class NodeState {
     present = isPresent;
     order = newOrder;
     gpus = definition.gpus().toArray(new Gpu[0]);
+    spansNumaNodes =
+        Arrays.stream(gpus).anyMatch(gpu -> !gpu.numaNode().equals(gpus[0].numaNode()));
     open = new boolean[gpus.length];
     usedOutside = new boolean[gpus.length];
     resourceCount = resources.length;
@@ -159,6 +162,10 @@ public final class NodeState {
 
   public Gpu gpu(int device) {
     return gpus[device];
+  }
+
+  boolean spansNumaNodes() {
+    return spansNumaNodes;
   }
 
   /** Returns whether the device works, admits a process and has a free slot. */

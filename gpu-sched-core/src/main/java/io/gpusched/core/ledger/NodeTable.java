@@ -189,6 +189,7 @@ public final class NodeTable {
     uncount(state);
     if (state.isPresent()) {
       inventory.add(state.kind(), -1);
+      inventory.addLinks(state.node().gpus(), -1);
     }
     state.kind = null;
     Resources old = state.node().capacity();
@@ -209,6 +210,7 @@ public final class NodeTable {
     joinDomains(state, traits(node));
     count(state);
     inventory.add(state.kind(), 1);
+    inventory.addLinks(node.gpus(), 1);
   }
 
   /**

@@ -20,10 +20,17 @@ public final class Shape {
       Request request,
       Set<String> gpuModels,
       boolean multiProcess,
+      boolean sameNuma,
       long mostCharge,
       long mostMemory) {
     Key(Request request, Constraints constraints) {
-      this(request, constraints.gpuModels(), constraints.isMultiProcess(), 1000, Long.MAX_VALUE);
+      this(
+          request,
+          constraints.gpuModels(),
+          constraints.isMultiProcess(),
+          constraints.requiresSameNuma(),
+          1000,
+          Long.MAX_VALUE);
     }
   }
 
@@ -69,14 +76,15 @@ public final class Shape {
 
   Shape chargedAtMost(long millis, long bytes) {
     return new Shape(
-        new Key(key.request, key.gpuModels, key.multiProcess, millis, bytes), leastCharge.clone());
+        new Key(key.request, key.gpuModels, key.multiProcess, key.sameNuma, millis, bytes),
+        leastCharge.clone());
   }
 
   Shape onModel(String model) {
     Set<String> only =
         ImmutableSortedSet.orderedBy(String.CASE_INSENSITIVE_ORDER).add(model).build();
     return new Shape(
-        new Key(key.request, only, key.multiProcess, key.mostCharge, key.mostMemory),
+        new Key(key.request, only, key.multiProcess, key.sameNuma, key.mostCharge, key.mostMemory),
         leastCharge.clone());
   }
 
@@ -87,6 +95,15 @@ public final class Shape {
   /** Returns the models that its devices may have. Empty means any. */
   public Set<String> gpuModels() {
     return key.gpuModels();
+  }
+
+  /** Returns whether it may take more than one device. */
+  public boolean spansDevices() {
+    return claims.length > 1 || (claims.length == 1 && claims[0].count() > 1);
+  }
+
+  boolean bindsNuma() {
+    return key.sameNuma() && spansDevices();
   }
 
   public boolean isMultiProcess() {

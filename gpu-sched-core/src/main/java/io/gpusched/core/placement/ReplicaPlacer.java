@@ -1,6 +1,7 @@
 package io.gpusched.core.placement;
 
 import com.google.common.collect.Multimaps;
+import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
@@ -14,6 +15,7 @@ import io.gpusched.resource.Resources;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,14 +55,28 @@ public final class ReplicaPlacer {
 
   /** Returns the best place for a replica, not yet booked, or null if there is none. */
   public @Nullable Booking best(Demand demand, int replica, Strategy strategy, Domain domain) {
-    NodeState node =
+    Predicate<NodeState> fits = candidate -> fits(candidate, demand, replica);
+    NodeState node = strategy.bestNode(demand, replica, domain, nodes.all().size(), fits);
+    if (node == null) {
+      return null;
+    }
+    Booking booking = strategy.booking(node, demand, replica);
+    if (!strategy.linked() || !booking.shape().spansDevices()) {
+      return booking;
+    }
+    // Links decide only within a model, or they would draw all such work to the dearest GPUs.
+    String model = node.gpu(booking.devices()[0]).model().orElse("");
+    if (!nodes.inventory().links(model, booking.shape().claim(0).count())
+        || booking.sharesOne(Gpu::linkGroup)) {
+      return booking;
+    }
+    Domain ofModel = nodes.withModel(model);
+    Predicate<NodeState> isLinked =
+        other -> strategy.booking(other, demand, replica).sharesOne(Gpu::linkGroup);
+    NodeState linked =
         strategy.bestNode(
-            demand,
-            replica,
-            domain,
-            nodes.all().size(),
-            candidate -> fits(candidate, demand, replica));
-    return node == null ? null : strategy.booking(node, demand, replica);
+            demand, replica, domain, nodes.all().size(), fits.and(ofModel::contains).and(isLinked));
+    return linked == null ? booking : strategy.booking(linked, demand, replica);
   }
 
   /**

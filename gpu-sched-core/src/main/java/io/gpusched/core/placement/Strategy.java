@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A way to choose among the nodes and devices that fit.
  *
  * @param index finds what a scan with {@code nodes} would find, or is null if there is none
- * @param linked whether several devices come from one link group where one has room
+ * @param linked whether several devices come from one link group, on any node where one has room
  */
 public record Strategy(
     NodeScore nodes, @Nullable Ranking index, DeviceScore devices, boolean linked) {

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 public final class NodeFile {
   private static final Columns COLUMNS =
       new Columns(
-          "name cpu memory gpus gpu_model gpu_memory gpu_slots gpu_mode labels",
+          "name cpu memory gpus gpu_model gpu_memory gpu_slots gpu_mode gpus_per_link gpus_per_numa labels",
           "sn=name cpu_milli=cpu:m memory_mib=memory:Mi gpu=gpus model=gpu_model");
 
   private NodeFile() {}
@@ -43,7 +43,19 @@ public final class NodeFile {
     Node.Builder node = row.name().as(Node::builder).resources(row.resources());
     row.set("labels", cell -> node.labels(cell.labels()));
     int count = row.get("gpus").map(cell -> cell.whole(0, Node.MAX_GPUS)).orElse(0);
-    return (count > 0 ? node.gpus(count, deviceOf(row)) : node).build();
+    if (count == 0) {
+      return node.build();
+    }
+    List<Gpu> alike = node.gpus(count, deviceOf(row)).build().gpus();
+    int perLink = row.get("gpus_per_link").map(cell -> cell.whole(0, count)).orElse(0);
+    int perNuma = row.get("gpus_per_numa").map(cell -> cell.whole(0, count)).orElse(0);
+    return node.gpus(alike.stream().map(gpu -> wired(gpu, perLink, perNuma)).toList()).build();
+  }
+
+  private static Gpu wired(Gpu gpu, int perLink, int perNuma) {
+    Gpu linked =
+        perLink < 2 ? gpu : gpu.toBuilder().linkGroup("link" + gpu.index() / perLink).build();
+    return perNuma == 0 ? linked : linked.toBuilder().numaNode(gpu.index() / perNuma).build();
   }
 
   private static Gpu deviceOf(Row row) {

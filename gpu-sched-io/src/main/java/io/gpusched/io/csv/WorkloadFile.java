@@ -29,7 +29,7 @@ public final class WorkloadFile {
       new Columns(
           "name submit duration time_limit cpu memory gpus gpu_share gpu_memory gpu_models"
               + " mixed_models replicas queue user priority preemptible"
-              + " group max_per_node node_labels same_label prefer_label prefer_wait",
+              + " group max_per_node node_labels same_label prefer_label prefer_wait same_numa",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"
               + " username=user creation_time=submit gpu_milli qos pod_phase scheduled_time deletion_time");
 
@@ -103,6 +103,7 @@ public final class WorkloadFile {
     Constraints.Builder builder = Constraints.builder();
     row.set("gpu_models", cell -> builder.gpuModels(cell.items()));
     row.set("mixed_models", cell -> builder.mixedModels(cell.isTrue()));
+    row.set("same_numa", cell -> builder.sameNuma(cell.isTrue()));
     row.set("group", cell -> builder.group(cell.text()));
     row.setLimit("max_per_node", cell -> builder.maxPerNode(cell.whole(1, Integer.MAX_VALUE)));
     row.set("same_label", cell -> builder.sameLabel(cell.text()));

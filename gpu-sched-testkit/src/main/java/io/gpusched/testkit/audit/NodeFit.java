@@ -11,6 +11,7 @@ import io.gpusched.workload.Workload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -103,7 +104,14 @@ final class NodeFit {
         }
       }
     }
-    return null;
+    List<String> ids = replica.assignment.gpuIds();
+    List<OptionalInt> numa =
+        ids.stream().map(id -> node.gpu(id).orElseThrow().numaNode()).distinct().toList();
+    boolean isApart =
+        ids.stream().distinct().count() > 1 && (numa.size() > 1 || numa.get(0).isEmpty());
+    return isApart && workload.constraints().requiresSameNuma()
+        ? "its GPUs are not on one NUMA node"
+        : null;
   }
 
   private @Nullable String kindFault(Gpu gpu, GpuClaim claim) {

@@ -71,8 +71,7 @@ final class RandomHost {
     this.hooks = hooks;
     random = new Random(world.seed);
     setQueues(world.trees.get(0));
-    world.nodes.forEach(
-        node -> scheduler.putNode(node.toBuilder().label("host", node.name()).build()));
+    world.nodes.forEach(node -> scheduler.putNode(wired(node).label("host", node.name()).build()));
     for (int n = 0; n < 3 * world.nodes.size(); n++) {
       submit(workload("w" + ++made));
     }
@@ -118,6 +117,7 @@ final class RandomHost {
       case 9, 10 ->
           workload.constraints(
               Constraints.builder().nodeLabel("host", any(world.nodes).name()).build());
+      case 13 -> workload.constraints(Constraints.builder().sameNuma(true).build());
       case 11, 12 -> {
         if (!world.topology().levels().isEmpty()) {
           workload.constraints(
@@ -130,6 +130,14 @@ final class RandomHost {
       default -> {}
     }
     return workload.build();
+  }
+
+  private static Node.Builder wired(Node node) {
+    return node.toBuilder()
+        .gpus(
+            node.gpus().stream()
+                .map(gpu -> gpu.toBuilder().numaNode(gpu.index() / 2).build())
+                .toList());
   }
 
   private void call() {

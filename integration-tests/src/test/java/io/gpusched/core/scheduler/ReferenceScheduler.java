@@ -95,7 +95,16 @@ final class ReferenceScheduler {
             scope -> waiters.values().stream().anyMatch(waiter -> scope.includes(waiter.demand)));
   }
 
-  List<Decision> schedule() {
+  /**
+   * Runs a round.
+   *
+   * @param mayHaveBeenSkipped whether the real scheduler decided nothing. It runs no round when
+   *     nothing has changed, so those who kept displacing each other do not begin again
+   */
+  List<Decision> schedule(boolean mayHaveBeenSkipped) {
+    setbacks
+        .elementSet()
+        .removeIf(waiter -> !mayHaveBeenSkipped || setbacks.count(waiter) < Round.MOST_SETBACKS);
     endReservations();
     do {
       while (inOrderOfService(ledger.queues().root()).stream().anyMatch(this::serve)) {
@@ -103,7 +112,6 @@ final class ReferenceScheduler {
       }
     } while (reserveForAHead() || reserveForAShare());
     started.clear();
-    setbacks.clear();
     stepsFollowed = 0;
     commit();
     return outbox.drain();

@@ -83,7 +83,7 @@ class ReferenceTest {
               Object result = call.get();
               if (method.equals("schedule")) {
                 journal.note("at", clock.instant().getEpochSecond());
-                assertThat(result).isEqualTo(reference.schedule());
+                assertThat(result).isEqualTo(reference.schedule(List.of().equals(result)));
               } else if (!Boolean.FALSE.equals(result)) {
                 repeat(method, arguments, reference);
                 reference.followEvents();
