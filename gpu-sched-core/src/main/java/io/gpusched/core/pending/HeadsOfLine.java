@@ -137,7 +137,7 @@ public final class HeadsOfLine {
     requireNonNull(head.leads).timer.set(until);
   }
 
-  /** Has the heads that found no room look again, because the host's hooks may answer otherwise. */
+  /** Has the heads that found no room look again, because a hook or a preference has changed. */
   public void reconsider() {
     turns.retryThoseWithoutRoom(head -> true);
   }

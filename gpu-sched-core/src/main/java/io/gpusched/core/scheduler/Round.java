@@ -92,7 +92,11 @@ final class Round {
       Instant delayEnd = waiter.since.plus(waiter.demand.leaf().preemptionDelay());
       retryAt = earlier(retryAt, delayEnd);
     }
+    boolean insisted = waiter.demand.insistedLevel() != null;
     retryAt = earlier(retryAt, waiter.followPreference(now));
+    if (insisted && waiter.demand.insistedLevel() == null) {
+      pending.heads().reconsider();
+    }
     if (retryAt != null) {
       pending.retryAt(waiter, retryAt);
     }
