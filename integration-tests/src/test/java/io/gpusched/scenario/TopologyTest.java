@@ -136,6 +136,67 @@ class TopologyTest {
   }
 
   @Test
+  void whileItWaitsForOneRackItStopsNoOne() {
+    Host host = busy(cluster("a11 a12 a21 a22"), "a11 a21");
+    assertThat(host.submit(preferring(gang("g", 2, 8).priority(1), Duration.ofSeconds(1))))
+        .isEmpty();
+    assertThat(host.after(Duration.ofSeconds(1))).containsExactly("start g");
+  }
+
+  @Test
+  void aReservationOfOneRackEndsWithTheWaitForThat() {
+    Host host = busy(cluster("a11 a12 a21 a22"), "a11 a21 a22 a12");
+    host.submit(preferring(gang("g", 2, 8), Duration.ofMinutes(15)));
+    host.after(Duration.ofMinutes(10));
+    assertThat(Host.places(host.reservation("g").assignments()))
+        .allMatch(place -> place.startsWith("a2"));
+    host.after(Duration.ofMinutes(5));
+    assertThat(host.release("a11", "a21")).contains("start reserved g");
+  }
+
+  @Test
+  void anOwnerTakesCloserRoomThanItReservedIfThatIsFreeToo() {
+    Host host = busy(cluster("a11 a12 a21 a22"), "a11 a21 a12 a22");
+    host.submit(gang("g", 2, 8));
+    host.after(Duration.ofMinutes(10));
+    host.release("a11", "a12", "a21", "a22");
+    assertThat(nodesOf(host, "g")).containsExactly("a11", "a12");
+  }
+
+  @Test
+  void aPreferenceForRacksLooksPastTheZones() {
+    Host host =
+        cluster("a11 a21 a31 b11 b12 c11 c12").run(preferring(gang("g", 4, 8), Duration.ZERO));
+    assertThat(nodesOf(host, "g")).containsExactly("b11", "b12", "c11", "c12");
+  }
+
+  @Test
+  void aMasterThatIsALittleLargerCountsAsOneMoreWorker() {
+    Workload.Builder training =
+        Workload.builder("g")
+            .replica(Request.builder().cpu("9").gpus(8).build())
+            .replicas(3, Request.gpus(8));
+    assertThat(nodesOf(cluster("a11 a21 a31 a32 a41 a42").run(training), "g"))
+        .containsExactlyInAnyOrder("a31", "a32", "a41", "a42");
+  }
+
+  @Test
+  void aGangKeepsItsLinkedGpus() {
+    Host host = cluster("a11 a12");
+    for (String name : List.of("a21", "a22")) {
+      Node plain = node(name);
+      host.put(
+          plain.toBuilder()
+              .gpus(
+                  plain.gpus().stream()
+                      .map(gpu -> gpu.toBuilder().linkGroup("all").build())
+                      .toList())
+              .build());
+    }
+    assertThat(nodesOf(host.run(gang("g", 2, 8)), "g")).containsExactly("a21", "a22");
+  }
+
+  @Test
   void aLauncherGoesBesideItsWorkers() {
     Workload.Builder training =
         Workload.builder("g")

@@ -32,7 +32,7 @@ final class SchedulerOptions {
       split = ",",
       paramLabel = "LABEL",
       description =
-          "The node labels that name the network's levels, widest first, such as zone,block,rack. Gangs are kept within the narrowest.")
+          "The node labels that name the network's levels, widest first, such as zone,block,rack. A gang then gets the tightest room that is free.")
   private List<String> levels = new ArrayList<>();
 
   @Option(
@@ -83,16 +83,14 @@ final class SchedulerOptions {
               .distinct()
               .sorted()
               .toList();
-      for (String level : topology().levels()) {
-        if (!labels.contains(level)) {
-          throw new BadInputException(
-              "--topology names "
-                  + Names.quote(level)
-                  + ", but no node has that label."
-                  + (labels.isEmpty()
-                      ? ""
-                      : " The nearest is " + Names.quote(Spelling.nearest(level, labels))));
-        }
+      topology().levels().forEach(level -> requireLabel("--topology", level, labels));
+      for (TraceJob job : levels.isEmpty() ? List.<TraceJob>of() : trace.jobs()) {
+        job.workload()
+            .constraints()
+            .sameLabel()
+            .ifPresent(
+                label ->
+                    requireLabel("same_label of workload " + job.workload().id(), label, labels));
       }
       Scheduler empty = Schedulers.builder().topology(topology()).build();
       trace.jobs().stream()
@@ -101,6 +99,19 @@ final class SchedulerOptions {
           .forEach(empty::submit);
     } catch (IllegalArgumentException e) {
       throw new BadInputException(e.getMessage() + ". The levels are given with --topology");
+    }
+  }
+
+  private static void requireLabel(String setting, String label, List<String> labels) {
+    if (!labels.contains(label)) {
+      throw new BadInputException(
+          setting
+              + " names "
+              + Names.quote(label)
+              + ", but no node has that label."
+              + (labels.isEmpty()
+                  ? ""
+                  : " The nearest is " + Names.quote(Spelling.nearest(label, labels))));
     }
   }
 

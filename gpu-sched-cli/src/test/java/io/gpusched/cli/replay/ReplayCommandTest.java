@@ -208,6 +208,8 @@ class ReplayCommandTest {
 
     assertThat(folder.resolve("log.csv")).content().contains("n2", "n3").doesNotContain("n1");
     assertThat(replay(nodes, jobs, "--topology", "rak").refusal()).contains("'rak'", "'rack'");
+    assertThat(replay(nodes, "name,same_label\ng,rak", "--topology", "rack").refusal())
+        .contains("workload g", "'rak'");
     assertThat(replay(nodes, jobs, "--topology", "rack,rack").refusal()).contains("twice");
     assertThat(replay(nodes, jobs).refusal()).contains("workload g", "prefers rack", "--topology");
     assertThat(replay(nodes, "name,prefer_wait\ng,10m").refusal()).contains("prefer_label");

@@ -1,11 +1,13 @@
 package io.gpusched.core.pending;
 
+import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Seniority;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Set;
@@ -69,18 +71,29 @@ public final class Waiter {
     followPreference(since);
   }
 
+  /** Returns until when it requires the level that it prefers. */
+  public Instant preferenceEnd() {
+    return since.plus(workload().constraints().preferenceWait());
+  }
+
   /**
-   * Has it require the level that it prefers for as long as it will wait for that. Returns when
-   * that ends, or null if it does not wait.
+   * Makes that level a requirement or not, as the time says. Returns whether the wait just ended.
    */
-  public @Nullable Instant followPreference(Instant now) {
+  public boolean followPreference(Instant now) {
     Constraints constraints = workload().constraints();
     if (constraints.preferenceWait().isZero()) {
-      return null;
+      return false;
     }
-    Instant end = since.plus(constraints.preferenceWait());
-    demand.insistOn(now.isBefore(end) ? constraints.preferLabel().orElseThrow() : null);
-    return now.isBefore(end) ? end : null;
+    boolean waited = demand.insistedLevel() != null;
+    boolean waits = now.isBefore(preferenceEnd());
+    demand.insistOn(waits ? constraints.preferLabel().orElseThrow() : null);
+    return waited && !waits;
+  }
+
+  /** Returns for how long it preempts no one. Nobody is stopped for the sake of a preference. */
+  public Duration preemptionDelay() {
+    return Comparators.max(
+        demand.leaf().preemptionDelay(), workload().constraints().preferenceWait());
   }
 
   public Workload workload() {

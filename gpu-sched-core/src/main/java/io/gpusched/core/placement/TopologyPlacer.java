@@ -53,8 +53,19 @@ public final class TopologyPlacer {
     }
   }
 
+  /** Returns how many domains of the narrowest level some bookings are in, or 0 with no levels. */
+  public int spreadOf(List<Booking> bookings) {
+    return levels().isEmpty() ? 0 : spreadOf(bookings, levels().get(levels().size() - 1));
+  }
+
+  private static int spreadOf(List<Booking> bookings, String level) {
+    return (int)
+        bookings.stream().map(booking -> booking.node().domainName(level)).distinct().count();
+  }
+
   /**
-   * Returns the levels, narrowest first, that a gang is spread over and could fit one domain of.
+   * Returns the levels at which a placement could be tighter, narrowest first. It spans several
+   * domains of each, although one has enough devices.
    */
   public List<String> levelsToTry(List<Booking> bookings) {
     Demand demand = bookings.get(0).demand();
@@ -63,11 +74,11 @@ public final class TopologyPlacer {
       return List.of();
     }
     DomainTree domains = tree();
-    long need = leastShare(demand);
+    long need = TopologySearch.leastShare(demand);
     List<String> worthATry = new ArrayList<>();
     for (int depth = domains.narrowest(); depth > 0; depth--) {
       String level = levels().get(depth - 1);
-      if (bookings.stream().map(booking -> booking.node().domainName(level)).distinct().count() > 1
+      if (spreadOf(bookings, level) > 1
           && domains.at(depth).stream().anyMatch(domain -> domain.devices * 1_000_000L >= need)) {
         worthATry.add(level);
       }
@@ -82,15 +93,21 @@ public final class TopologyPlacer {
     }
     Demand demand = found.get(0).demand();
     DomainTree domains = tree();
-    TopologySearch search = new TopologySearch(replicas, ledger.transaction(), demand, strategy);
-    long need = leastShare(demand);
+    TopologySearch search =
+        new TopologySearch(
+            replicas,
+            ledger.transaction(),
+            demand,
+            strategy,
+            found.stream().allMatch(TopologySearch::isLinked));
+    long need = TopologySearch.leastShare(demand);
     int preferred = demand.workload().constraints().preferLabel().map(this::depthOf).orElse(0);
     for (int depth = domains.narrowest(); depth >= 0; depth--) {
       Queue<Branch> candidates = new PriorityQueue<>(bestFirst(search, preferred - depth));
       domains.at(depth).stream().filter(domain -> domain.free >= need).forEach(candidates::add);
       for (Branch domain = candidates.poll(); domain != null; domain = candidates.poll()) {
         List<Booking> placed =
-            search.holds(domain) ? search.placeIn(domain, domains.narrowest() - depth) : null;
+            search.holds(domain) ? search.placeIn(domain, preferred - depth) : null;
         // The search knows nothing of quota, nor of a required label that is no level.
         if (placed != null && replicas.mayTake(placed)) {
           return ranked(placed, domains);
@@ -109,7 +126,7 @@ public final class TopologyPlacer {
     Function<Branch, Integer> count =
         domain ->
             search.holds(domain)
-                ? search.partsOf(domain, levelsToPreferred).size()
+                ? search.fewestBelow(domain, levelsToPreferred).size()
                 : Integer.MAX_VALUE;
     return Comparator.comparing((Branch domain) -> parts.computeIfAbsent(domain, count))
         .thenComparing(TopologySearch.FULLEST_FIRST);
@@ -136,12 +153,6 @@ public final class TopologyPlacer {
     return !replicas.hasHostTest() || replicas.fitExactly(ranked)
         ? ranked
         : ReplicaPlacer.inReplicaOrder(bookings);
-  }
-
-  private static long leastShare(Demand demand) {
-    return demand.groups().stream()
-        .mapToLong(group -> group.count() * TopologySearch.leastShare(group.shape()))
-        .sum();
   }
 
   /** Returns 0 for a label that is no level. */

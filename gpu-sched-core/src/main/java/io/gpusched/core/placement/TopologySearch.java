@@ -1,12 +1,18 @@
 package io.gpusched.core.placement;
 
+import com.google.common.math.LongMath;
+import com.google.common.primitives.Ints;
+import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.DomainTree.Branch;
+import java.math.RoundingMode;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -18,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * until one is enough for the rest, and for the rest the fullest that is. The policy then chooses
  * the nodes within each narrowest part.
  *
- * <p>Room is counted in replicas of the hardest kind. Others, such as a launcher, go beside those
- * if they fit, and otherwise anywhere in the domain.
+ * <p>Room is counted in replicas of the kind that has most of the gang's GPUs, and the others count
+ * as so many of those. One that fits none of the chosen parts goes anywhere in the domain.
  */
 final class TopologySearch {
   static final Comparator<Branch> FULLEST_FIRST =
@@ -31,35 +37,73 @@ final class TopologySearch {
   private final Demand demand;
   private final Strategy strategy;
   private final int[] hardestFirst;
-  private final int hardest;
+  private final boolean keepsLinks;
+  private final int typical;
+  private final int needed;
   private final Map<Branch, Integer> copies = new HashMap<>();
 
+  /** If {@code keepsLinks}, only room on linked GPUs counts, since links matter more than racks. */
   TopologySearch(
-      ReplicaPlacer replicas, Transaction transaction, Demand demand, Strategy strategy) {
+      ReplicaPlacer replicas,
+      Transaction transaction,
+      Demand demand,
+      Strategy strategy,
+      boolean keepsLinks) {
+    this.keepsLinks = keepsLinks;
     this.replicas = replicas;
     this.transaction = transaction;
     this.demand = demand;
     this.strategy = strategy;
     hardestFirst = demand.hardestFirst();
-    hardest = demand.groups().get(0).count();
+    Demand.Group main =
+        Collections.max(
+            demand.groups(),
+            Comparator.comparingLong(group -> group.count() * leastShare(group.shape())));
+    typical =
+        Arrays.stream(hardestFirst)
+            .filter(replica -> demand.shape(replica).equals(main.shape()))
+            .findFirst()
+            .orElseThrow();
+    long each = leastShare(main.shape());
+    needed =
+        each == 0
+            ? main.count()
+            : Ints.saturatedCast(LongMath.divide(leastShare(demand), each, RoundingMode.CEILING));
+  }
+
+  static boolean isLinked(Booking booking) {
+    return !booking.shape().spansDevices() || booking.sharesOne(Gpu::linkGroup);
   }
 
   boolean holds(Branch domain) {
-    return copiesIn(domain) >= hardest;
+    return copiesIn(domain) >= needed;
   }
 
-  /** Returns the parts that it would use, some levels below a domain that {@link #holds} it. */
-  List<Branch> partsOf(Branch domain, int levelsDown) {
+  /**
+   * Returns the fewest parts that are enough, some levels below a domain that {@link #holds} it.
+   */
+  List<Branch> fewestBelow(Branch domain, int levels) {
     List<Branch> parts = List.of(domain);
-    for (int level = 0; level < levelsDown; level++) {
-      parts = fewestOf(parts.stream().flatMap(part -> part.children.stream()).toList());
+    for (int level = 0; level < levels; level++) {
+      parts = childrenOf(parts);
     }
-    return parts;
+    return fewestOf(parts);
   }
 
-  /** Returns tentative bookings in no fixed order, or null if they do not fit after all. */
-  @Nullable List<Booking> placeIn(Branch domain, int levelsDown) {
-    List<Branch> leaves = partsOf(domain, levelsDown);
+  private static List<Branch> childrenOf(List<Branch> parts) {
+    return parts.stream().flatMap(part -> part.children.stream()).toList();
+  }
+
+  /**
+   * Returns tentative bookings in no fixed order, or null if they do not fit after all.
+   *
+   * @param levelsToPreferred if above 0, how far down the level is whose parts count first
+   */
+  @Nullable List<Booking> placeIn(Branch domain, int levelsToPreferred) {
+    List<Branch> leaves = fewestBelow(domain, levelsToPreferred);
+    while (!leaves.get(0).children.isEmpty()) {
+      leaves = fewestOf(childrenOf(leaves));
+    }
     List<Booking> placed = new ArrayList<>();
     try (Transaction.Trial trial = transaction.begin()) {
       int leaf = 0;
@@ -92,7 +136,7 @@ final class TopologySearch {
     roomiestFirst.sort(
         Comparator.comparingInt(this::copiesIn).reversed().thenComparing(FULLEST_FIRST));
     int taken = 0;
-    int left = hardest;
+    int left = needed;
     while (copiesIn(roomiestFirst.get(taken)) < left) {
       left -= copiesIn(roomiestFirst.get(taken++));
     }
@@ -114,36 +158,44 @@ final class TopologySearch {
     }
     int count = 0;
     for (Branch child : branch.children) {
-      count = count < hardest ? count + copiesIn(child) : count;
+      count = count < needed ? count + copiesIn(child) : count;
     }
-    if (branch.children.isEmpty() && branch.free >= leastShare(demand.shape(hardestFirst[0]))) {
+    if (branch.children.isEmpty() && branch.free >= leastShare(demand.shape(typical))) {
       for (NodeState node : branch.domain.nodes()) {
-        count = count < hardest ? count + copiesOn(node) : count;
+        count = count < needed ? count + copiesOn(node) : count;
       }
     }
-    copies.put(branch, Math.min(count, hardest));
-    return Math.min(count, hardest);
+    copies.put(branch, Math.min(count, needed));
+    return Math.min(count, needed);
   }
 
   private int copiesOn(NodeState node) {
-    int first = hardestFirst[0];
-    if (!replicas.fits(node, demand, first)) {
-      return 0;
-    }
-    if (node.room().mostCopiesOf(demand.shape(first).room()) <= 1) {
-      return 1;
+    Shape shape = demand.shape(typical);
+    boolean testsLinks = keepsLinks && shape.spansDevices();
+    if (!testsLinks && node.room().mostCopiesOf(shape.room()) <= 1) {
+      return replicas.fits(node, demand, typical) ? 1 : 0;
     }
     try (Transaction.Trial trial = transaction.begin()) {
       int count = 0;
-      for (; count < hardest && replicas.fits(node, demand, hardestFirst[count]); count++) {
-        transaction.book(strategy.booking(node, demand, hardestFirst[count]));
+      for (; count < needed && replicas.fits(node, demand, typical); count++) {
+        Booking booking = strategy.booking(node, demand, typical);
+        if (testsLinks && !isLinked(booking)) {
+          break;
+        }
+        transaction.book(booking);
       }
       return count;
     }
   }
 
+  static long leastShare(Demand demand) {
+    return demand.groups().stream()
+        .mapToLong(group -> group.count() * leastShare(group.shape()))
+        .sum();
+  }
+
   /** Returns an amount of free GPU, in millionths, below which a replica cannot fit. */
-  static long leastShare(Shape shape) {
+  private static long leastShare(Shape shape) {
     long share = 0;
     for (int claim = 0; claim < shape.claimCount(); claim++) {
       share = Math.max(share, (long) shape.claim(claim).count() * shape.claim(claim).shareMicros());

@@ -111,7 +111,7 @@ public final class Planner {
     }
   }
 
-  /** Starts the owner of a reservation in its room, if that is free. */
+  /** Starts the owner of a reservation if its room is free: there, or in tighter room. */
   public boolean startFromReservation(Preemptor owner) {
     ReservationState own = requireNonNull(reservationOf(owner.demand()));
     Proposal room = reservationCheck.startFrom(own);
@@ -121,7 +121,28 @@ public final class Planner {
         || (own.isByWaiting() && !room.reservations().stream().allMatch(lending::mayEnter))) {
       return false;
     }
-    start(room, true, lending, owner.now());
+    if (!own.isByWaiting() || !startsTighter(own, owner.now())) {
+      start(room, true, lending, owner.now());
+    }
+    return true;
+  }
+
+  /**
+   * A gang reserves the room that frees soonest. By the time it is free, closer room may be too.
+   */
+  private boolean startsTighter(ReservationState own, Instant now) {
+    int spread = placer.topology().spreadOf(own.bookings());
+    if (spread <= 1) {
+      return false;
+    }
+    List<Booking> free;
+    try (Transaction.Trial trial = without(own)) {
+      free = placer.place(own.demand());
+    }
+    if (free == null || placer.topology().spreadOf(free) >= spread) {
+      return false;
+    }
+    ledger.actions().allocate(free, false, Map.of(), now);
     return true;
   }
 
@@ -187,6 +208,16 @@ public final class Planner {
           .reserve(room.bookings(), room.allocations(), provisional::contains, terms, waiter.now());
     }
     return room != null;
+  }
+
+  /** Ends any reservation by waiting that a workload has, and returns whether it had one. */
+  public boolean giveUpWaitingFor(Demand demand) {
+    ReservationState own = reservationOf(demand);
+    if (own == null || !own.isByWaiting()) {
+      return false;
+    }
+    ledger.actions().cancel(own, Reason.REPLACED);
+    return true;
   }
 
   /** Returns false if the end of one workload would free all the GPUs of some room. */

@@ -58,7 +58,7 @@ record Cost(
     return victims == 0 && displaced == 0;
   }
 
-  /** Returns whether it is worse at most in whose work it stops, and in a few hours of that. */
+  /** Compares all but the shares of queues and the first hours of runs. */
   boolean isNoGraverThan(Cost other) {
     return topPriority <= other.topPriority
         && repeats <= other.repeats

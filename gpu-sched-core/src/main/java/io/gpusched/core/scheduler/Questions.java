@@ -65,9 +65,10 @@ final class Questions {
             Diagnosis.adding(
                 why,
                 "It waits for one %s until %s."
-                    .formatted(
-                        waiter.demand.insistedLevel(),
-                        waiter.since.plus(waiter.workload().constraints().preferenceWait())));
+                    .formatted(waiter.demand.insistedLevel(), waiter.preferenceEnd()));
+      }
+      if (waiter.workload().constraints().requiresSameNuma()) {
+        why = Diagnosis.adding(why, "Only GPUs that are known to be on one NUMA node count.");
       }
       Instant pauseEnd = state.pauses.endFor(waiter.demand);
       if (own == null && waitsItsTurn && now.isBefore(pauseEnd)) {

@@ -89,13 +89,15 @@ final class Round {
     Instant retryAt = BorrowingBackoff.end(waiter, now);
     waiter.backsOff = retryAt != null;
     if (Reason.PREEMPTION_DELAY.equals(preemptor.barred())) {
-      Instant delayEnd = waiter.since.plus(waiter.demand.leaf().preemptionDelay());
+      Instant delayEnd = waiter.since.plus(waiter.preemptionDelay());
       retryAt = earlier(retryAt, delayEnd);
     }
-    boolean insisted = waiter.demand.insistedLevel() != null;
-    retryAt = earlier(retryAt, waiter.followPreference(now));
-    if (insisted && waiter.demand.insistedLevel() == null) {
+    if (waiter.followPreference(now)) {
+      // The room that frees soonest may be other room, now that it need not be in one domain.
+      planner.giveUpWaitingFor(waiter.demand);
       pending.heads().reconsider();
+    } else if (waiter.demand.insistedLevel() != null) {
+      retryAt = earlier(retryAt, waiter.preferenceEnd());
     }
     if (retryAt != null) {
       pending.retryAt(waiter, retryAt);
@@ -116,8 +118,8 @@ final class Round {
     }
   }
 
-  private static @Nullable Instant earlier(@Nullable Instant one, @Nullable Instant other) {
-    return one == null ? other : other == null ? one : Comparators.min(one, other);
+  private static Instant earlier(@Nullable Instant one, Instant other) {
+    return one == null ? other : Comparators.min(one, other);
   }
 
   private void attempt(Waiter waiter, Preemptor preemptor) {

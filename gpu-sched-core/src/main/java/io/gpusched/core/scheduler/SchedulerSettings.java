@@ -41,7 +41,7 @@ public record SchedulerSettings(
 
   /** Returns a waiter with the right to preempt that it has now. */
   Preemptor preemptor(Waiter waiter, Instant now) {
-    Duration delay = waiter.demand.leaf().preemptionDelay();
+    Duration delay = waiter.preemptionDelay();
     Reason barred = null;
     if (!mayEverPreempt(waiter)) {
       barred = Reason.MAY_NOT_PREEMPT;

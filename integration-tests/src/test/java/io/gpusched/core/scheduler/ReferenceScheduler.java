@@ -118,11 +118,18 @@ final class ReferenceScheduler {
   }
 
   private boolean serve(Waiter waiter) {
+    boolean gaveUpRoom =
+        isEligible(waiter)
+            && waiter.followPreference(now())
+            && planner.giveUpWaitingFor(waiter.demand);
+    return attempt(waiter) || gaveUpRoom;
+  }
+
+  private boolean attempt(Waiter waiter) {
     if (!isEligible(waiter)
         || (backsOff(waiter) && BorrowingBackoff.holds(waiter.demand, ledger, new Blocker()))) {
       return false;
     }
-    waiter.followPreference(now());
     Preemptor preemptor = settings.preemptor(waiter, now());
     if (setbacks.count(waiter) >= Round.MOST_SETBACKS) {
       preemptor = preemptor.barredBy(Reason.SEARCH_LIMIT);
