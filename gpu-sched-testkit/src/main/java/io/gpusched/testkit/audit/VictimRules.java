@@ -106,8 +106,10 @@ public final class VictimRules {
     }
     boolean bySharing =
         books.queue(shared.get(shared.size() - 1)).reclaim() == QueueSpec.Reclaim.FAIR_SHARE
-            && !askerSide.isEmpty()
-            && !victimSide.isEmpty();
+            && !askerSide.isEmpty();
+    if (bySharing && victimSide.isEmpty()) {
+      return null; // Its leaf is gone, and the books keep no share for what stands in for that.
+    }
     boolean allowed =
         bySharing
             ? share(victim, victimSide.get(0), after)
