@@ -53,6 +53,7 @@ class NoTraceTest {
     Scheduler scheduler =
         Schedulers.builder()
             .clock(clock)
+            .topology(world.topology())
             .reserveAfter(Duration.ofMinutes(10))
             .policy(Policies.named(Policies.names().get(Math.floorMod(world.seed(), 4))))
             .fitTest(hooks)
