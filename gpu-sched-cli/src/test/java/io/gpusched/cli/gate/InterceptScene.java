@@ -98,6 +98,14 @@ abstract class InterceptScene extends RunScene {
     assertThat(low.ask("check")).isZero();
   }
 
+  final void assertAForkedChildIsHeldAndWatched(Program low) throws Exception {
+    assertThat(low.ask("fork")).isNotEqualTo(low.pid);
+    assertHeldBack(low, "launch 5 100");
+    awaitClient(client -> client.permits() == 0);
+    assertThat(low.ask("exit")).isEqualTo(low.pid);
+    assertThat(errors()).isEmpty();
+  }
+
   /** The program of program.c, under a {@code run}. Most of its answers are 0 for success. */
   static final class Program {
     final Process run;

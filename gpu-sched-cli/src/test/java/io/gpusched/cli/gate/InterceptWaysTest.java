@@ -133,4 +133,11 @@ class InterceptWaysTest extends InterceptScene {
         .isNotEmpty()
         .allMatch(minor -> minor <= 17);
   }
+
+  @Test
+  void theChildOfAForkRightAfterALaunchIsHeldAndWatched() throws Exception {
+    Program low = program("batch");
+    low.ask("launch 1 100");
+    assertAForkedChildIsHeldAndWatched(low);
+  }
 }

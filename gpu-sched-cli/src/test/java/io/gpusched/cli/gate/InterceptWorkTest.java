@@ -159,11 +159,10 @@ class InterceptWorkTest extends InterceptScene {
   void theChildOfAForkIsHeldAndWatchedByItself() throws Exception {
     Program low = program("batch");
     low.ask("launch 1 100");
-    assertThat(low.ask("fork")).isNotEqualTo(low.pid);
-    assertHeldBack(low, "launch 5 100");
+    // GCC 12's AddressSanitizer leaves its allocator locked in the child if another thread was in
+    // it at the fork, so the watcher must be idle. InterceptWaysTest forks without this wait.
     awaitClient(client -> client.permits() == 0);
-    assertThat(low.ask("exit")).isEqualTo(low.pid);
-    assertThat(errors()).isEmpty();
+    assertAForkedChildIsHeldAndWatched(low);
   }
 
   private static long mostInFlight(List<Work> log) {
