@@ -104,8 +104,7 @@ final class Job {
     if (leader != null && leader.isAlive()) {
       guardian.send(signal, List.of(-leader.pid()));
     } else if (started) {
-      tree.discover();
-      guardian.send(signal, tree.known());
+      guardian.send(signal, processes());
     }
   }
 

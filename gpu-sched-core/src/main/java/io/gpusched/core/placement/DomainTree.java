@@ -56,10 +56,7 @@ final class DomainTree {
     for (int slot = changes.poll(); slot >= 0; slot = changes.poll()) {
       NodeState node = nodes.at(slot);
       Part old = bySlot.get(slot);
-      if (old != null
-          && old.node.equals(node)
-          && old.leaf.domain.contains(old.node)
-          && isInPlace(old)) {
+      if (old != null && old.node.equals(node) && isInPlace(old)) {
         add(old, -1);
         put(old.node, old.leaf);
       } else {

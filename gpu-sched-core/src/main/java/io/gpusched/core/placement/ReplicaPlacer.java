@@ -121,9 +121,7 @@ public final class ReplicaPlacer {
   boolean mayTake(List<Booking> bookings) {
     String label = bookings.get(0).demand().sameLabel();
     return isWithinQuota(bookings)
-        && (label == null
-            || bookings.stream().map(booking -> booking.node().domainName(label)).distinct().count()
-                == 1);
+        && (label == null || TopologyPlacer.spreadOf(bookings, label) == 1);
   }
 
   /** Reserved room can come to mix models, when one of its nodes is given other devices. */

@@ -58,7 +58,7 @@ public final class TopologyPlacer {
     return levels().isEmpty() ? 0 : spreadOf(bookings, levels().get(levels().size() - 1));
   }
 
-  private static int spreadOf(List<Booking> bookings, String level) {
+  static int spreadOf(List<Booking> bookings, String level) {
     return (int)
         bookings.stream().map(booking -> booking.node().domainName(level)).distinct().count();
   }
