@@ -6,6 +6,7 @@ import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
 import io.gpusched.core.gate.table.Table;
+import io.gpusched.core.gate.table.Topic;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,17 +90,20 @@ final class Access {
   }
 
   void release(int cell) {
-    long now = now();
-    if (meter != null) {
-      settle(meter, now);
-    }
-    membership.removePermit(now + holdOff);
+    // This charges the permit's time to any share.
+    boolean unused = isOverShare();
+    membership.removePermit(holdOff);
     if (limited) {
       unreserve(cell);
     } else if (holdOff < Pace.BRISK) {
       // After a longer hold-off, waiters look in time by themselves, at no cost to this thread.
       gate.roomFreed();
     }
+  }
+
+  void endTurn() {
+    turns.end(now());
+    gate.wakeWaiters();
   }
 
   boolean shouldYield() {
@@ -118,13 +122,16 @@ final class Access {
     if (above != null) {
       // It cannot be done sooner than one hold-off from now, and the end of that is exact.
       long notice = above.profile().holdOffNanos();
-      long next = now + Pace.behind(notice, waited);
+      long poll = Pace.behind(notice, waited);
+      long next =
+          now + wakeups().pauseBehind(rivals().oneHolderAbove(), Topic.PERMITS, waited, poll);
       return notice < Pace.BRISK ? next : Math.min(above.activeUntil(now), next);
     }
     if (meter != null && isOverShare()) {
       return Pace.clamp(meter.restsUntil(), now + Pace.EAGER, now + Pace.SLOW);
     }
-    return now + (!limited || table().spansProcesses() ? Pace.backOff(waited) : Pace.SLOW);
+    long poll = !limited || table().spansProcesses() ? Pace.backOff(waited) : Pace.SLOW;
+    return now + wakeups().pauseBehind(membership.holdersIfFull(), Topic.PERMITS, waited, poll);
   }
 
   boolean isUsable() {
@@ -155,6 +162,10 @@ final class Access {
     boolean contended = !terms.strictShare() && rivals().othersWantTheGpu(now);
     return (contended || !meter.isIdle())
         && meter.settle(now, membership.seat().hasPermits(), contended);
+  }
+
+  private Wakeups wakeups() {
+    return gate.dispatcher().wakeups();
   }
 
   private Table table() {

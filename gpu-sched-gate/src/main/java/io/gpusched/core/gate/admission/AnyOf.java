@@ -6,19 +6,19 @@ import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
-import io.gpusched.core.gate.table.Table;
+import io.gpusched.core.gate.table.Topic;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuWait;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
@@ -87,19 +87,19 @@ public final class AnyOf implements GpuWait {
 
   @Override
   public List<GateClient> open(Duration timeout) throws InterruptedException {
-    try {
-      return await(timeout);
+    try (TimedWait timer =
+        new TimedWait(candidates.stream().map(ClientBuilder::gate).toList(), timeout)) {
+      return await(timer);
     } catch (InternalError fault) {
       // This is how the JVM reports a mapped file that was cut short.
       throw new GateException("the file of a gate was cut short during the wait for a GPU", fault);
     }
   }
 
-  private List<GateClient> await(Duration timeout) throws InterruptedException {
-    Table clock = candidates.get(0).gate().table();
-    long ticket = LAST_TICKET.accumulateAndGet(clock.now(), (last, now) -> Math.max(last + 1, now));
+  private List<GateClient> await(TimedWait timer) throws InterruptedException {
+    long ticket = LAST_TICKET.accumulateAndGet(timer.now(), (last, now) -> Math.max(last + 1, now));
     lastHope = ticket;
-    long deadline = ticket + Pace.nanos(timeout);
+
     Profile own = candidates.get(0).terms(ticket).profile();
     Map<String, Arrival> arrivals = new LinkedHashMap<>();
     try {
@@ -112,32 +112,40 @@ public final class AnyOf implements GpuWait {
           }
         }
         Set<Long> ahead = new HashSet<>();
-        List<String> chosen = look(arrivals, own, ahead);
+        Map<String, Occupant> blockers = new HashMap<>();
+        List<String> chosen = look(arrivals, own, ahead, blockers);
         if (chosen.size() >= count) {
           List<GateClient> clients = join(chosen.subList(0, count), arrivals);
           if (!clients.isEmpty()) {
             return clients;
           }
           leave(arrivals);
+          blockers.clear();
         } else if (told != ahead.size() + 1) {
           told = ahead.size() + 1;
           listener.accept(told);
         }
-        long left = deadline - clock.now();
-        if (left <= 0) {
+        if (timer.isOver()) {
           return List.of();
         }
-        TimeUnit.NANOSECONDS.sleep(arrivals.isEmpty() ? Pace.EAGER : Math.min(left, LOOK_NANOS));
+        timer.sleepBehind(
+            List.copyOf(blockers.values()),
+            Topic.DEPARTURE,
+            arrivals.isEmpty() ? Pace.EAGER : LOOK_NANOS);
       }
     } finally {
       leave(arrivals);
     }
   }
 
-  /** Returns the GPUs that it could take now, best first, and notes the tickets ahead of it. */
-  private List<String> look(Map<String, Arrival> arrivals, Profile own, Set<Long> ahead) {
+  /**
+   * Returns the GPUs that it could take now, best first. It notes the tickets ahead of it, and for
+   * each GPU one client that keeps it from that.
+   */
+  private List<String> look(
+      Map<String, Arrival> arrivals, Profile own, Set<Long> ahead, Map<String, Occupant> blockers) {
     List<String> free = new ArrayList<>();
-    Set<String> wantedByOthers = new HashSet<>();
+
     int soonFree = 0;
     for (Map.Entry<String, Arrival> gpu : arrivals.entrySet()) {
       Seat seat = gpu.getValue().seat();
@@ -150,12 +158,13 @@ public final class AnyOf implements GpuWait {
         if (other.isMember() && other.isAlive(now)) {
           taken = true;
           shared |= !theirs.isSole();
+          blockers.put(gpu.getKey(), other);
         } else if (theirs.isSole()
             && IN_LINE.compare(theirs, own) < 0
             && other.waitsToJoin(now)
             && other.isAlive(now)) {
           ahead.add(theirs.ticket());
-          wantedByOthers.add(gpu.getKey());
+          blockers.putIfAbsent(gpu.getKey(), other);
         }
       }
       if (!taken) {
@@ -170,7 +179,7 @@ public final class AnyOf implements GpuWait {
     lastHope = usable.size() + soonFree >= count ? time : lastHope;
     boolean hopeless = time - lastHope > HOPELESS_NANOS;
     arrivals.values().forEach(arrival -> arrival.seat().standAside(hopeless));
-    return free.removeAll(wantedByOthers) ? choose(free) : usable;
+    return free.removeAll(blockers.keySet()) ? choose(free) : usable;
   }
 
   private List<String> choose(List<String> free) {

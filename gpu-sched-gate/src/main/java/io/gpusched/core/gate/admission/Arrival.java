@@ -47,14 +47,14 @@ final class Arrival implements AutoCloseable {
 
   /** Says whether to go on waiting for an exclusive GPU, after a pause. */
   interface Patience<E extends Exception> {
-    boolean waitsOn() throws E;
+    boolean waitsBehind(Occupant owner) throws E;
   }
 
   static <E extends Exception> Client join(Gate gate, Terms terms, Patience<E> patience) throws E {
     while (true) {
       try (Arrival arrival = begin(gate, terms)) {
         for (Occupant owner = arrival.enter(); owner != null; owner = arrival.enter()) {
-          if (!patience.waitsOn()) {
+          if (!patience.waitsBehind(owner)) {
             throw new GpuOwnedException(gate.gpuId(), owner.profile().name(), owner.pid());
           }
           gate.checkOpen();

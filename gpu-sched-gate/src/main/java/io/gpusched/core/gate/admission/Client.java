@@ -59,13 +59,14 @@ final class Client extends Source implements GateClient {
   @Override
   public Optional<MemoryLease> tryLeaseMemory(long bytes, Duration timeout)
       throws InterruptedException {
-    return memory.tryLease(Bytes.check("a memory lease", bytes), Pace.nanos(timeout));
+    return memory.tryLease(Bytes.check("a memory lease", bytes), timeout);
   }
 
   @Override
   public void close() {
     if (membership.close()) {
       gate.roomFreed();
+      gate.wakeWaiters();
     }
     gate.forget(this);
   }

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gpusched.core.gate.table.Layout;
 import io.gpusched.core.gate.table.Profile;
+import io.gpusched.core.gate.table.Topic;
 import io.gpusched.gate.GateClient;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
 
 /** Checks and collects a client's terms. */
 final class ClientBuilder implements GateClient.Builder {
@@ -102,20 +103,21 @@ final class ClientBuilder implements GateClient.Builder {
 
   @Override
   public GateClient open() {
-    return Arrival.join(gate, terms(0), () -> false);
+    return Arrival.join(gate, terms(0), owner -> false);
   }
 
   @Override
   public GateClient open(Duration timeout) throws InterruptedException {
-    long deadline = gate.table().now() + Pace.nanos(timeout);
-    return Arrival.join(
-        gate,
-        terms(0),
-        () -> {
-          long left = deadline - gate.table().now();
-          TimeUnit.NANOSECONDS.sleep(Math.min(Pace.SLOW, left));
-          return left > 0;
-        });
+    try (TimedWait timer = new TimedWait(List.of(gate), timeout)) {
+      return Arrival.join(
+          gate,
+          terms(0),
+          owner -> {
+            boolean waitsOn = !timer.isOver();
+            timer.sleepBehind(List.of(owner), Topic.DEPARTURE, Pace.SLOW);
+            return waitsOn;
+          });
+    }
   }
 
   Gate gate() {

@@ -1,12 +1,17 @@
 package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.file.HostClock;
+import io.gpusched.core.gate.process.Daemons;
+import io.gpusched.core.gate.table.Rank;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -19,19 +24,29 @@ import java.util.function.LongSupplier;
 public final class Dispatcher {
   /** The one that gates use outside of tests. It has threads only while there is work for them. */
   public static final Dispatcher SHARED =
-      new Dispatcher(HostClock.INSTANCE, Poller::new, Workers::execute);
+      new Dispatcher(
+          HostClock.INSTANCE,
+          Poller::new,
+          new ThreadPoolExecutor(
+              0,
+              Integer.MAX_VALUE,
+              5,
+              TimeUnit.SECONDS,
+              new SynchronousQueue<>(),
+              task -> Daemons.create("gpu-sched-gate-worker", task)));
 
   private record Watch(WatchedPermit permit, Runnable callback) {}
 
   private final LongSupplier clock;
   private final Alarm alarm;
   private final Executor workers;
+  private final Wakeups wakeups;
 
   private final ReentrantLock lock = new ReentrantLock();
   private final List<WaitQueue> queues = new ArrayList<>();
   private final List<Watch> watches = new ArrayList<>();
   private final Set<Gate> inspected = ConcurrentHashMap.newKeySet();
-  private long nextInspection;
+  private long inspectedAt;
   private long lastArrival;
   private long nextLook;
 
@@ -40,6 +55,11 @@ public final class Dispatcher {
     this.clock = clock;
     this.workers = workers;
     this.alarm = alarms.apply(this::poll);
+    this.wakeups = new Wakeups(() -> alarm.ringBy(clock.getAsLong()));
+  }
+
+  Wakeups wakeups() {
+    return wakeups;
   }
 
   Executor workers() {
@@ -126,12 +146,13 @@ public final class Dispatcher {
 
   private void inspectGates() {
     long now = clock.getAsLong();
-    if (now >= nextInspection) {
-      nextInspection = now + Pace.INSPECTION;
+    if (now >= inspectedAt + Pace.INSPECTION) {
+      inspectedAt = now;
       inspected.forEach(Gate::inspect);
     }
-    if (!inspected.isEmpty()) {
-      alarm.ringBy(nextInspection);
+    for (Gate gate : inspected) {
+      // Those that it waits for notice a deletion sooner, and wake it as they move.
+      alarm.ringBy(inspectedAt + (gate.onlyWaits() ? Pace.HEARTBEAT : Pace.INSPECTION));
     }
   }
 
@@ -145,7 +166,7 @@ public final class Dispatcher {
       serveAndWatch();
     } catch (InternalError fault) {
       // This is how the JVM reports a mapped file that was cut short, which an inspection finds.
-      nextInspection = 0;
+      inspectedAt = 0;
       alarm.ringBy(clock.getAsLong() + Pace.SLOW);
     }
   }
@@ -177,13 +198,18 @@ public final class Dispatcher {
     for (WaitQueue queue : queues) {
       queue.publish(now);
     }
-    nextLook = now + Pace.SLOW;
+    nextLook = now + Pace.HEARTBEAT;
     for (WaitQueue queue : queues) {
       for (Request request : queue.requests()) {
-        if (request.trySettle(request.rank(now), () -> remove(request))) {
+        long rank = request.rank(now);
+        if (request.trySettle(rank, () -> remove(request))) {
           return true;
         }
         nextLook = Math.min(nextLook, request.nextLook(now));
+        if (rank == Rank.NONE) {
+          // It rests for its share, and must be seen to wait as soon as that is over.
+          nextLook = Math.min(nextLook, now + Pace.SLOW);
+        }
         if (request.isSingle()) {
           break;
         }

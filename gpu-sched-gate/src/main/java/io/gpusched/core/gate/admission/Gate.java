@@ -68,6 +68,7 @@ public final class Gate implements GpuGate {
     }
     // Waiters must not be granted what the clients that close before theirs let go.
     dispatcher.asOneStep(() -> open.forEach(Client::close));
+    wakeWaiters();
     table.rest();
   }
 
@@ -167,10 +168,30 @@ public final class Gate implements GpuGate {
   }
 
   void countWaiters(int change) {
-    waiters.addAndGet(change);
+    if (waiters.addAndGet(change) == 0 && table.spansProcesses()) {
+      // Its file was looked at less often while it only waited.
+      dispatcher.keepInspecting(this);
+    }
   }
 
-  /** Serves this object's waiters. Those of other processes find out by looking. */
+  /** Returns whether this object has waiters and no permits. */
+  synchronized boolean onlyWaits() {
+    for (Client client : clients) {
+      if (client.membership().seat().hasPermits()) {
+        return false;
+      }
+    }
+    return waiters.get() > 0;
+  }
+
+  /** Has all of this object's waiters look again, whatever they wait for. */
+  void wakeWaiters() {
+    if (waiters.get() > 0) {
+      dispatcher.wakeups().wake();
+    }
+  }
+
+  /** Serves this object's waiters. Others are notified, or find out by looking. */
   void roomFreed() {
     if (waiters.get() > 0) {
       dispatcher.roomFreed();

@@ -1,37 +1,36 @@
 package io.gpusched.core.gate.admission;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpusched.core.gate.table.Cells;
+import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Seat;
 import io.gpusched.core.gate.table.Settings;
 import io.gpusched.core.gate.table.Table;
-import org.jspecify.annotations.Nullable;
+import io.gpusched.core.gate.table.Topic;
+import java.util.List;
 
 /**
  * A client's seat in one table, and the permits that it counts there. If the table's file is
  * replaced, the client moves with all that it holds, and calls that were under way follow it.
  */
 final class Membership {
-  private record Place(Seat seat, @Nullable Cells cells) {}
 
   private final Profile profile;
   private final Settings settings;
 
   // Written under this object's monitor, which is held for the whole of a move.
-  private volatile Place place;
+  private volatile Seat seat;
   private volatile boolean closed;
 
   Membership(Seat seat, Profile profile, Settings settings) {
     this.profile = profile;
     this.settings = settings;
-    place = placeOf(seat);
+    this.seat = seat;
     markTaken(true);
   }
 
   Seat seat() {
-    return place.seat;
+    return seat;
   }
 
   boolean limitsPermits() {
@@ -39,68 +38,75 @@ final class Membership {
   }
 
   boolean isHeld() {
-    return place.seat.isHeld() || afterAnyMove().seat.isHeld();
+    return seat.isHeld() || afterAnyMove().isHeld();
   }
 
   /** Returns the error for a client that has no seat. */
   RuntimeException unusable() {
     return closed
         ? new IllegalStateException("the gate client '" + profile.name() + "' is closed")
-        : place.seat.lost();
+        : seat.lost();
   }
 
   /** Returns a cell, or {@link Cells#FULL}. The gate must limit permits. */
   int takeCell() {
-    Place known = place;
-    return requireNonNull(known.cells).take(known.seat);
+    Seat known = seat;
+    return cellsOf(known).take(known);
   }
 
   void freeCell(int cell) {
-    Place known = place;
-    requireNonNull(known.cells).free(known.seat, cell);
-    if (!known.seat.isHeld()) {
-      Place moved = afterAnyMove();
-      requireNonNull(moved.cells).free(moved.seat, cell);
+    Seat known = seat;
+    cellsOf(known).free(known, cell);
+    if (!known.isHeld()) {
+      known = afterAnyMove();
+      cellsOf(known).free(known, cell);
     }
+    known.notifySubscribers(Topic.PERMITS);
+  }
+
+  /** Returns who has the cells, or nobody if one is free or there are none. */
+  List<Occupant> holdersIfFull() {
+    List<Occupant> holders = limitsPermits() ? cellsOf(seat).holders() : List.of();
+    return holders.size() == settings.permitLimit() ? holders : List.of();
   }
 
   void addPermit() {
-    if (!place.seat.addPermit() && !afterAnyMove().seat.addPermit()) {
+    if (!seat.addPermit() && !afterAnyMove().addPermit()) {
       throw unusable();
     }
   }
 
-  void removePermit(long activeUntil) {
-    if (!place.seat.removePermit(activeUntil)) {
-      afterAnyMove().seat.removePermit(activeUntil);
+  void removePermit(long holdOff) {
+    if (!seat.removePermit(holdOff)) {
+      afterAnyMove().removePermit(holdOff);
     }
   }
 
   /** Takes a seat in another table, unless it has lost the one that it had. */
   synchronized void moveTo(Table table, long leasedBytes) {
-    Seat old = place.seat;
+    Seat old = seat;
     if (!old.isHeld() || old.table().equals(table)) {
       return;
     }
-    Place next = placeOf(table.claim(profile));
-    next.seat.joinRegardless(settings);
-    next.seat.setLeasedBytes(leasedBytes);
+    Seat next = table.claim(profile);
+    next.joinRegardless(settings);
+    next.setLeasedBytes(leasedBytes);
     // One permit more keeps lower work out between leaving there and counting here.
-    next.seat.addPermit();
+    next.addPermit();
     for (int permits = old.leave(); permits > 0; permits--) {
-      next.seat.addPermit();
+      next.addPermit();
     }
-    if (next.cells != null) {
-      next.cells.takeOver(next.seat, old);
+    if (limitsPermits()) {
+      cellsOf(next).takeOver(next, old);
     }
-    next.seat.removePermit(table.now() + profile.holdOffNanos());
-    place = next;
+    next.removePermit(profile.holdOffNanos());
+    seat = next;
   }
 
   /** Renews the mark that it has the GPU to itself, if it does. */
   synchronized void markTaken(boolean taken) {
-    if (profile.isSole() && place.seat.isHeld()) {
-      place.seat.table().markTaken(taken);
+    if (profile.isSole() && seat.isHeld()) {
+      seat.table().markTaken(taken);
     }
   }
 
@@ -111,16 +117,15 @@ final class Membership {
     }
     closed = true;
     markTaken(false);
-    place.seat.leave();
+    seat.leave();
     return true;
   }
 
-  private synchronized Place afterAnyMove() {
-    return place;
+  private synchronized Seat afterAnyMove() {
+    return seat;
   }
 
-  private Place placeOf(Seat seat) {
-    return new Place(
-        seat, settings.limitsPermits() ? new Cells(seat.table(), settings.permitLimit()) : null);
+  private Cells cellsOf(Seat own) {
+    return new Cells(own.table(), settings.permitLimit());
   }
 }

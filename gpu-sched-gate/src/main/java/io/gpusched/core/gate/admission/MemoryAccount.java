@@ -3,11 +3,12 @@ package io.gpusched.core.gate.admission;
 import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
 import io.gpusched.core.gate.table.Table;
+import io.gpusched.core.gate.table.Topic;
 import io.gpusched.gate.MemoryLease;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -45,17 +46,16 @@ final class MemoryAccount {
     return tryLease(new Wait(bytes, Long.MAX_VALUE));
   }
 
-  Optional<MemoryLease> tryLease(long bytes, long nanos) throws InterruptedException {
+  Optional<MemoryLease> tryLease(long bytes, Duration timeout) throws InterruptedException {
     Wait wait = new Wait(bytes, table().now());
-    try {
+    try (TimedWait timer = new TimedWait(List.of(gate), timeout)) {
       while (true) {
         Optional<MemoryLease> lease = tryLease(wait);
-        long left = wait.since + nanos - table().now();
-        if (lease.isPresent() || left <= 0 || bytes > mostItCanHave()) {
+        if (lease.isPresent() || timer.isOver() || bytes > mostItCanHave()) {
           return lease;
         }
         keepWaiting(wait);
-        TimeUnit.NANOSECONDS.sleep(Math.min(left, Pace.SLOW));
+        timer.sleepBehind(othersWithMemory(), Topic.LEASES, Pace.SLOW);
       }
     } finally {
       stopWaiting(wait);
@@ -108,6 +108,7 @@ final class MemoryAccount {
   private synchronized void stopWaiting(Wait wait) {
     if (waits.remove(wait)) {
       publishWait();
+      wakeOwnWaits();
     }
   }
 
@@ -143,6 +144,16 @@ final class MemoryAccount {
     return sum;
   }
 
+  private List<Occupant> othersWithMemory() {
+    long now = table().now();
+    List<Occupant> others = new ArrayList<>(table().roster().occupants());
+    others.removeIf(
+        other ->
+            other.token() == membership.seat().token()
+                || other.leasedBytes() + other.wantedBytes(now) == 0);
+    return others;
+  }
+
   private boolean isAhead(Occupant other, Wait wish) {
     int order = Integer.compare(other.profile().priority(), profile.priority());
     return order > 0 || (order == 0 && other.wantedSince() < wish.since);
@@ -170,6 +181,13 @@ final class MemoryAccount {
   synchronized void giveBack(long bytes) {
     leased -= bytes;
     membership.seat().setLeasedBytes(leased);
+    wakeOwnWaits();
+  }
+
+  private void wakeOwnWaits() {
+    if (!waits.isEmpty()) {
+      gate.wakeWaiters();
+    }
   }
 
   private final class Lease implements MemoryLease {

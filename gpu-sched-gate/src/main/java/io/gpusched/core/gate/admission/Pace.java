@@ -3,8 +3,8 @@ package io.gpusched.core.gate.admission;
 import java.time.Duration;
 
 /**
- * How often a waiter looks at the gate, in nanoseconds. Nothing wakes it from another process, and
- * each look costs some tens of microseconds of CPU.
+ * How often a waiter looks at the gate, in nanoseconds. Each look costs a tenth of a millisecond of
+ * CPU or more, so a long wait relies on notifications where it can.
  */
 final class Pace {
   /** For a permit that others pass around quickly. */
@@ -21,6 +21,12 @@ final class Pace {
 
   /** For the gate's file, which someone may have deleted or damaged. */
   static final long INSPECTION = 200_000_000;
+
+  /** For a waiter that will be notified, and only has to show that it has not been stopped. */
+  static final long HEARTBEAT = 1_000_000_000;
+
+  /** A wait that is shorter than this costs less to poll than to be notified of. */
+  static final long LONG_WAIT = 50_000_000;
 
   /** About 18 years: as good as for ever, and safe to add to a time. */
   static final long FOREVER = 1L << 59;

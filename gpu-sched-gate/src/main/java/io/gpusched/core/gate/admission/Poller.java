@@ -1,6 +1,7 @@
 package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.file.HostClock;
+import io.gpusched.core.gate.process.Daemons;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +26,7 @@ final class Poller implements Alarm {
     boolean sooner = time < ringAt;
     ringAt = Math.min(ringAt, time);
     if (thread == null) {
-      Thread started = Workers.daemon(this::run, "gpu-sched-gate-poller");
-      started.start();
-      thread = started;
+      thread = Daemons.start("gpu-sched-gate-poller", this::run);
     } else if (sooner && !thread.equals(Thread.currentThread())) {
       LockSupport.unpark(thread);
     }

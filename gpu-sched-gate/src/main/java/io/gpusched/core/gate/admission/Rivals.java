@@ -42,7 +42,7 @@ final class Rivals {
   }
 
   boolean isCurrent() {
-    return roster == table.roster() && !replaced;
+    return roster.isCurrent() && !replaced;
   }
 
   /** Returns whether a higher-priority client is active. Reads the clock only if one may be. */
@@ -66,6 +66,18 @@ final class Rivals {
       }
     }
     return null;
+  }
+
+  /**
+   * Returns a higher client that holds a permit, if any does. Until it is done, no other matters.
+   */
+  List<Occupant> oneHolderAbove() {
+    for (Occupant other : higher) {
+      if (other.permits() > 0) {
+        return List.of(other);
+      }
+    }
+    return List.of();
   }
 
   /** Returns whether a waiter, perhaps this client's own, is due a permit before {@code rank}. */

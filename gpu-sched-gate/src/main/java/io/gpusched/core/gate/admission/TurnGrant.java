@@ -25,6 +25,6 @@ final class TurnGrant extends Grant {
 
   @Override
   void closing() {
-    access.turns().end(access.now());
+    access.endTurn();
   }
 }

@@ -3,16 +3,24 @@ package io.gpusched.core.gate.file;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.util.HashMap;
+import java.util.Map;
 
-/** The lock on a client's own file. It lasts until it is released or the process ends. */
+/**
+ * The locks on a client's own file: on the first byte until it is released or the process ends, and
+ * on a byte for each notification that it has yet to send. Not thread-safe.
+ */
 final class HeldLock {
   private static final int ATTEMPTS = 1000;
 
   private final GateDirectory directory;
   private final String file;
   private final FileChannel channel;
+  private final Map<Long, FileLock> bytes = new HashMap<>();
 
   /**
    * An idle shutdown hook, which the JVM keeps reachable. Without it, collecting the client or its
@@ -48,7 +56,7 @@ final class HeldLock {
       }
       boolean locked = false;
       try {
-        locked = channel.tryLock() != null && directory.has(file);
+        locked = channel.tryLock(0, 1, false) != null && directory.has(file);
         if (locked) {
           return new HeldLock(directory, file, channel);
         }
@@ -63,6 +71,31 @@ final class HeldLock {
 
   private void stayReachable() {}
 
+  /** Returns false if the byte cannot be locked. */
+  boolean lockByte(long position) {
+    try {
+      FileLock lock = channel.tryLock(position, 1, false);
+      if (lock != null) {
+        bytes.put(position, lock);
+      }
+      return lock != null;
+    } catch (IOException | IllegalArgumentException | OverlappingFileLockException e) {
+      // The position comes from the gate's file, where others may have written anything.
+      return false;
+    }
+  }
+
+  void unlockByte(long position) {
+    try {
+      FileLock lock = bytes.remove(position);
+      if (lock != null) {
+        lock.release();
+      }
+    } catch (IOException e) {
+      System.getLogger(HeldLock.class.getName()).log(Level.WARNING, "Cannot unlock " + file, e);
+    }
+  }
+
   void release() {
     directory.discard(file);
     unlock();
@@ -74,6 +107,7 @@ final class HeldLock {
       return this;
     }
     HeldLock renewed = take(directory, file);
+    bytes.keySet().forEach(renewed::lockByte);
     // Others may still be watching the deleted file, and look for the new one once that is
     // unlocked.
     unlock();

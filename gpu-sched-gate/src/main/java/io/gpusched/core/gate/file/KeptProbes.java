@@ -57,6 +57,6 @@ final class KeptProbes {
    * most calls on a channel, this one does not heed an interrupt.
    */
   static boolean isLocked(FileChannel channel) throws IOException {
-    return channel.tryLock(0, Long.MAX_VALUE, true) == null;
+    return channel.tryLock(0, 1, true) == null;
   }
 }

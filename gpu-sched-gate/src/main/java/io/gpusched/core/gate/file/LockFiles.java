@@ -35,6 +35,7 @@ final class LockFiles implements Presence {
   private final BooleanSupplier tableIsInPlace;
   private final String prefix;
   private final KeptProbes kept = new KeptProbes();
+  private final Subscriptions subscriptions = new Subscriptions();
 
   /** This object's own locks, by token. */
   private final Map<Long, HeldLock> held = new HashMap<>();
@@ -83,7 +84,25 @@ final class LockFiles implements Presence {
   }
 
   @Override
+  public synchronized boolean prepare(long token, long notification) {
+    return requireNonNull(held.get(token)).lockByte(notification);
+  }
+
+  @Override
+  public synchronized void send(long token, long notification) {
+    requireNonNull(held.get(token)).unlockByte(notification);
+  }
+
+  @Override
+  public boolean subscribe(
+      long process, long token, long notification, Runnable onStart, Runnable onEnd) {
+    return process != process()
+        && subscriptions.add(token, notification, () -> open(file(process, token)), onStart, onEnd);
+  }
+
+  @Override
   public void rest() {
+    subscriptions.endAll();
     synchronized (ONE_PROBE_AT_A_TIME) {
       kept.closeAll();
     }
@@ -134,11 +153,7 @@ final class LockFiles implements Presence {
 
   /** Returns whether a file is locked, and deletes it if not. */
   private boolean probeAfresh(String file, long token, boolean willAskAgain) throws IOException {
-    // Opening a pipe would block.
-    if (!directory.attributes(file).isRegularFile()) {
-      return false;
-    }
-    FileChannel channel = FileChannel.open(directory.resolve(file), READ, NOFOLLOW_LINKS);
+    FileChannel channel = open(file);
     boolean locked = false;
     try {
       locked = KeptProbes.isLocked(channel);
@@ -153,6 +168,14 @@ final class LockFiles implements Presence {
         channel.close();
       }
     }
+  }
+
+  private FileChannel open(String file) throws IOException {
+    // Opening a pipe would block.
+    if (!directory.attributes(file).isRegularFile()) {
+      throw new NoSuchFileException(file);
+    }
+    return FileChannel.open(directory.resolve(file), READ, NOFOLLOW_LINKS);
   }
 
   private String file(long process, long token) {

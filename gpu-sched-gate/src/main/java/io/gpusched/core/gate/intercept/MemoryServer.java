@@ -1,6 +1,7 @@
 package io.gpusched.core.gate.intercept;
 
 import io.gpusched.core.gate.admission.ResizableLease;
+import io.gpusched.core.gate.process.Daemons;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
 import java.io.IOException;
@@ -88,18 +89,15 @@ public final class MemoryServer {
   }
 
   private static void start(Task task) {
-    Thread thread =
-        new Thread(
-            () -> {
-              try {
-                task.run();
-              } catch (IOException processDied) {
-                // Its memory has been given back.
-              }
-            },
-            "gpu-sched-memory");
-    thread.setDaemon(true);
-    thread.start();
+    Daemons.start(
+        "gpu-sched-memory",
+        () -> {
+          try {
+            task.run();
+          } catch (IOException processDied) {
+            // Its memory has been given back.
+          }
+        });
   }
 
   private interface Task {

@@ -44,6 +44,7 @@ public final class Layout {
   static final int WAITERS = 4;
   static final int WAITING_SINCE = 5;
   static final int LEASED_BYTES = 6;
+  static final int PERMITS_TOPIC = 7;
 
   // Words of a slot that tell of its oldest wait for memory.
   static final int WANTED_BYTES = 8;
@@ -52,6 +53,9 @@ public final class Layout {
 
   /** Not zero while a client that waits to join lets others pass. */
   static final int STANDS_ASIDE = 11;
+
+  static final int LEASES_TOPIC = 12;
+  static final int DEPARTURE_TOPIC = 13;
 
   // Words of a slot that are fixed once its client is a member.
   static final int PROCESS = 16;

@@ -178,6 +178,19 @@ public final class Occupant {
     return true;
   }
 
+  /** Returns true if {@code wake} will run at its next news on a topic, and perhaps before. */
+  public boolean subscribe(Topic topic, Runnable wake) {
+    long word = read(topic.field);
+    Runnable ask =
+        () -> {
+          words.compareAndSet(slot + topic.field, word, word | Topic.SUBSCRIBED);
+          // What it did before it was asked takes one more look to find.
+          wake.run();
+        };
+    return word != 0
+        && table.presence().subscribe(process, token, topic.notification(word), ask, wake);
+  }
+
   /** Returns its first word, or zero once it has lost the slot. */
   long tenancy() {
     long word = read(Layout.TENANCY);

@@ -48,6 +48,25 @@ public interface Presence {
   /** Clears away the traces of the dead, and tells which earlier announced tokens are alive. */
   LongPredicate sweep();
 
-  /** Lets go of whatever it keeps open to answer quickly. */
+  /** Readies a notification from a client of this process. Returns false if it cannot. */
+  default boolean prepare(long token, long notification) {
+    return false;
+  }
+
+  /** Sends a notification that has been prepared. */
+  default void send(long token, long notification) {}
+
+  /**
+   * Returns true if {@code onEnd} will run once a client has sent a notification, or has gone. It
+   * may run sooner.
+   *
+   * @param onStart runs first, unless this process had subscribed already
+   */
+  default boolean subscribe(
+      long process, long token, long notification, Runnable onStart, Runnable onEnd) {
+    return false;
+  }
+
+  /** Lets go of whatever it keeps open to answer quickly, and ends its subscriptions. */
   default void rest() {}
 }

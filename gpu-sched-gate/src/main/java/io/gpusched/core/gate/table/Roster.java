@@ -6,12 +6,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The clients that a table had at one version. Some may since have left. */
 public final class Roster {
+  private final Words words;
   private final long version;
   private final @Nullable Occupant[] bySlot;
   private final List<Occupant> occupants;
 
-  Roster(Table table, long version, int slots) {
-    this.version = version;
+  Roster(Table table) {
+    int slots = table.slots();
+    this.words = table.words();
+    this.version = words.get(Layout.ROSTER_VERSION);
     this.bySlot = new Occupant[slots];
     List<Occupant> found = new ArrayList<>();
     for (int index = 0; index < slots; index++) {
@@ -33,8 +36,9 @@ public final class Roster {
     return occupants;
   }
 
-  long version() {
-    return version;
+  /** Returns false once a client has come or gone. */
+  public boolean isCurrent() {
+    return words.get(Layout.ROSTER_VERSION) == version;
   }
 
   @Nullable Occupant at(int index) {

@@ -6,6 +6,7 @@ import io.gpusched.gate.GateException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 
 /**
  * A client's own slot. Permits are counted without a lock. The other writes hold this object's
@@ -14,18 +15,26 @@ import java.util.Objects;
 public final class Seat {
   private final Table table;
   private final Words words;
+  private final LongSupplier clock;
   private final int index;
   private final int slot;
   private final long token;
   private final Runnable farewell;
 
+  // Guesses at two of its words, which spare an uncontended permit three reads of the table. A
+  // wrong one only fails a compare-and-set.
+  private final long withoutPermits;
+  private long lastActiveUntil = -1;
+
   Seat(Table table, int index, long token, Runnable farewell) {
     this.table = table;
     this.words = table.words();
+    this.clock = table.clock();
     this.index = index;
     this.slot = Layout.slot(index);
     this.token = token;
     this.farewell = farewell;
+    this.withoutPermits = Tenancy.of(token, Tenancy.MEMBER);
   }
 
   public long token() {
@@ -80,7 +89,7 @@ public final class Seat {
 
   /** Counts one more permit. Returns false if the seat is no longer held. */
   public boolean addPermit() {
-    for (long word = words.get(slot); Tenancy.token(word) == token; word = words.get(slot)) {
+    for (long word = withoutPermits; Tenancy.token(word) == token; word = words.get(slot)) {
       if (Tenancy.permits(word) == Tenancy.MAX_PERMITS) {
         throw new GateException(
             "a client holds " + Tenancy.MAX_PERMITS + " permits; are they being closed?");
@@ -93,19 +102,30 @@ public final class Seat {
   }
 
   /**
-   * Extends the hold-off to {@code activeUntil}, and then counts one permit fewer. Returns false if
-   * the seat is no longer held.
+   * Starts a hold-off, and then counts one permit fewer. Returns false if the seat is no longer
+   * held.
    */
-  public boolean removePermit(long activeUntil) {
-    for (long word = words.get(slot); Tenancy.token(word) == token; word = words.get(slot)) {
-      long known = words.get(slot + Layout.ACTIVE_UNTIL);
-      if ((known >= activeUntil
-              || words.compareAndSet(slot + Layout.ACTIVE_UNTIL, known, activeUntil))
-          && words.compareAndSet(slot, word, word - 1)) {
-        return true;
+  public boolean removePermit(long holdOff) {
+    // Fields would be read again after each atomic step.
+    Words all = words;
+    int first = slot;
+    long word = withoutPermits + 1;
+    long known = lastActiveUntil;
+    long activeUntil = clock.getAsLong() + holdOff;
+    while (!((known >= activeUntil
+            || all.compareAndSet(first + Layout.ACTIVE_UNTIL, known, activeUntil))
+        && all.compareAndSet(first, word, word - 1))) {
+      word = all.get(first);
+      known = all.get(first + Layout.ACTIVE_UNTIL);
+      if (Tenancy.token(word) != token) {
+        return false;
       }
     }
-    return false;
+    lastActiveUntil = activeUntil;
+    if (Topic.isSubscribed(all.get(first + Layout.PERMITS_TOPIC))) {
+      send(Topic.PERMITS);
+    }
+    return true;
   }
 
   public boolean hasPermits() {
@@ -125,6 +145,7 @@ public final class Seat {
   public synchronized void setLeasedBytes(long bytes) {
     if (isHeld()) {
       update(Layout.LEASED_BYTES, bytes);
+      notifySubscribers(Topic.LEASES);
     }
   }
 
@@ -132,9 +153,31 @@ public final class Seat {
   public synchronized void setWanted(long bytes, long since, long now) {
     if (isHeld()) {
       update(Layout.WANTED_HEARTBEAT, now);
-      update(Layout.WANTED_SINCE, since);
-      update(Layout.WANTED_BYTES, bytes);
+      boolean isAnotherWait = update(Layout.WANTED_SINCE, since);
+      if (update(Layout.WANTED_BYTES, bytes) || isAnotherWait) {
+        notifySubscribers(Topic.LEASES);
+      }
     }
+  }
+
+  /** Wakes the processes that wait for news on a topic, if there are any. */
+  public void notifySubscribers(Topic topic) {
+    if (Topic.isSubscribed(words.get(slot + topic.field))) {
+      send(topic);
+    }
+  }
+
+  private synchronized void send(Topic topic) {
+    long word = words.get(slot + topic.field);
+    if (Topic.isSubscribed(word) && isHeld()) {
+      // Those who wake may subscribe again at once, so the next one must be ready first.
+      announce(topic, word + 1);
+      table.presence().send(token, topic.notification(word));
+    }
+  }
+
+  private void announce(Topic topic, long word) {
+    update(topic.field, table.presence().prepare(token, topic.notification(word)) ? word : 0);
   }
 
   /** Frees the slot and all that the client had, and returns its permits' count. Call it once. */
@@ -168,6 +211,9 @@ public final class Seat {
     update(Layout.COMPUTE_SHARE, Double.doubleToLongBits(profile.computeShare()));
     update(Layout.MEMORY_LIMIT, profile.memoryLimitBytes());
     update(Layout.TICKET, profile.ticket());
+    for (Topic topic : Topic.values()) {
+      announce(topic, Topic.FIRST);
+    }
     ByteBuffer name = ByteBuffer.allocate(Layout.NAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     name.put(0, profile.name().getBytes(UTF_8));
     for (int field = Layout.NAME; name.hasRemaining(); field++) {
@@ -180,9 +226,12 @@ public final class Seat {
     return words.compareAndSet(slot, Tenancy.of(token, from), Tenancy.of(token, to));
   }
 
-  private void update(int field, long value) {
-    if (words.get(slot + field) != value) {
+  /** Returns whether the word has changed. */
+  private boolean update(int field, long value) {
+    boolean differs = words.get(slot + field) != value;
+    if (differs) {
       words.set(slot + field, value);
     }
+    return differs;
   }
 }

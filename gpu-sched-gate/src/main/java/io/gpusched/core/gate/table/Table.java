@@ -36,7 +36,7 @@ public final class Table {
     this.slots = slots;
     this.presence = presence;
     this.clock = clock;
-    this.roster = new Roster(this, words.get(Layout.ROSTER_VERSION), slots);
+    this.roster = new Roster(this);
   }
 
   /** Returns an empty table that only this JVM can see. */
@@ -62,10 +62,9 @@ public final class Table {
 
   /** Returns the clients. The result is the same object until one arrives or leaves. */
   public Roster roster() {
-    long version = words.get(Layout.ROSTER_VERSION);
     Roster known = roster;
-    if (known.version() != version) {
-      known = new Roster(this, version, slots);
+    if (!known.isCurrent()) {
+      known = new Roster(this);
       roster = known;
     }
     return known;
@@ -225,6 +224,10 @@ public final class Table {
       }
     }
     return 0;
+  }
+
+  LongSupplier clock() {
+    return clock;
   }
 
   int slots() {
