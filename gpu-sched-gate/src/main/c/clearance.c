@@ -6,7 +6,7 @@
 #include "connection.h"
 
 // The messages are those of WorkServer.java, and the answer is that of Clearance.java.
-static const char ASK = '?', BUSY = '+', IDLE = '-';
+static const char ASK = '?', ASK_MIDWAY = '!', BUSY = '+', IDLE = '-';
 enum { MOST_WATCHES = 64, WATCHED_BYTES = 56 };
 
 struct terms {
@@ -53,10 +53,10 @@ static bool receive_watches(void) {
   return true;
 }
 
-static void ask(void) {
+static void ask(const char *message) {
   do {
     forget_answer();
-    if (!connection_ask(&run, &ASK, 1, &terms, sizeof terms)) terms = WITHOUT_RUN;
+    if (!connection_ask(&run, message, 1, &terms, sizeof terms)) terms = WITHOUT_RUN;
   } while (!receive_watches());
   budget = terms.budget;
   expiry = now() + terms.lifetime;
@@ -78,9 +78,11 @@ static bool tell(const char *message) {
   return run.socket < 0 || connection_send(&run, message, 1);
 }
 
-void clearance_renew(void) {
+void clearance_renew(bool midway) {
   pthread_mutex_lock(&lock);
-  if (!answer_stands() || !(busy || (terms.outlasts_idleness && tell(&BUSY)))) ask();
+  if (!answer_stands() || !(busy || (terms.outlasts_idleness && tell(&BUSY)))) {
+    ask(midway ? &ASK_MIDWAY : &ASK);
+  }
   if (!busy) pthread_cond_signal(&became_busy);
   busy = true;
   if (!cleared) cleared = true;

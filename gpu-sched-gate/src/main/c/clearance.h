@@ -11,7 +11,8 @@ extern atomic_bool cleared;
 extern _Atomic int64_t budget;
 
 // Returns when work may be submitted. It asks `run` only if the last answer no longer stands.
-void clearance_renew(void);
+// `midway` is whether earlier work is still in flight, and may be waiting for this.
+void clearance_renew(bool midway);
 
 // Checks the last answer. If the process is idle, it tells `run`, and sleeps until there is work
 // again. Returns how soon to call again.

@@ -8,7 +8,8 @@
 #include "settings.h"
 
 // The wait for a successor is counted in tries, since this process is stopped for much of it.
-enum { MOST_TRIES = 250 };
+// A process that has become another user only waits until `run` has noticed, and pauses it.
+enum { MOST_TRIES = 250, MOST_TRIES_WHEN_DENIED = 75 };
 static const int64_t BETWEEN_TRIES = 20 * MILLISECOND;
 
 void connection_close(struct connection *connection) {
@@ -45,9 +46,11 @@ static bool open_connection(struct connection *connection) {
     int error = try_to_connect(connection);
     if (!error) connection->abandoned = false;
     if (!error || connection->abandoned || is_retired()) return !error;
-    if (tries == MOST_TRIES) {
-      fprintf(stderr, "gpu-sched: run does not answer (%s), so process %d goes on without it\n",
-              strerror(error), getpid());
+    if (tries >= (error == EACCES ? MOST_TRIES_WHEN_DENIED : MOST_TRIES)) {
+      fprintf(
+          stderr,
+          "gpu-sched: process %d cannot reach run (%s), so its calls go straight to the driver\n",
+          getpid(), strerror(error));
       connection->abandoned = true;
     }
     sleep_for(BETWEEN_TRIES);

@@ -1,7 +1,9 @@
 // Handles the calls that destroy a context, and with it streams and memory.
 #include "allocations.h"
 #include "call.h"
+#include "captures.h"
 #include "streams.h"
+#include "watcher.h"
 
 static bool is_active(int device) {
   unsigned flags = 0;
@@ -20,10 +22,17 @@ static void *primary_context(int device) {
   return context;
 }
 
+// A stream may be used under another context than its own, so any of them may be gone.
+static void forget_streams(void) {
+  streams_forget(NULL);
+  captures_end(NULL);
+}
+
 static int destroy(const struct call *call, void *context) {
-  streams_pause();
+  watcher_pause();
   int status = proceed(call);
-  streams_resume(status == CUDA_SUCCESS);
+  if (status == CUDA_SUCCESS) forget_streams();
+  watcher_resume();
   if (status == CUDA_SUCCESS) allocations_end_with(context);
   return status;
 }
@@ -38,10 +47,11 @@ int reset_primary_context(const struct call *call) {
 int release_primary_context(const struct call *call) {
   int device = call->arguments[0].integer;
   void *context = primary_context(device);
-  streams_pause();
+  watcher_pause();
   int status = proceed(call);
   bool ended = context && !is_active(device);
-  streams_resume(ended && streams_use(context));
+  if (ended && streams_use(context)) forget_streams();
+  watcher_resume();
   if (ended) allocations_end_with(context);
   return status;
 }

@@ -9,6 +9,7 @@
 struct settings settings = {.driver = "gpu-sched puts the driver's path here"};
 
 _Thread_local bool in_library;
+static void *_Atomic driver;
 
 static int unavailable(void) { return CUDA_ERROR_SHARED_OBJECT_INIT_FAILED; }
 
@@ -23,9 +24,18 @@ static void map_marker(void) {
   }
 }
 
+// A process may go around us and end between two of `run`'s looks, so it leaves word as it ends.
+__attribute__((destructor)) static void report_bypass(void) {
+  if (!driver && dlopen(settings.driver, RTLD_LAZY | RTLD_NOLOAD)) {
+    char path[sizeof settings.directory + sizeof "/bypassed"], pid[16];
+    snprintf(path, sizeof path, "%s/bypassed", settings.directory);
+    snprintf(pid, sizeof pid, "%d", getpid());
+    (void)!symlink(pid, path);
+  }
+}
+
 // This takes no lock, since the driver may call us while it loads. To load it twice does no harm.
 void *driver_function(const char *name) {
-  static void *_Atomic driver;
   if (!driver) {
     map_marker();
     driver = dlopen(settings.driver, RTLD_LAZY | RTLD_LOCAL);
@@ -42,4 +52,30 @@ void *current_context(void) {
   void *context = NULL;
   DRIVER(cuCtxGetCurrent, (void **), &context);
   return context;
+}
+
+int exchange_capture_mode(int mode) {
+  DRIVER(cuThreadExchangeStreamCaptureMode, (int *), &mode);
+  return mode;
+}
+
+bool is_running(word stream) {
+  return DRIVER(cuStreamQuery, (word), stream) == CUDA_ERROR_NOT_READY;
+}
+
+void record_event(void *_Atomic *event, word stream) {
+  void *made = *event;
+  if (made ||
+      DRIVER(cuEventCreate, (void **, int), &made, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS) {
+    DRIVER(cuEventRecord, (void *, word), made, stream);
+    *event = made;
+  }
+}
+
+bool is_pending(void *event) {
+  return event && DRIVER(cuEventQuery, (void *), event) == CUDA_ERROR_NOT_READY;
+}
+
+void destroy_event(void *event) {
+  if (event) DRIVER(cuEventDestroy_v2, (void *), event);
 }

@@ -8,6 +8,8 @@ enum {
   CUDA_ERROR_OUT_OF_MEMORY = 2,
   CUDA_ERROR_SHARED_OBJECT_INIT_FAILED = 303,
   CUDA_ERROR_NOT_READY = 600,
+  CU_EVENT_DISABLE_TIMING = 2,
+  CU_STREAM_CAPTURE_MODE_RELAXED = 2,
 };
 
 // One argument of a call. The upper half of an `int` is garbage.
@@ -35,3 +37,14 @@ void *driver_function(const char *name);
 
 // Returns the calling thread's context, or NULL.
 void *current_context(void);
+
+// Returns the thread's former mode. Outside the relaxed one, a query is an error while any thread
+// captures.
+int exchange_capture_mode(int mode);
+
+bool is_running(word stream);
+
+// An event is made when it is first recorded. Until then it is NULL, and is not pending.
+void record_event(void *_Atomic *event, word stream);
+bool is_pending(void *event);
+void destroy_event(void *event);

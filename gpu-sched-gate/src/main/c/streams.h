@@ -1,28 +1,47 @@
-// The streams that may have work in flight. A thread of this library watches them, and tells `run`
-// when none is left.
+// The streams that may have work in flight.
 #pragma once
 
+#include "batch.h"
 #include "driver.h"
 
 // The default streams, as cuda.h numbers them.
 enum { CU_STREAM_LEGACY = 1, CU_STREAM_PER_THREAD = 2 };
 
-// Returns when some work may be put on a stream. Call stream_leave once it has been.
-struct stream *stream_enter(word handle, uint64_t kind);
-void stream_leave(struct stream *);
+struct stream {
+  struct stream *next;
+  word handle;
+  void *context;
+  pthread_t thread;  // Counts only for a per-thread default stream.
+  atomic_int calls;  // While any is under way, the stream stays in the list.
+  bool used;         // Since the watcher last looked.
+  bool forgotten;
+  struct batch batch;
 
-// Waits for a stream's work, and stops watching it, since it is about to be destroyed.
-void stream_forget(word handle);
+  // Follows the work of a per-thread default stream, which no other thread can name.
+  void *_Atomic last_work;
 
-// Keeps the watcher out of the driver while a context may be destroyed with its streams.
-void streams_pause(void);
-void streams_resume(bool may_be_gone);
+  // Follows a batch that was not waited for to its end. Its start is 0 if there is none.
+  void *_Atomic overdue_work;
+  _Atomic int64_t overdue_start;
+};
 
-// Returns whether any stream that is being watched was used in a context.
+// Guards the list and its streams, and is never held while waiting or in the driver.
+extern pthread_mutex_t streams_lock;
+
+// Returns NULL if there is no memory. The caller holds the lock.
+struct stream *streams_find_or_add(word handle, void *context);
+
+// Others add streams only at the front, so the watcher can walk on from here without the lock.
+struct stream *streams_first(void);
+
+// Frees a stream and returns true, unless it has been used since `used` was cleared. Only the
+// watcher may call it.
+bool streams_remove(struct stream *);
+
+// Keeps the watcher from using one stream's handle again, or any if the handle is NULL.
+void streams_forget(const word *handle);
+
+// Returns whether any stream in the list was used in a context.
 bool streams_use(const void *context);
 
-// To ask about a stream that is being captured into a graph would break the capture. Any stream
-// may join one, so the watcher asks about none while one goes on.
-void stream_begin_capture(word handle);
-void stream_end_capture(word handle);
-extern atomic_int captures;
+static inline bool is_per_thread(word handle) { return handle.number == CU_STREAM_PER_THREAD; }

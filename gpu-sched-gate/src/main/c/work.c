@@ -1,7 +1,9 @@
 // Handles the calls that put work on a stream, and those that change what a stream is.
-#include "batch.h"
+#include "admission.h"
 #include "call.h"
-#include "streams.h"
+#include "captures.h"
+#include "drain.h"
+#include "watcher.h"
 
 enum { CU_STREAM_CAPTURE_STATUS_NONE = 0 };
 
@@ -34,10 +36,10 @@ static bool is_captured(word stream) {
 // A captured call only adds to a graph. Its work is held back when the graph is launched.
 static int submit(const struct call *call, word handle, uint64_t kind) {
   if (is_captured(handle)) return proceed(call);
-  struct stream *stream = stream_enter(handle, kind);
+  struct stream *stream = admit(handle, kind);
   if (!stream) return CUDA_ERROR_OUT_OF_MEMORY;
   int status = proceed(call);
-  stream_leave(stream);
+  admitted(stream);
   return status;
 }
 
@@ -70,20 +72,30 @@ int submit_work(const struct call *call) {
 }
 
 int begin_capture(const struct call *call) {
-  stream_begin_capture(stream_of(call));
+  word stream = stream_of(call);
+  capture_begin(stream);
   int status = proceed(call);
-  if (status != CUDA_SUCCESS) stream_end_capture(stream_of(call));
+  if (status != CUDA_SUCCESS) captures_end(&stream);
   return status;
 }
 
 // The status does not say whether the capture has ended, since a broken one ends with an error.
 int end_capture(const struct call *call) {
+  word stream = stream_of(call);
   int status = proceed(call);
-  if (!is_captured(stream_of(call))) stream_end_capture(stream_of(call));
+  if (!is_captured(stream)) captures_end(&stream);
   return status;
 }
 
+// Nobody could tell afterwards when the stream's work ends, so that is waited for.
 int destroy_stream(const struct call *call) {
-  if (stream_of(call).number > CU_STREAM_PER_THREAD) stream_forget(stream_of(call));
+  word stream = stream_of(call);
+  if (stream.number > CU_STREAM_PER_THREAD) {
+    if (captures == 0) drain(stream);
+    watcher_pause();
+    streams_forget(&stream);
+    watcher_resume();
+    captures_end(&stream);
+  }
   return proceed(call);
 }

@@ -173,6 +173,8 @@ static long obey(const char *verb, const char *word, long number) {
   }
   // The child takes the next lines, while the parent waits for it.
   if (IS(verb, "fork") && fork() > 0) wait(NULL);
+  if (IS(verb, "become")) return setuid(number);
+  if (IS(verb, "user")) return geteuid();
   if (IS(verb, "exit")) exit(0);
   return getpid();
 }

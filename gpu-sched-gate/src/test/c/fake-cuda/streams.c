@@ -93,6 +93,8 @@ int cuEventQuery(void *event) { return cuStreamQuery(event); }
 
 int cuEventRecord(struct stream *event, void *handle) {
   event->end = stream_of(handle)->end;
+  event->awaited_value = stream_of(handle)->awaited_value;
+  event->awaited = stream_of(handle)->awaited;
   return SUCCESS;
 }
 

@@ -8,12 +8,14 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** Measurements that need a second process at the gate. */
 final class AcrossProcesses implements AutoCloseable {
   private static final Duration HOLD_OFF = Duration.ofMillis(10);
   private static final Duration SPAN = Duration.ofSeconds(4);
+  private static final Duration CPU_SPAN = Duration.ofSeconds(10);
   private static final int RESUMES = 400;
 
   private final Scratch scratch = new Scratch();
@@ -28,8 +30,11 @@ final class AcrossProcesses implements AutoCloseable {
     other = new OtherProcess(scratch.path());
   }
 
-  /** Returns, sorted, how long after a hold-off's end the other process got its permit. */
-  double[] resumeMillis() throws IOException, InterruptedException {
+  /**
+   * Returns, sorted, how long after a hold-off's end the other process got its permit, if it had
+   * waited for at least {@code wait}.
+   */
+  double[] resumeMillis(Duration wait) throws IOException, InterruptedException {
     SplittableRandom random = new SplittableRandom(1);
     double[] millis = new double[RESUMES];
     for (int round = 0; round < RESUMES; round++) {
@@ -38,6 +43,7 @@ final class AcrossProcesses implements AutoCloseable {
         other.acquireOnce();
         awaitWaiter();
         // So that releases fall anywhere between two of the waiter's looks.
+        TimeUnit.NANOSECONDS.sleep(wait.toNanos());
         LockSupport.parkNanos(random.nextLong(HOLD_OFF.toNanos()));
         releasedAt = System.nanoTime();
       }
@@ -52,12 +58,29 @@ final class AcrossProcesses implements AutoCloseable {
     try (Permit permit = client.acquire()) {
       other.acquireOnce();
       awaitWaiter();
-      // Lets the JVM finish compiling the wait, which it does once.
-      Thread.sleep(SPAN.toMillis());
-      Duration before = other.cpuTime();
-      Thread.sleep(SPAN.toMillis());
-      return 100.0 * (double) other.cpuTime().minus(before).toNanos() / (double) SPAN.toNanos();
+      return otherCpuPercent(time -> Thread.sleep(time.toMillis()));
     }
+  }
+
+  /** The same while this process makes one call after another, and leaves no gap. */
+  double waitingBehindCallsCpuPercent() throws IOException, InterruptedException {
+    try (Permit permit = client.acquire()) {
+      other.keepBusy();
+      awaitWaiter();
+    }
+    return otherCpuPercent(this::makeCalls);
+  }
+
+  private interface Pastime {
+    void spend(Duration time) throws InterruptedException;
+  }
+
+  private double otherCpuPercent(Pastime pastime) throws InterruptedException {
+    // Lets the JVM finish starting.
+    pastime.spend(SPAN);
+    Duration before = other.cpuTime();
+    pastime.spend(CPU_SPAN);
+    return 100.0 * (double) other.cpuTime().minus(before).toNanos() / (double) CPU_SPAN.toNanos();
   }
 
   /** Returns the share of time in which this process holds a permit while both stay busy. */
@@ -66,9 +89,14 @@ final class AcrossProcesses implements AutoCloseable {
       other.keepBusy();
       awaitWaiter();
     }
+    return makeCalls(SPAN);
+  }
+
+  /** Returns the share of the time in which it held a permit. */
+  private double makeCalls(Duration time) throws InterruptedException {
     long start = System.nanoTime();
     long held = 0;
-    while (System.nanoTime() - start < SPAN.toNanos()) {
+    while (System.nanoTime() - start < time.toNanos()) {
       try (Permit permit = client.acquire()) {
         long from = System.nanoTime();
         LockSupport.parkNanos(OtherProcess.CALL_NANOS);

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.gpusched.core.gate.GpuGates;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -17,9 +18,12 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** {@code benchmarks/run gate [--json]}: measures the gate in under a minute. */
+/** {@code benchmarks/run gate [--json]}: measures the gate in about three minutes. */
 public final class GateBenchmark {
   private static final double SHARE = 0.3;
+
+  /** Long enough for the waiter to stop polling, and wait to be notified. */
+  private static final Duration LONG_WAIT = Duration.ofMillis(150);
 
   private final Map<String, Double> figures = new LinkedHashMap<>();
 
@@ -68,10 +72,17 @@ public final class GateBenchmark {
 
   private void measureAcrossProcesses() throws IOException, InterruptedException {
     try (AcrossProcesses above = new AcrossProcesses(GpuGates.builder(), 10, 1)) {
-      double[] millis = above.resumeMillis();
+      double[] millis = above.resumeMillis(Duration.ZERO);
       figures.put("resumeP50Millis", millis[millis.length / 2 - 1]);
       figures.put("resumeP99Millis", millis[millis.length * 99 / 100 - 1]);
+      millis = above.resumeMillis(LONG_WAIT);
+      figures.put("resumeAfterLongWaitP99Millis", millis[millis.length * 99 / 100 - 1]);
+    }
+    try (AcrossProcesses above = new AcrossProcesses(GpuGates.builder(), 10, 1)) {
       figures.put("waitingCpuPercent", above.waitingCpuPercent());
+    }
+    try (AcrossProcesses above = new AcrossProcesses(GpuGates.builder(), 10, 1)) {
+      figures.put("waitingBehindCallsCpuPercent", above.waitingBehindCallsCpuPercent());
     }
     try (AcrossProcesses equal = new AcrossProcesses(GpuGates.builder().permitLimit(1), 0, 1)) {
       figures.put("waitingForLimitCpuPercent", equal.waitingCpuPercent());
@@ -102,7 +113,9 @@ public final class GateBenchmark {
         "Another process",
         line("resumes after a hold-off, p50", "resumeP50Millis", "ms"),
         line("resumes after a hold-off, p99", "resumeP99Millis", "ms"),
+        line("the same after a long wait", "resumeAfterLongWaitP99Millis", "ms"),
         line("waits for a higher priority", "waitingCpuPercent", "% of a core"),
+        line("waits behind calls of 2 ms", "waitingBehindCallsCpuPercent", "% of a core"),
         line("waits for a permit", "waitingForLimitCpuPercent", "% of a core"),
         line("leaves a share of " + SHARE + " with", "achievedShare", "of the time"));
   }

@@ -33,7 +33,7 @@ final class Guardian {
           send) kill -s $words ;;
           done) exit ;;
         esac
-        echo
+        [ $? = 0 ] && printf y || printf n
       done
       [ -n "$armed" ] || exit
       [ -z "$group" ] || kill -s STOP -- "$group"
@@ -67,9 +67,13 @@ final class Guardian {
     writeRecord();
   }
 
-  /** Stops processes, or groups if their numbers are negative. */
-  synchronized void stop(List<Long> targets) throws IOException {
-    tell("stop " + words(targets));
+  /** Stops processes, or groups if their numbers are negative. Returns whether all were reached. */
+  synchronized boolean stop(List<Long> targets) throws IOException {
+    return tell("stop " + words(targets));
+  }
+
+  synchronized boolean maySignal(long pid) throws IOException {
+    return tell("send 0 " + pid);
   }
 
   synchronized void resume(List<Long> targets) throws IOException {
@@ -84,7 +88,7 @@ final class Guardian {
   /** Ends it, for a command that has ended or has a successor. */
   synchronized void dismiss() {
     dismissed = true;
-    obeys("done");
+    ask("done");
     record().delete(successor.directory());
   }
 
@@ -105,24 +109,28 @@ final class Guardian {
     return targets.stream().map(String::valueOf).collect(joining(" "));
   }
 
-  private void tell(String order) throws IOException {
-    if (dismissed || obeys(order)) {
-      return;
+  /** Returns whether the order succeeded. A shell that has been killed is replaced. */
+  private boolean tell(String order) throws IOException {
+    int answer = dismissed ? 'y' : ask(order);
+    if (answer < 0) {
+      record().delete(successor.directory());
+      shell = startShell();
+      answer = arming != null && ask(arming) < 0 ? -1 : ask(order);
     }
-    record().delete(successor.directory());
-    shell = startShell();
-    if ((arming != null && !obeys(arming)) || !obeys(order)) {
+    if (answer < 0) {
       throw new IOException("cannot signal the command: /bin/sh or prlimit keeps ending");
     }
+    return answer == 'y';
   }
 
-  private boolean obeys(String order) {
+  /** Returns the shell's answer, or -1 if it has ended. */
+  private int ask(String order) {
     try {
       shell.getOutputStream().write((order + "\n").getBytes(US_ASCII));
       shell.getOutputStream().flush();
-      return shell.getInputStream().read() >= 0;
+      return shell.getInputStream().read();
     } catch (IOException shellWasKilled) {
-      return false;
+      return -1;
     }
   }
 

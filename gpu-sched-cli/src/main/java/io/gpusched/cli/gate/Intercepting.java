@@ -42,8 +42,8 @@ final class Intercepting implements Enforcement {
 
   /** Says why the command is paused where it was to be intercepted. */
   static void sayFallingBack(String reason) {
-    System.err.println(
-        "gpu-sched: cannot intercept: "
+    Messages.say(
+        "cannot intercept: "
             + reason
             + ". The command is paused as a whole instead, and --memory-limit holds only for processes that are intercepted.");
   }
@@ -88,11 +88,16 @@ final class Intercepting implements Enforcement {
     if (job.isAlive()) {
       return;
     }
+    Optional<String> missed = directory.reportedBypass();
     directory.delete();
     boolean ran = job.hasStarted() && !NOT_RUN.contains(job.exitCode().orElse(0));
-    if (ran && work != null && !bypassed && !work.wasUsed()) {
-      System.err.println(
-          "gpu-sched: no GPU work of the command came through --intercept, so none was held back");
+    if (!ran || work == null || bypassed) {
+      return;
+    }
+    if (missed.isPresent()) {
+      Messages.say(missed.get() + ", so its GPU work was not held back");
+    } else if (!work.wasUsed()) {
+      Messages.say("no GPU work of the command came through --intercept, so none was held back");
     }
   }
 

@@ -3,12 +3,15 @@ package io.gpusched.cli.gate;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import io.gpusched.core.gate.process.Daemons;
 import io.gpusched.core.gate.process.ProcessTree;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,7 @@ final class Job {
   private final Runnable wake;
   private final Guardian guardian;
   private final ProcessTree tree;
+  private final Set<Long> unstoppable = new HashSet<>();
   private @Nullable Launch launch;
   private @Nullable Process leader;
   private boolean started;
@@ -91,10 +95,31 @@ final class Job {
     if (started && exitCode.isEmpty()) {
       paused = true;
       guardian.renew();
-      guardian.stop(withGroup(tree.known()));
+      stop(withGroup(tree.known()));
       // What has not yet been stopped may start more.
       for (List<Long> more = tree.discover(); !more.isEmpty(); more = tree.discover()) {
-        guardian.stop(more);
+        stop(more);
+        if (unstoppable.containsAll(more)) {
+          break;
+        }
+      }
+    }
+  }
+
+  private void stop(List<Long> targets) throws IOException {
+    if (guardian.stop(targets)) {
+      return;
+    }
+    for (long pid : targets) {
+      boolean refuses = pid > 0 && !unstoppable.contains(pid) && !guardian.maySignal(pid);
+      if (refuses && tree.known().contains(pid)) {
+        if (unstoppable.isEmpty()) {
+          Messages.say(
+              "process "
+                  + pid
+                  + " is another user's and cannot be paused, so it runs on beside higher work");
+        }
+        unstoppable.add(pid);
       }
     }
   }
@@ -135,8 +160,7 @@ final class Job {
   private void awaitLeader(Process first) throws IOException, InterruptedException {
     int code = first.waitFor();
     if (isAlive() && handsOver(startSuccessor())) {
-      System.err.println(
-          "gpu-sched: the command has left processes behind, which stay under the gate");
+      Messages.say("the command has left processes behind, which stay under the gate");
     }
     finish(code);
   }
@@ -177,9 +201,7 @@ final class Job {
     wake.run();
   }
 
-  static void inBackground(Supervisor.Action action) {
-    Thread thread = new Thread(() -> Supervisor.report(action, System.err), "gpu-sched-job");
-    thread.setDaemon(true);
-    thread.start();
+  static void inBackground(Messages.Action action) {
+    Daemons.start("gpu-sched-job", () -> Messages.sayIfItFails(action));
   }
 }

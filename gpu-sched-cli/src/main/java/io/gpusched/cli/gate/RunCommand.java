@@ -12,9 +12,12 @@ import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
 import io.gpusched.gate.GpuWait;
 import io.gpusched.io.BadInputException;
+import io.gpusched.io.text.Amounts;
+import io.gpusched.io.text.Durations;
 import io.gpusched.nvml.Nvml;
 import io.gpusched.resource.Quantities;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -75,6 +78,13 @@ public final class RunCommand implements Callable<Integer> {
   private double share = 1;
 
   @Option(
+      names = "--hold-off",
+      paramLabel = "T",
+      description =
+          "How long it still holds back lower work once its own has ended. Default: 10ms.")
+  private String holdOff = "10ms";
+
+  @Option(
       names = "--intercept",
       description =
           "Experimental. Hold back the command's calls to CUDA in place of pausing it. It is then active only while it has GPU work.")
@@ -128,6 +138,7 @@ public final class RunCommand implements Callable<Integer> {
               name != null ? name : programName(),
               priority,
               share,
+              holdOff(),
               bytes("--memory-limit", memoryLimit),
               count != null);
       Mark mark = Mark.random();
@@ -160,7 +171,7 @@ public final class RunCommand implements Callable<Integer> {
     // In an order that every process agrees on, two which need the same exclusive GPUs do not
     // each own one and wait for the other.
     List<GpuGate> inOrder = gates.stream().sorted(Comparator.comparing(GpuGate::gpuId)).toList();
-    Supervisor supervisor = new Supervisor(terms, inOrder, taken, System.err, () -> {});
+    Supervisor supervisor = new Supervisor(terms, inOrder, taken, () -> {});
     InterceptDirectory intercepted = intercept ? prepareToIntercept(terms) : null;
     if (intercepted != null) {
       environment.putAll(intercepted.environment());
@@ -195,6 +206,14 @@ public final class RunCommand implements Callable<Integer> {
     if (count != null && count < 1) {
       throw new BadInputException("--gpus must be at least 1, but is " + count);
     }
+  }
+
+  private Duration holdOff() {
+    Duration time = Durations.parse(holdOff);
+    if (!time.isZero() && Amounts.isNumber(holdOff.strip())) {
+      throw new BadInputException("--hold-off " + holdOff + " needs a unit, as in 2ms");
+    }
+    return time;
   }
 
   /** Returns 0 for an option that was not given. */
@@ -234,9 +253,9 @@ public final class RunCommand implements Callable<Integer> {
             .count(count)
             .onPlaceInLine(
                 place ->
-                    System.err.printf(
-                        "gpu-sched: waiting for %d free GPU%s, at place %d in line%n",
-                        count, count == 1 ? "" : "s", place));
+                    Messages.say(
+                        "waiting for %d free GPU%s, at place %d in line"
+                            .formatted(count, count == 1 ? "" : "s", place)));
     if (source != null) {
       wait.chooser(new DeviceChooser(source, gates, count));
     }

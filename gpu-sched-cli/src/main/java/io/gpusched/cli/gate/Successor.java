@@ -40,8 +40,7 @@ record Successor(
         new Successor(directory, mark, terms, intercepted, ImmutableList.copyOf(words));
     List<GpuGate> gates =
         self.gpuIds.stream().map(id -> GpuGates.shared(self.directory, id)).toList();
-    Supervisor supervisor =
-        new Supervisor(self.terms, gates, List.of(), System.err, System.out::println);
+    Supervisor supervisor = new Supervisor(self.terms, gates, List.of(), System.out::println);
     Job job = new Job(self, supervisor::wake);
     job.adopt();
     Job.inBackground(

@@ -7,7 +7,6 @@ import io.gpusched.gate.GateException;
 import io.gpusched.gate.GpuGate;
 import io.gpusched.gate.GpuOwnedException;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -31,7 +30,7 @@ final class Supervisor {
   private final Thread thread = Thread.currentThread();
   private final List<GateClient.Builder> described;
   private final boolean sole;
-  private final PrintStream err;
+
   private final List<GateClient> clients = new ArrayList<>();
   private final AtomicBoolean suspendAsked = new AtomicBoolean();
   private final AtomicBoolean graceAsked = new AtomicBoolean();
@@ -44,16 +43,12 @@ final class Supervisor {
    *
    * @param onArrival runs once, when the job first has a permit or is about to wait
    */
-  Supervisor(
-      ClientTerms terms,
-      List<GpuGate> gates,
-      List<GateClient> opened,
-      PrintStream err,
-      Runnable onArrival) {
+  Supervisor(ClientTerms terms, List<GpuGate> gates, List<GateClient> opened, Runnable onArrival) {
+
     described = terms.at(gates);
     sole = terms.sole();
     clients.addAll(opened);
-    this.err = err;
+
     this.onArrival = onArrival;
   }
 
@@ -106,8 +101,7 @@ final class Supervisor {
         throw unusable;
       }
       if (!isUngated) {
-        err.println(
-            "gpu-sched: the command runs on outside the gate for now: " + unusable.getMessage());
+        Messages.say("the command runs on outside the gate for now: " + unusable.getMessage());
       }
       isUngated = true;
       enforcement.standAside(job, RETRY);
@@ -123,13 +117,13 @@ final class Supervisor {
     }
   }
 
-  private void join(Job job) throws IOException, InterruptedException {
+  private void join(Job job) throws InterruptedException {
     while (clients.size() < described.size()) {
       GateClient.Builder next = described.get(clients.size());
       try {
         clients.add(job.hasStarted() ? Takeover.open(next, sole) : next.open());
       } catch (GpuOwnedException owned) {
-        err.println("gpu-sched: waiting: " + owned.getMessage());
+        Messages.say("waiting: " + owned.getMessage());
         clients.add(next.open(ChronoUnit.FOREVER.getDuration()));
       }
     }
@@ -145,7 +139,7 @@ final class Supervisor {
       Signals.handle(
           signal,
           number -> {
-            report(() -> job.askToEnd(signal, number), err);
+            Messages.sayIfItFails(() -> job.askToEnd(signal, number));
             if (enforcement.holdsBack(job)) {
               graceAsked.set(true);
               wake();
@@ -153,7 +147,7 @@ final class Supervisor {
           });
     }
     for (String signal : OTHER_SIGNALS) {
-      Signals.handle(signal, number -> report(() -> job.forward(signal), err));
+      Signals.handle(signal, number -> Messages.sayIfItFails(() -> job.forward(signal)));
     }
     Signals.handle("CONT", number -> continued.release());
     // Ctrl-Z reaches only this process, which must not stop with the command running or a permit.
@@ -163,17 +157,5 @@ final class Supervisor {
           suspendAsked.set(true);
           wake();
         });
-  }
-
-  static void report(Action action, PrintStream err) {
-    try {
-      action.run();
-    } catch (IOException | InterruptedException e) {
-      err.println("gpu-sched: " + e.getMessage());
-    }
-  }
-
-  interface Action {
-    void run() throws IOException, InterruptedException;
   }
 }

@@ -80,7 +80,7 @@ record FakeCuda(Path directory) {
   }
 
   /** Skips the test for lack of something, except in CI. */
-  private static void require(boolean present, String what) {
+  static void require(boolean present, String what) {
     assumeTrue(present || System.getenv("CI") != null, "Needs " + what);
     assertThat(present).as("CI needs " + what).isTrue();
   }

@@ -61,7 +61,7 @@ class InterceptFaultTest extends InterceptScene {
       run.destroyForcibly();
       assertThat(List.of(low.answer(), low.ask("check"))).containsOnly(0L);
     }
-    assertThat(errors()).contains("process " + low.pid + " goes on without it");
+    assertThat(errors()).contains("process " + low.pid + " cannot reach run");
     low.end();
   }
 

@@ -100,13 +100,25 @@ class InterceptWaysTest extends InterceptScene {
   }
 
   @Test
-  void soIsOneThatIsRunWithoutItsEnvironmentAsASetUidProgramIs() throws Exception {
+  void soIsOneThatIsRunWithoutItsEnvironment() throws Exception {
     String program = cuda.linked("-Wl,-rpath,\"$PWD\"").toString();
     Program low =
         run("batch", List.of(), "env", "-i", "FAKE_CUDA_DIR=" + directory, program).started();
     awaitClient(client -> client.permits() == 1);
     assertThat(errors()).contains("cannot intercept");
     assertHeldBack(low, "launch 5 100");
+  }
+
+  @Test
+  void soIsOneThatEndsBeforeAnyoneHasLooked() throws Exception {
+    String driver = cuda.directory().resolve("libcuda.so.1").toString();
+    String script = "echo start | \"$0\" \"$1\" >/dev/null; exec \"$0\"";
+    Program low = run("batch", List.of(), "sh", "-c", script, cuda.program().toString(), driver);
+
+    awaitClient(client -> client.permits() == 1);
+
+    assertThat(errors()).contains("cannot intercept", "by itself");
+    assertHeldBack(low.started(), "launch 5 100");
   }
 
   @Test

@@ -138,12 +138,24 @@ class InterceptWorkTest extends InterceptScene {
   }
 
   @Test
-  void aLongKernelCountsTowardsTheShareInFull() throws Exception {
-    Program low = program("batch", "--share", "0.4");
+  void aKernelThatOutlastsTheWaitForItCountsTowardsTheShareInFull() throws Exception {
+    Program low = program("batch", "--share", "0.6");
     try (Permit rival = gate.client("rival").open().acquire()) {
-      low.ask("launch 2 600000");
+      low.ask("launch 3 1300000");
     }
-    assertThat(log().get(1).submitted() - log().get(0).end()).isGreaterThan(600_000_000);
+
+    // The second is let through in case the first waits for it. Both are paid for before the third.
+    assertThat(log().get(2).submitted() - log().get(1).end()).isGreaterThan(1_500_000_000);
+  }
+
+  @Test
+  void itsHoldOffIsAsLongAsItSays() throws Exception {
+    GateClient lower = gate.client("lower").priority(-1).open();
+    program("batch", "--hold-off", "400ms").ask("launch 1 100");
+
+    lower.acquire().close();
+
+    assertThat(System.nanoTime() - log().get(0).end()).isGreaterThan(400_000_000);
   }
 
   @Test

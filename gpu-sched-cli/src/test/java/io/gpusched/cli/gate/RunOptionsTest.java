@@ -106,6 +106,8 @@ class RunOptionsTest {
         "--gpu 0 --memory-limit 1Gi | goes with --intercept",
         "--gpu 0 --intercept --memory-limit 10 | Give a unit",
         "--gpu 0 --share 1.5 | computeShare",
+        "--gpu 0 --hold-off 5 | needs a unit",
+        "--gpu 0 --hold-off soon | not a duration",
         "--gpu 0 --permit-limit -1 | permitLimit"
       })
   void badOptionsAreRefusedBeforeAnythingStarts(String options, String cause) {

@@ -243,4 +243,14 @@ class GateFileTest extends SharedGateScene {
           .allSatisfy(opener -> assertThat(opener).succeedsWithin(Duration.ofSeconds(30)));
     }
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"release", "try", "leave"})
+  void aCallOnAFileThatWasJustCutShortDoesNotCrashTheProcess(String call) throws Exception {
+    ChildJvm holder = process("limit 2", "open holder 0", "acquire");
+
+    Files.write(directory.resolve("0.gate"), new byte[0]);
+
+    assertThat(holder.ask(call)).matches("ok|.*(InternalError|GateException).*");
+  }
 }

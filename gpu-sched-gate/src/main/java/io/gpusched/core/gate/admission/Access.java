@@ -107,7 +107,12 @@ final class Access {
   }
 
   boolean shouldYield() {
-    return !isUsable() || rivals().isOutranked() || isOverShare();
+    return isHeldBack() || isOverShare();
+  }
+
+  /** Returns whether it must yield for any reason but its share. */
+  boolean isHeldBack() {
+    return !isUsable() || rivals().isOutranked();
   }
 
   boolean isOverShare() {

@@ -18,6 +18,7 @@ import java.util.List;
 public record Outlook(
     Path file,
     List<Span> spans,
+    boolean isHeldBack,
     boolean hasHigher,
     boolean hasLower,
     boolean shareMayApply,
@@ -43,6 +44,7 @@ public record Outlook(
     return new Outlook(
         client.gate().file().orElseThrow(),
         spans,
+        client.accesses().get(0).isHeldBack(),
         !higher.isEmpty(),
         others.stream().anyMatch(other -> own.outranks(other.profile())),
         own.computeShare() < 1 && !others.isEmpty(),

@@ -32,13 +32,18 @@ final class MappedWords implements Words {
     WORD.setVolatile(file, index * Long.BYTES, value);
   }
 
+  /**
+   * Reads first, since on a file that was cut short a read throws, while an atomic update that has
+   * not been compiled yet crashes the JVM.
+   */
   @Override
   public boolean compareAndSet(int index, long expected, long value) {
-    return WORD.compareAndSet(file, index * Long.BYTES, expected, value);
+    return get(index) == expected && WORD.compareAndSet(file, index * Long.BYTES, expected, value);
   }
 
   @Override
   public long incrementAndGet(int index) {
+
     return (long) WORD.getAndAdd(file, index * Long.BYTES, 1L) + 1;
   }
 }

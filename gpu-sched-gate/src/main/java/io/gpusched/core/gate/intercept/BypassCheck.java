@@ -1,21 +1,18 @@
 package io.gpusched.core.gate.intercept;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.gpusched.core.gate.process.ProcessEntry;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a process that has reached the CUDA driver without the library. Not thread-safe. */
 public final class BypassCheck {
   private final InterceptDirectory directory;
+  private final String ownUser = userOf(ProcessHandle.current().pid());
 
   /** The processes that use the library, whose many mappings are read again only after an exec. */
   private final Map<Long, String> intercepted = new HashMap<>();
@@ -31,22 +28,20 @@ public final class BypassCheck {
    * second time, since its mappings may have changed while they were read.
    */
   public Optional<String> examine(List<Long> pids) {
-    if (!Files.exists(directory.path().resolve(InterceptDirectory.WORK))) {
-      return Optional.of("its files in " + directory.path() + " have been deleted");
-    }
     intercepted.keySet().retainAll(pids);
     Set<Long> earlier = Set.copyOf(suspects);
     suspects.clear();
     for (long pid : pids) {
-      Optional<String> finding = examine(pid);
-      if (finding.isPresent()) {
-        if (earlier.contains(pid)) {
-          return finding;
-        }
+      String finding = examine(pid);
+      if (finding != null && earlier.contains(pid)) {
+        return Optional.of("process " + pid + " " + finding);
+      } else if (finding != null) {
         suspects.add(pid);
       }
     }
-    return Optional.empty();
+    return directory.isWhole()
+        ? directory.reportedBypass()
+        : Optional.of("its files in " + directory.path() + " have been deleted");
   }
 
   /** Returns whether the last look found something that the next may confirm. */
@@ -54,57 +49,46 @@ public final class BypassCheck {
     return !suspects.isEmpty();
   }
 
-  private Optional<String> examine(long pid) {
-    try {
-      // The auxiliary vector has addresses that an exec changes.
-      String image = read(pid, "auxv");
-      if (image.equals(intercepted.get(pid))) {
-        return Optional.empty();
-      }
-      String maps = read(pid, "maps");
-      if (maps.contains("/" + directory.path().getFileName() + "/" + InterceptDirectory.MARKER)) {
-        intercepted.put(pid, image);
-        return Optional.empty();
-      }
-      // A linker maps the driver too, but not to execute it.
-      return maps.lines()
-          .filter(
-              line ->
-                  line.contains("/libcuda.so")
-                      && line.contains(" r-xp ")
-                      && !line.contains(InterceptDirectory.PREFIX))
-          .findFirst()
-          .map(
-              line ->
-                  "process "
-                      + pid
-                      + " has loaded "
-                      + line.substring(line.indexOf('/'))
-                      + " by itself");
-    } catch (AccessDeniedException e) {
-      return isAnotherUsers(pid)
-          ? Optional.of(
-              "process " + pid + " is set-uid or another user's, and cannot be looked into")
-          : Optional.empty();
-    } catch (IOException ended) {
-      return Optional.empty();
+  private @Nullable String examine(long pid) {
+    String user = userOf(pid);
+    boolean isAnotherUsers = !user.isEmpty() && !user.equals(ownUser);
+    // The auxiliary vector has addresses that an exec changes.
+    String image = ProcessEntry.read(pid, "auxv");
+    if (image.isEmpty()) {
+      // A process of this user's can hide its mappings too, as ssh-agent does, and is trusted.
+      return isAnotherUsers && ProcessEntry.of(pid) != null
+          ? "is set-uid or another user's, and cannot be looked into"
+          : null;
     }
-  }
-
-  /** A process of this user's can hide its mappings too, as ssh-agent does, and is trusted. */
-  private static boolean isAnotherUsers(long pid) {
-    try {
-      return !userIds(pid).equals(userIds(ProcessHandle.current().pid()));
-    } catch (IOException ended) {
-      return false;
+    if (!isAnotherUsers && image.equals(intercepted.get(pid))) {
+      return null;
     }
+    String maps = ProcessEntry.read(pid, "maps");
+    String driver = driverIn(maps);
+    if (driver != null && isAnotherUsers) {
+      return "is set-uid or another user's, and so cannot reach run";
+    }
+    if (maps.contains("/" + directory.path().getFileName() + "/" + InterceptDirectory.MARKER)) {
+      intercepted.put(pid, image);
+      return null;
+    }
+    return driver == null ? null : "has loaded " + driver + " by itself";
   }
 
-  private static List<String> userIds(long pid) throws IOException {
-    return read(pid, "status").lines().filter(line -> line.startsWith("Uid:")).toList();
+  /** A linker maps the driver too, but not to execute it. */
+  private static @Nullable String driverIn(String maps) {
+    return maps.lines()
+        .filter(line -> line.contains("/libcuda.so") && line.contains(" r-xp "))
+        .filter(line -> !line.contains(InterceptDirectory.PREFIX))
+        .map(line -> line.substring(line.indexOf('/')))
+        .findFirst()
+        .orElse(null);
   }
 
-  private static String read(long pid, String file) throws IOException {
-    return Files.readString(Path.of("/proc/" + pid + "/" + file), ISO_8859_1);
+  /** Returns its real, effective and saved user ids, or nothing if it has gone. */
+  private static String userOf(long pid) {
+    String status = ProcessEntry.read(pid, "status");
+    int start = status.indexOf("\nUid:") + 1;
+    return start == 0 ? "" : status.substring(start, status.indexOf('\n', start));
   }
 }

@@ -12,6 +12,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,7 @@ public record InterceptDirectory(Path path) {
   static final String MARKER = "marker";
   static final String PREFIX = "gpu-sched-intercept-";
   private static final String RETIRED = "retired";
+  private static final String BYPASSED = "bypassed";
 
   /**
    * Makes one, or throws with the reason why nothing can be intercepted on this host.
@@ -66,6 +68,23 @@ public record InterceptDirectory(Path path) {
   /** Returns whether {@link WorkServer#retire} has been called, in any process. */
   public boolean isRetired() {
     return Files.exists(path.resolve(RETIRED));
+  }
+
+  boolean isWhole() {
+    return Files.exists(path.resolve(WORK));
+  }
+
+  /** Says which process, now ended, went around the library, if one has left word of that. */
+  public Optional<String> reportedBypass() {
+    Path link = path.resolve(BYPASSED);
+    try {
+      return Files.isSymbolicLink(link)
+          ? Optional.of(
+              "process " + Files.readSymbolicLink(link) + " had loaded the driver by itself")
+          : Optional.empty();
+    } catch (IOException deleted) {
+      return Optional.empty();
+    }
   }
 
   void retire() throws IOException {

@@ -12,19 +12,23 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
  * Holds one permit for all of a command's processes, exactly while any of them has GPU work, and
  * tells each when it may submit more. One thread uses it, and may be interrupted.
  *
- * <p>A process sends one byte at a time: that it asks for a {@link Clearance}, that it is busy
- * under one that still stands, or that it is idle. One that dies is idle.
+ * <p>A process sends one byte at a time: that it asks for a {@link Clearance}, that it does so
+ * midway through earlier work, that it is busy under one that still stands, or that it is idle. One
+ * that dies is idle.
  */
 public final class WorkServer {
   private static final byte ASK = '?';
+  private static final byte ASK_MIDWAY = '!';
   private static final byte IDLE = '-';
 
   /** A process with a long kernel says nothing, so its place at the gate is checked this often. */
@@ -35,7 +39,10 @@ public final class WorkServer {
   private final Selector selector;
   private final ByteBuffer messages = ByteBuffer.allocateDirect(256);
   private final Set<SocketChannel> busy = new HashSet<>();
-  private final Set<SocketChannel> asking = new HashSet<>();
+
+  /** Those that wait for an answer, and whether each is midway. */
+  private final Map<SocketChannel, Boolean> asking = new HashMap<>();
+
   private boolean wasUsed;
   private volatile boolean waiting;
 
@@ -59,7 +66,10 @@ public final class WorkServer {
           continue;
         }
         List<Outlook> outlook = clients.stream().map(Outlook::of).toList();
-        if (permit.shouldYield()) {
+        // A rest for the share cannot begin while work runs on. Its time is paid for afterwards.
+        boolean runsOn =
+            asking.containsValue(true) && outlook.stream().noneMatch(Outlook::isHeldBack);
+        if (permit.shouldYield() && !runsOn) {
           return;
         }
         answer(Clearance.of(outlook));
@@ -139,20 +149,21 @@ public final class WorkServer {
     }
     // Only the last message counts, since a process that has asked sends nothing until it is
     // answered.
+    byte message = count > 0 ? messages.get(count - 1) : 0;
     if (count < 0) {
       drop(process);
-    } else if (count > 0 && messages.get(count - 1) == IDLE) {
+    } else if (message == IDLE) {
       busy.remove(process);
     } else if (count > 0) {
       busy.add(process);
-      if (messages.get(count - 1) == ASK) {
-        asking.add(process);
+      if (message == ASK || message == ASK_MIDWAY) {
+        asking.put(process, message == ASK_MIDWAY);
       }
     }
   }
 
   private void answer(ByteBuffer clearance) throws IOException {
-    for (SocketChannel process : List.copyOf(asking)) {
+    for (SocketChannel process : List.copyOf(asking.keySet())) {
       try {
         // The socket is empty, and takes far more than an answer.
         process.write(clearance.duplicate());

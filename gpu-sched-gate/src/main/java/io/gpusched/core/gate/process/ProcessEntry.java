@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param started tells it from a later one with the same PID
  */
-record ProcessEntry(long pid, long parent, long session, long started) {
+public record ProcessEntry(long pid, long parent, long session, long started) {
   // The fields of /proc/PID/stat, counted from the one after the name.
   private static final int STATE = 0;
   private static final int PARENT = 1;
@@ -32,7 +32,7 @@ record ProcessEntry(long pid, long parent, long session, long started) {
   }
 
   /** Returns null if it has ended, even if nobody has collected its exit code. */
-  static @Nullable ProcessEntry of(long pid) {
+  public static @Nullable ProcessEntry of(long pid) {
     String stat = read(pid, "stat");
     if (stat.isEmpty()) {
       return null;
@@ -54,8 +54,11 @@ record ProcessEntry(long pid, long parent, long session, long started) {
     return now != null && now.started == started;
   }
 
-  /** Returns one of a process's files, or nothing if it has gone. An interrupt does no harm. */
-  static String read(long pid, String file) {
+  /**
+   * Returns one of a process's files, or nothing if it has gone or hides it. An interrupt does no
+   * harm.
+   */
+  public static String read(long pid, String file) {
     try (InputStream in = new FileInputStream("/proc/" + pid + "/" + file)) {
       return new String(in.readAllBytes(), ISO_8859_1);
     } catch (IOException gone) {

@@ -21,8 +21,8 @@ public final class Seat {
   private final long token;
   private final Runnable farewell;
 
-  // Guesses at two of its words, which spare an uncontended permit three reads of the table. A
-  // wrong one only fails a compare-and-set.
+  // Guesses at two of its words, so that an uncontended permit reads each only in its
+  // compare-and-set. A wrong guess makes that fail, and no more.
   private final long withoutPermits;
   private long lastActiveUntil = -1;
 
