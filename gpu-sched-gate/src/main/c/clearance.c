@@ -6,7 +6,7 @@
 #include "connection.h"
 
 // The messages are those of WorkServer.java, and the answer is that of Clearance.java.
-static const char ASK = '?', ASK_MIDWAY = '!', BUSY = '+', IDLE = '-';
+enum { ASK = -1, ASK_MIDWAY = -2, BUSY = -3 };
 enum { MOST_WATCHES = 64, WATCHED_BYTES = 56 };
 
 struct terms {
@@ -53,10 +53,10 @@ static bool receive_watches(void) {
   return true;
 }
 
-static void ask(const char *message) {
+static void ask(int64_t message) {
   do {
     forget_answer();
-    if (!connection_ask(&run, message, 1, &terms, sizeof terms)) terms = WITHOUT_RUN;
+    if (!connection_ask(&run, &message, sizeof message, &terms, sizeof terms)) terms = WITHOUT_RUN;
   } while (!receive_watches());
   budget = terms.budget;
   expiry = now() + terms.lifetime;
@@ -74,14 +74,14 @@ static bool answer_stands(void) {
   return now() < expiry;
 }
 
-static bool tell(const char *message) {
-  return run.socket < 0 || connection_send(&run, message, 1);
+static bool tell(int64_t message) {
+  return run.socket < 0 || connection_send(&run, &message, sizeof message);
 }
 
 void clearance_renew(bool midway) {
   pthread_mutex_lock(&lock);
-  if (!answer_stands() || !(busy || (terms.outlasts_idleness && tell(&BUSY)))) {
-    ask(midway ? &ASK_MIDWAY : &ASK);
+  if (!answer_stands() || !(busy || (terms.outlasts_idleness && tell(BUSY)))) {
+    ask(midway ? ASK_MIDWAY : ASK);
   }
   if (!busy) pthread_cond_signal(&became_busy);
   busy = true;
@@ -90,13 +90,15 @@ void clearance_renew(bool midway) {
 }
 
 int64_t clearance_review(bool is_idle(void)) {
+  // Only the caller takes streams off the list, so if that is empty below, it was so by now.
+  int64_t idle_since = now();
   pthread_mutex_lock(&lock);
   if (!answer_stands() || connection_was_ended(&run)) forget_answer();
   if (is_idle()) {
     // Work that comes after the second look finds the flag down, and so waits for the lock.
     cleared = false;
     if (is_idle()) {
-      if (!tell(&IDLE)) forget_answer();
+      if (!tell(idle_since)) forget_answer();
       busy = false;
     }
   }

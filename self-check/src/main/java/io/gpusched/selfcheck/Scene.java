@@ -68,8 +68,11 @@ public record Scene(Path program, String api, List<String> run, Map<String, Stri
     return together(List.of(), List.of(), load);
   }
 
-  public Outcome gated(Load load) throws IOException {
-    return together(intercepted("--priority", "10"), intercepted(), load);
+  public Outcome gated(Load load, String... serverOptions) throws IOException {
+    String[] options =
+        Stream.concat(Stream.of("--priority", "10"), Stream.of(serverOptions))
+            .toArray(String[]::new);
+    return together(intercepted(options), intercepted(), load);
   }
 
   /** Returns the words to put before a program so that it is intercepted. */

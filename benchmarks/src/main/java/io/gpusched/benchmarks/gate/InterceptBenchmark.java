@@ -118,12 +118,13 @@ public final class InterceptBenchmark {
     print(
         "  batch work resumes after the hold-off: p50 %.2f ms, p99 %.2f ms",
         late[late.length / 2], late[late.length * 99 / 100 - 1]);
+    describe("2 ms hold-off", scene.gated(load, "--hold-off", "2ms"), batchMillis);
   }
 
   private static void describe(String name, Scene.Outcome outcome, double batchMillis) {
     double idle = outcome.millis() - REQUESTS * Scene.KERNELS_IN_A_REQUEST;
     print(
-        "  %-12s p50 %6.2f ms, p99 %6.2f ms, batch has %3.0f%% of the idle time, %d wrong",
+        "  %-13s p50 %6.2f ms, p99 %6.2f ms, batch has %3.0f%% of the idle time, %d wrong",
         name,
         outcome.latency(50),
         outcome.latency(99),

@@ -89,10 +89,10 @@ final class Access {
     return new TurnGrant(this, cell, now() + terms.turnNanos());
   }
 
-  void release(int cell) {
+  void release(int cell, long late) {
     // This charges the permit's time to any share.
     boolean unused = isOverShare();
-    membership.removePermit(holdOff);
+    membership.removePermit(Math.max(0, holdOff - late));
     if (limited) {
       unreserve(cell);
     } else if (holdOff < Pace.BRISK) {

@@ -8,11 +8,9 @@ import io.gpusched.gate.GateException;
 import io.gpusched.gate.GateStatus;
 import io.gpusched.gate.GpuGate;
 import java.lang.System.Logger.Level;
-import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -107,10 +105,6 @@ public final class Gate implements GpuGate {
 
   synchronized void arrived() {
     arrivals--;
-  }
-
-  synchronized Optional<Path> file() {
-    return source.file();
   }
 
   synchronized @Nullable String conflict() {

@@ -30,10 +30,10 @@ class Grant extends WatchedPermit {
   }
 
   @Override
-  public final void close() {
+  public final void closeLate(long nanos) {
     if (CLOSED.compareAndSet(this, false, true)) {
       closing();
-      access.release(cell);
+      access.release(cell, nanos);
     }
   }
 

@@ -16,8 +16,8 @@ final class JointGrant extends WatchedPermit {
   }
 
   @Override
-  public void close() {
-    parts.forEach(Grant::close);
+  public void closeLate(long nanos) {
+    parts.forEach(grant -> grant.closeLate(nanos));
   }
 
   @Override

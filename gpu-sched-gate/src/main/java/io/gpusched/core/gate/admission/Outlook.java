@@ -29,25 +29,34 @@ public record Outlook(
     return ((Client) opened).membership().isHeld();
   }
 
+  /** Removes the dead, who would otherwise count as higher or lower. It takes system calls. */
+  public static void sweep(GateClient opened) {
+    Table table = ((Client) opened).membership().seat().table();
+    table.roster().occupants().forEach(other -> other.isAlive(table.now()));
+  }
+
+  /** Work that is to resume waits for this, mostly in a cold JVM, so it does without streams. */
   public static Outlook of(GateClient opened) {
     Client client = (Client) opened;
     Profile own = client.profile();
     Seat seat = client.membership().seat();
-    Table table = seat.table();
-    List<Span> spans = new ArrayList<>(List.of(table.rosterSpan()));
-    List<Occupant> others =
-        table.roster().occupants().stream()
-            .filter(other -> other.token() != seat.token() && other.isAlive(table.now()))
-            .toList();
-    List<Occupant> higher = others.stream().filter(other -> other.profile().outranks(own)).toList();
-    higher.forEach(other -> spans.add(other.activitySpan()));
+    List<Span> spans = new ArrayList<>();
+    spans.add(seat.table().rosterSpan());
+    List<Occupant> everyone = seat.table().roster().occupants();
+    boolean hasLower = false;
+    for (Occupant other : everyone) {
+      if (other.profile().outranks(own)) {
+        spans.add(other.activitySpan());
+      }
+      hasLower |= own.outranks(other.profile());
+    }
     return new Outlook(
-        client.gate().file().orElseThrow(),
+        seat.table().file().orElseThrow(),
         spans,
         client.accesses().get(0).isHeldBack(),
-        !higher.isEmpty(),
-        others.stream().anyMatch(other -> own.outranks(other.profile())),
-        own.computeShare() < 1 && !others.isEmpty(),
+        spans.size() > 1,
+        hasLower,
+        own.computeShare() < 1 && everyone.size() > 1,
         client.membership().limitsPermits());
   }
 }

@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -93,11 +92,6 @@ public final class GateFiles implements TableSource {
                         + " or by UUID, or open its gate with the Gpu that the driver reports")
                     .formatted(inUse, other.gpu, path))
         .orElse(null);
-  }
-
-  @Override
-  public Optional<Path> file() {
-    return Optional.of(path.toAbsolutePath().resolve(GateDirectory.tableName(inUse)));
   }
 
   private TableFile file(GpuName gpu) {

@@ -5,16 +5,25 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.Optional;
 
 /** Words in a mapped file. The processor keeps them atomic across processes. */
 final class MappedWords implements Words {
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
+  private final Path path;
   private volatile ByteBuffer file;
 
-  MappedWords(ByteBuffer file) {
+  MappedWords(Path path, ByteBuffer file) {
+    this.path = path;
     this.file = file;
+  }
+
+  @Override
+  public Optional<Path> file() {
+    return Optional.of(path);
   }
 
   /** Leaves the file for an empty table, since touching a file that was cut short is a fault. */

@@ -49,7 +49,7 @@ final class TableFile {
       id = Header.check(header.flip(), channel.size(), directory.resolve(name), gpu);
       content = channel.map(FileChannel.MapMode.READ_WRITE, 0, Header.FILE_BYTES);
     }
-    words = new MappedWords(content);
+    words = new MappedWords(directory.resolve(name), content);
     locks = new LockFiles(directory, gpu, this::isInPlace);
     table = new Table(id, words, Layout.SLOTS, locks, HostClock.INSTANCE);
   }

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -38,14 +39,20 @@ final class Clearance {
   private Clearance() {}
 
   static ByteBuffer of(List<Outlook> gates) {
-    boolean higher = gates.stream().anyMatch(Outlook::hasHigher);
-    boolean lower = gates.stream().anyMatch(Outlook::hasLower);
-    boolean share = gates.stream().anyMatch(Outlook::shareMayApply);
-    boolean limited = gates.stream().anyMatch(Outlook::limitsPermits);
-    List<ByteBuffer> watches =
-        gates.stream()
-            .flatMap(gate -> gate.spans().stream().map(span -> watch(gate.file(), span)))
-            .toList();
+    boolean higher = false;
+    boolean lower = false;
+    boolean share = false;
+    boolean limited = false;
+    List<ByteBuffer> watches = new ArrayList<>();
+    for (Outlook gate : gates) {
+      higher |= gate.hasHigher();
+      lower |= gate.hasLower();
+      share |= gate.shareMayApply();
+      limited |= gate.limitsPermits();
+      for (Span span : gate.spans()) {
+        watches.add(watch(gate.file(), span));
+      }
+    }
     boolean tooMany = watches.size() > MOST_WATCHES;
     return encode(
         higher || share ? TIGHT_BUDGET_NANOS : lower ? UNBOUNDED : LOOSE_BUDGET_NANOS,
@@ -62,9 +69,11 @@ final class Clearance {
 
   private static ByteBuffer encode(
       long budget, long lifetime, long review, boolean outlastsIdleness, List<ByteBuffer> watches) {
-    ByteBuffer answer =
-        buffer(4 * Long.BYTES + watches.stream().mapToInt(ByteBuffer::remaining).sum());
-    answer.putLong(budget).putLong(lifetime).putLong(review);
+    int bytes = 4 * Long.BYTES;
+    for (ByteBuffer watch : watches) {
+      bytes += watch.remaining();
+    }
+    ByteBuffer answer = buffer(bytes).putLong(budget).putLong(lifetime).putLong(review);
     answer.putInt(outlastsIdleness ? 1 : 0).putInt(watches.size());
     watches.forEach(answer::put);
     return answer.flip();
@@ -72,10 +81,8 @@ final class Clearance {
 
   private static ByteBuffer watch(Path file, Span span) {
     byte[] path = file.toString().getBytes(UTF_8);
-    ByteBuffer watch = buffer((1 + span.values().size()) * Long.BYTES + path.length);
-    watch.putInt(span.firstWord() * Long.BYTES).putInt(path.length);
-    span.values().forEach(watch::putLong);
-    return watch.put(path).flip();
+    ByteBuffer watch = buffer(2 * Integer.BYTES + Span.BYTES + path.length);
+    return watch.putInt(span.offset()).putInt(path.length).put(span.bytes()).put(path).flip();
   }
 
   static ByteBuffer buffer(int bytes) {

@@ -2,16 +2,19 @@ package io.gpusched.core.gate.intercept;
 
 import io.gpusched.core.gate.GpuGates;
 import io.gpusched.core.gate.admission.Outlook;
+import io.gpusched.core.gate.admission.WatchedPermit;
 import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GateException;
 import io.gpusched.gate.Permit;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -22,14 +25,13 @@ import java.util.Set;
  * Holds one permit for all of a command's processes, exactly while any of them has GPU work, and
  * tells each when it may submit more. One thread uses it, and may be interrupted.
  *
- * <p>A process sends one byte at a time: that it asks for a {@link Clearance}, that it does so
- * midway through earlier work, that it is busy under one that still stands, or that it is idle. One
- * that dies is idle.
+ * <p>A process sends one number at a time: that it asks for a {@link Clearance}, that it does so
+ * midway through earlier work, that it is busy under one that still stands, or the time since which
+ * it is idle. One that dies is idle.
  */
 public final class WorkServer {
-  private static final byte ASK = '?';
-  private static final byte ASK_MIDWAY = '!';
-  private static final byte IDLE = '-';
+  private static final long ASK = -1;
+  private static final long ASK_MIDWAY = -2;
 
   /** A process with a long kernel says nothing, so its place at the gate is checked this often. */
   private static final long LOOK_MILLIS = 200;
@@ -37,12 +39,13 @@ public final class WorkServer {
   private final InterceptDirectory directory;
   private final ServerSocketChannel server;
   private final Selector selector;
-  private final ByteBuffer messages = ByteBuffer.allocateDirect(256);
+  private final ByteBuffer messages = ByteBuffer.allocateDirect(256).order(ByteOrder.LITTLE_ENDIAN);
   private final Set<SocketChannel> busy = new HashSet<>();
 
   /** Those that wait for an answer, and whether each is midway. */
   private final Map<SocketChannel, Boolean> asking = new HashMap<>();
 
+  private long idleSince;
   private boolean wasUsed;
   private volatile boolean waiting;
 
@@ -65,7 +68,10 @@ public final class WorkServer {
           receive(LOOK_MILLIS);
           continue;
         }
-        List<Outlook> outlook = clients.stream().map(Outlook::of).toList();
+        List<Outlook> outlook = new ArrayList<>();
+        for (GateClient client : clients) {
+          outlook.add(Outlook.of(client));
+        }
         // A rest for the share cannot begin while work runs on. Its time is paid for afterwards.
         boolean runsOn =
             asking.containsValue(true) && outlook.stream().noneMatch(Outlook::isHeldBack);
@@ -73,7 +79,10 @@ public final class WorkServer {
           return;
         }
         answer(Clearance.of(outlook));
+        // If this finds anyone dead, the answer no longer stands, and is asked for again.
+        clients.forEach(Outlook::sweep);
       }
+      ((WatchedPermit) permit).closeLate(Math.max(0, System.nanoTime() - idleSince));
     } catch (GateException lostItsPlace) {
       // The clearances that are out rest on a file that no longer counts.
       hangUp();
@@ -149,16 +158,22 @@ public final class WorkServer {
     }
     // Only the last message counts, since a process that has asked sends nothing until it is
     // answered.
-    byte message = count > 0 ? messages.get(count - 1) : 0;
     if (count < 0) {
       drop(process);
-    } else if (message == IDLE) {
+    } else if (count >= Long.BYTES) {
+      note(process, messages.getLong(count - Long.BYTES));
+    }
+  }
+
+  private void note(SocketChannel process, long message) {
+    if (message >= 0) {
       busy.remove(process);
-    } else if (count > 0) {
+      idleSince = Math.max(idleSince, message);
+    } else {
       busy.add(process);
-      if (message == ASK || message == ASK_MIDWAY) {
-        asking.put(process, message == ASK_MIDWAY);
-      }
+    }
+    if (message == ASK || message == ASK_MIDWAY) {
+      asking.put(process, message == ASK_MIDWAY);
     }
   }
 
@@ -183,7 +198,7 @@ public final class WorkServer {
   }
 
   private void drop(SocketChannel process) throws IOException {
-    busy.remove(process);
+    note(process, System.nanoTime());
     asking.remove(process);
     process.close();
   }

@@ -1,14 +1,18 @@
 package io.gpusched.core.gate.table;
 
-import java.util.List;
-import java.util.stream.IntStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
-/** Some words of a table as they were, by which another process can tell that they have changed. */
-public record Span(int firstWord, List<Long> values) {
+/** Some bytes of a table as they were, by which another process can tell that they have changed. */
+public record Span(int offset, ByteBuffer bytes) {
   /** As many as change in a slot while its client works. */
-  private static final int WORDS = Layout.LEASED_BYTES + 1;
+  public static final int BYTES = (Layout.LEASED_BYTES + 1) * Long.BYTES;
 
   static Span read(Words words, int first) {
-    return new Span(first, IntStream.range(first, first + WORDS).mapToObj(words::get).toList());
+    ByteBuffer bytes = ByteBuffer.allocate(BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    for (int word = first; bytes.hasRemaining(); word++) {
+      bytes.putLong(words.get(word));
+    }
+    return new Span(first * Long.BYTES, bytes.flip());
   }
 }

@@ -1,7 +1,5 @@
 package io.gpusched.core.gate.table;
 
-import java.nio.file.Path;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Where a gate's table is. That can change, if the table is a file. Not thread-safe. */
@@ -20,10 +18,5 @@ public interface TableSource {
    */
   default @Nullable String conflict() {
     return null;
-  }
-
-  /** Returns the file of the current table, if it has one. */
-  default Optional<Path> file() {
-    return Optional.empty();
   }
 }

@@ -1,5 +1,7 @@
 package io.gpusched.core.gate.table;
 
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /** An array of 64-bit words. Every access is atomic and sequentially consistent. */
@@ -11,6 +13,11 @@ public interface Words {
   boolean compareAndSet(int index, long expected, long value);
 
   long incrementAndGet(int index);
+
+  /** Returns the file that they lie in, if any. */
+  default Optional<Path> file() {
+    return Optional.empty();
+  }
 
   /** Returns {@code count} zeros that only this JVM can see. */
   static Words onHeap(int count) {
