@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 enum { BLOCKS = 128, THREADS = 256, KERNELS_IN_A_REQUEST = 10, KERNELS_IN_A_STEP = 21 };
-enum { DEVICE_TO_HOST = 2, TIMED_LAUNCHES = 100000, TIMED_ROUNDS = 15 };
+enum { DEVICE_TO_HOST = 2, TIMED_LAUNCHES = 100000, TIMED_ROUNDS = 200 };
 
 struct dim3 {
   unsigned x, y, z;

@@ -7,6 +7,7 @@ import io.gpusched.core.gate.table.Rank;
 import io.gpusched.core.gate.table.Seat;
 import io.gpusched.core.gate.table.Table;
 import io.gpusched.core.gate.table.Topic;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -128,15 +129,14 @@ final class Access {
       // It cannot be done sooner than one hold-off from now, and the end of that is exact.
       long notice = above.profile().holdOffNanos();
       long poll = Pace.behind(notice, waited);
-      long next =
-          now + wakeups().pauseBehind(rivals().oneHolderAbove(), Topic.PERMITS, waited, poll);
+      long next = now + pauseBehind(rivals().oneHolderAbove(), waited, poll);
       return notice < Pace.BRISK ? next : Math.min(above.activeUntil(now), next);
     }
     if (meter != null && isOverShare()) {
       return Pace.clamp(meter.restsUntil(), now + Pace.EAGER, now + Pace.SLOW);
     }
     long poll = !limited || table().spansProcesses() ? Pace.backOff(waited) : Pace.SLOW;
-    return now + wakeups().pauseBehind(membership.holdersIfFull(), Topic.PERMITS, waited, poll);
+    return now + pauseBehind(membership.holdersIfFull(), waited, poll);
   }
 
   boolean isUsable() {
@@ -169,8 +169,13 @@ final class Access {
         && meter.settle(now, membership.seat().hasPermits(), contended);
   }
 
-  private Wakeups wakeups() {
-    return gate.dispatcher().wakeups();
+  /** A holder that makes one short call after another would notify of each, so it is polled. */
+  private long pauseBehind(List<Occupant> holders, long waited, long poll) {
+    long quiet = waited;
+    for (Occupant holder : holders) {
+      quiet = Math.min(quiet, now() - holder.lastRelease());
+    }
+    return gate.dispatcher().wakeups().pauseBehind(holders, Topic.PERMITS, quiet, poll);
   }
 
   private Table table() {

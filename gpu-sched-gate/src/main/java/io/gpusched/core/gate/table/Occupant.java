@@ -95,6 +95,11 @@ public final class Occupant {
     return Tenancy.permits(tenancy());
   }
 
+  /** Returns when it last gave back a permit, or a time long ago. */
+  public long lastRelease() {
+    return read(Layout.ACTIVE_UNTIL) - profile.holdOffNanos();
+  }
+
   public int waiters() {
     return (int) read(Layout.WAITERS);
   }
