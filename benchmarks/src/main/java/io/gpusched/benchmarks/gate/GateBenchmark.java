@@ -54,7 +54,7 @@ public final class GateBenchmark {
                 .timeUnit(TimeUnit.NANOSECONDS)
                 // Otherwise the run times the first touch of each page of a growing heap.
                 .jvmArgsAppend("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch")
-                .forks(1)
+                .forks(3)
                 .warmupIterations(5)
                 .warmupTime(TimeValue.milliseconds(300))
                 .measurementIterations(9)
