@@ -24,5 +24,6 @@ module io.gpusched.api {
       io.gpusched.cli,
       io.gpusched.core,
       io.gpusched.io,
+      io.gpusched.nvml,
       io.gpusched.simulator;
 }

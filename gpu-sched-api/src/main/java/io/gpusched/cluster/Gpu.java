@@ -3,6 +3,7 @@ package io.gpusched.cluster;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
+import io.gpusched.check.MigProfiles;
 import io.gpusched.resource.Quantities;
 import java.util.List;
 import java.util.Locale;
@@ -30,6 +31,8 @@ public final class Gpu {
   private final OptionalInt slots;
   private final Optional<String> linkGroup;
   private final OptionalInt numaNode;
+  private final Optional<String> migProfile;
+  private final int cardShareMillis;
   private final long outsideMemoryBytes;
   private final int outsideProcesses;
 
@@ -44,6 +47,8 @@ public final class Gpu {
     slots = builder.slots;
     linkGroup = builder.linkGroup;
     numaNode = builder.numaNode;
+    migProfile = builder.migProfile;
+    cardShareMillis = builder.cardShareMillis;
     outsideMemoryBytes = builder.outsideMemoryBytes;
     outsideProcesses = builder.outsideProcesses;
   }
@@ -64,6 +69,8 @@ public final class Gpu {
     builder.slots = slots;
     builder.linkGroup = linkGroup;
     builder.numaNode = numaNode;
+    builder.migProfile = migProfile;
+    builder.cardShareMillis = cardShareMillis;
     builder.outsideMemoryBytes = outsideMemoryBytes;
     builder.outsideProcesses = outsideProcesses;
     return builder;
@@ -119,6 +126,19 @@ public final class Gpu {
     return numaNode;
   }
 
+  /**
+   * Returns its profile, such as {@code 1g.10gb}, if it is a MIG instance. An instance goes whole
+   * to one claim, which names that profile or memory alone.
+   */
+  public Optional<String> migProfile() {
+    return migProfile;
+  }
+
+  /** Returns how much of a card it is, in thousandths and rounded down: 1000 unless it is MIG. */
+  public int cardShareMillis() {
+    return cardShareMillis;
+  }
+
   /** Returns the memory used by processes that were not started from an allocation. */
   public long outsideMemoryBytes() {
     return outsideMemoryBytes;
@@ -146,6 +166,8 @@ public final class Gpu {
         slots,
         linkGroup,
         numaNode,
+        migProfile,
+        cardShareMillis,
         outsideMemoryBytes,
         outsideProcesses);
   }
@@ -164,6 +186,7 @@ public final class Gpu {
   public String toString() {
     StringJoiner text = new StringJoiner(", ", "Gpu[", "]").add(id);
     model.ifPresent(text::add);
+    migProfile.ifPresent(text::add);
     memoryBytes.ifPresent(bytes -> text.add(Quantities.format(bytes)));
     slots.ifPresent(count -> text.add(count + " slots"));
     if (computeMode != ComputeMode.DEFAULT) {
@@ -187,6 +210,8 @@ public final class Gpu {
     private OptionalInt slots = OptionalInt.empty();
     private Optional<String> linkGroup = Optional.empty();
     private OptionalInt numaNode = OptionalInt.empty();
+    private Optional<String> migProfile = Optional.empty();
+    private int cardShareMillis = 1000;
     private long outsideMemoryBytes;
     private int outsideProcesses;
 
@@ -257,6 +282,21 @@ public final class Gpu {
     /** Sets {@link Gpu#numaNode()}. */
     public Builder numaNode(int numaNode) {
       this.numaNode = OptionalInt.of(Checks.range("NUMA node", numaNode, 0, Integer.MAX_VALUE));
+      return this;
+    }
+
+    /** Makes it a MIG instance of a card that has seven compute slices, as most have. */
+    public Builder migProfile(String profile) {
+      return migProfile(profile, MigProfiles.USUAL_SLICES);
+    }
+
+    /** Makes it a MIG instance of a card that has this many compute slices, as an A30 has four. */
+    public Builder migProfile(String profile, int cardSlices) {
+      String name = MigProfiles.check(profile);
+      int slices = MigProfiles.slices(name);
+      Checks.range("the slices of a card that holds " + name, cardSlices, slices, 1000);
+      migProfile = Optional.of(name);
+      cardShareMillis = 1000 * slices / cardSlices;
       return this;
     }
 

@@ -41,7 +41,10 @@ public final class Node {
     Checks.range("GPUs of node " + name, gpus.size(), 0, MAX_GPUS);
     requireDistinct("id", Gpu::id);
     requireDistinct("index", Gpu::index);
-    capacity = resources.toBuilder().amount(Resources.GPU, 1000L * gpus.size()).build();
+    capacity =
+        resources.toBuilder()
+            .amount(Resources.GPU, gpus.stream().mapToLong(Gpu::cardShareMillis).sum())
+            .build();
   }
 
   private void requireDistinct(String field, Function<Gpu, Object> value) {
@@ -74,7 +77,10 @@ public final class Node {
     return resources;
   }
 
-  /** Returns {@link #resources()}, with 1000 of {@code gpu} for each device, healthy or not. */
+  /**
+   * Returns {@link #resources()}, with 1000 of {@code gpu} for each card, healthy or not. A MIG
+   * instance counts as its share of one.
+   */
   public Resources capacity() {
     return capacity;
   }

@@ -3,6 +3,7 @@ package io.gpusched.request;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.check.Checks;
+import io.gpusched.check.MigProfiles;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.resource.Quantities;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A slice takes one slot, and names a compute share, memory, both or neither. A share alone
  * takes the same share of memory. Memory alone takes no compute.
+ *
+ * <p>A MIG instance is taken whole, by a claim that names its profile or bytes of memory alone.
  */
 public final class GpuClaim {
   /**
@@ -46,6 +49,7 @@ public final class GpuClaim {
   private final OptionalLong memoryBytes;
   private final OptionalInt memoryShareMillis;
   private final Optional<String> vendor;
+  private final Optional<String> migProfile;
   private final Stage stage;
 
   private GpuClaim(Builder builder) {
@@ -55,7 +59,13 @@ public final class GpuClaim {
     memoryBytes = builder.memoryBytes;
     memoryShareMillis = builder.memoryShareMillis;
     vendor = builder.vendor;
+    migProfile = builder.migProfile;
     stage = builder.stage;
+    if (migProfile.isPresent()
+        && (whole || shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
+      throw new IllegalArgumentException(
+          "a claim on a MIG profile cannot also be on whole GPUs, a share or memory");
+    }
     if (whole && (shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
       throw new IllegalArgumentException("a claim on whole GPUs cannot name a share or memory");
     }
@@ -76,6 +86,11 @@ public final class GpuClaim {
     return builder().memory(quantity).build();
   }
 
+  /** Returns a claim on one MIG instance of a profile, such as {@code 1g.10gb}. */
+  public static GpuClaim mig(String profile) {
+    return builder().migProfile(profile).build();
+  }
+
   /** Returns a claim on one sharing slot and nothing else. */
   public static GpuClaim slot() {
     return builder().build();
@@ -93,6 +108,7 @@ public final class GpuClaim {
     builder.memoryBytes = memoryBytes;
     builder.memoryShareMillis = memoryShareMillis;
     builder.vendor = vendor;
+    builder.migProfile = migProfile;
     return builder;
   }
 
@@ -139,6 +155,16 @@ public final class GpuClaim {
     return vendor;
   }
 
+  /** Returns the profile of the MIG instances that it asks for by name. */
+  public Optional<String> migProfile() {
+    return migProfile;
+  }
+
+  /** Returns whether it can have a MIG instance, which it then takes whole. */
+  public boolean acceptsMig() {
+    return migProfile.isPresent() || (shareMicros == 0 && memoryBytes.orElse(0) > 0);
+  }
+
   /** Returns when the claim is in use. */
   public Stage stage() {
     return stage;
@@ -146,6 +172,9 @@ public final class GpuClaim {
 
   /** Returns the memory taken on {@code gpu}. What a share implies is rounded down. */
   public long memoryBytesOn(Gpu gpu) {
+    if (gpu.migProfile().isPresent()) {
+      return Math.max(memoryBytes.orElse(0), gpu.memoryBytes().orElse(0));
+    }
     if (memoryBytes.isPresent()) {
       return memoryBytes.getAsLong();
     }
@@ -165,18 +194,27 @@ public final class GpuClaim {
         && memoryBytes.equals(that.memoryBytes)
         && memoryShareMillis.equals(that.memoryShareMillis)
         && vendor.equals(that.vendor)
+        && migProfile.equals(that.migProfile)
         && stage == that.stage;
   }
 
   @Override
   public int hashCode() {
     return Objects.hash(
-        count, whole, shareMicros, memoryBytes, memoryShareMillis, vendor, stage.name());
+        count,
+        whole,
+        shareMicros,
+        memoryBytes,
+        memoryShareMillis,
+        vendor,
+        migProfile,
+        stage.name());
   }
 
   @Override
   public String toString() {
     StringJoiner slice = new StringJoiner(" and ").setEmptyValue(whole ? "whole" : "slot");
+    migProfile.ifPresent(slice::add);
     if (shareMicros > 0) {
       slice.add(BigDecimal.valueOf(shareMicros, 6).stripTrailingZeros().toPlainString());
     }
@@ -198,6 +236,7 @@ public final class GpuClaim {
     private OptionalLong memoryBytes = OptionalLong.empty();
     private OptionalInt memoryShareMillis = OptionalInt.empty();
     private Optional<String> vendor = Optional.empty();
+    private Optional<String> migProfile = Optional.empty();
     private Stage stage = Stage.MAIN;
 
     private Builder() {}
@@ -262,6 +301,12 @@ public final class GpuClaim {
       return this;
     }
 
+    /** Sets {@link GpuClaim#migProfile()}. */
+    public Builder migProfile(String profile) {
+      migProfile = Optional.of(MigProfiles.check(profile));
+      return this;
+    }
+
     /** Sets {@link GpuClaim#stage()}. The default is {@link Stage#MAIN}. */
     public Builder stage(Stage stage) {
       this.stage = requireNonNull(stage, "stage");
@@ -271,7 +316,8 @@ public final class GpuClaim {
     /**
      * Returns the claim.
      *
-     * @throws IllegalArgumentException if it is whole and also names a share or memory
+     * @throws IllegalArgumentException if it is whole or names a MIG profile, and names anything
+     *     else too
      */
     public GpuClaim build() {
       return new GpuClaim(this);

@@ -174,7 +174,8 @@ class ReadingTest {
     List<Device> devices = snapshot().devices();
 
     assertThat(devices).map(Device::id).containsExactly(id(0), small, other, id(2), id(3));
-    Gpu.Builder gpu = Gpu.builder(small, 1).model("NVIDIA H100 80GB HBM3 MIG 1g.10gb");
+    Gpu.Builder gpu =
+        Gpu.builder(small, 1).model("NVIDIA H100 80GB HBM3 MIG 1g.10gb").migProfile("1g.10gb");
     assertThat(devices.get(1))
         .isEqualTo(
             Device.builder(gpu.memory("10Gi").build())

@@ -28,7 +28,7 @@ final class GpuMeter {
   private long allocatedMillis;
 
   GpuMeter(ClusterTrace trace) {
-    capacityMillis = trace.gpus() * GpuCharge.WHOLE;
+    capacityMillis = GpuCharge.capacityOf(trace);
     for (Node node : trace.nodes()) {
       Map<String, Device> devices = new HashMap<>();
       node.gpus().forEach(gpu -> devices.put(gpu.id(), new Device(gpu)));

@@ -29,7 +29,7 @@ final class Inflation {
     this.random = random;
     jobs = new ArrayList<>(trace.jobs());
     typicalGpu = medianByMemory(trace);
-    target = Math.rint(ratio * trace.gpus() * GpuCharge.WHOLE);
+    target = Math.rint(ratio * GpuCharge.capacityOf(trace));
     demand = jobs.stream().mapToLong(this::demandOf).sum();
   }
 

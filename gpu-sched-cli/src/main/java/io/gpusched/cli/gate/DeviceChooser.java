@@ -2,6 +2,7 @@ package io.gpusched.cli.gate;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
+import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.core.Schedulers;
 import io.gpusched.device.DeviceSource;
@@ -51,7 +52,7 @@ final class DeviceChooser implements UnaryOperator<List<String>> {
                 node.gpus().stream()
                     .map(
                         gpu ->
-                            free.contains(gpu.id()) ? gpu : gpu.toBuilder().healthy(false).build())
+                            asCard(gpu).healthy(gpu.isHealthy() && free.contains(gpu.id())).build())
                     .toList())
             .build());
     for (int wanted = Math.min(count, gateIds.size()); wanted > 0; wanted--) {
@@ -61,5 +62,14 @@ final class DeviceChooser implements UnaryOperator<List<String>> {
       }
     }
     return List.of();
+  }
+
+  /** A command takes whichever devices it can see, and a MIG instance counts as one. */
+  private static Gpu.Builder asCard(Gpu gpu) {
+    return gpu.migProfile().isEmpty()
+        ? gpu.toBuilder()
+        : Gpu.builder(gpu.id(), gpu.index())
+            .computeMode(gpu.computeMode())
+            .outsideProcesses(gpu.isUsedOutside() ? 1 : 0);
   }
 }

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class RunOptionsTest {
@@ -72,12 +73,14 @@ class RunOptionsTest {
         .hasMessageContainingAll("never", "0 of 1", "17Gi");
   }
 
-  @Test
-  void aGpuThatAnOutsideProcessUsesIsNotChosen() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aGpuOrInstanceThatAnOutsideProcessUsesIsNotChosen(boolean mig) {
     List<Device> devices = new ArrayList<>();
     Map<String, GpuGate> gates = new HashMap<>();
     for (String id : List.of("used", "taken", "free")) {
-      Gpu gpu = Gpu.builder(id, devices.size()).memory("16Gi").build();
+      Gpu.Builder card = Gpu.builder(id, devices.size()).memory("16Gi");
+      Gpu gpu = (mig ? card.migProfile("2g.20gb") : card).build();
       devices.add(
           Device.builder(gpu)
               .usedMemoryBytes(id.equals("used") ? 1L << 30 : 0)

@@ -226,6 +226,25 @@ class ReplayCommandTest {
   }
 
   @Test
+  void cardsAreSplitForMigAsTheNodeFileSays() throws IOException {
+    String nodes = "name,gpus,mig_profiles\nn,2,3g.40gb|1G.10GB";
+    String jobs = "name,gpu_memory,mig_profile,gpus\nsmall,8Gi,,\npair,,3g.40gb,2";
+
+    assertThat(replay(nodes, jobs, "--json").json().get("refused").intValue()).isZero();
+
+    assertThat(log())
+        .anyMatch(row -> row.contains("small,0,n,1,"))
+        .anyMatch(row -> row.contains("pair,0,n,0|2,"));
+    assertThat(replay("name,gpus,mig_profiles\nn,1,4g.40gb|4g.40gb", jobs).refusal())
+        .contains("mig_profiles", "7 slices");
+    assertThat(replay("name,gpus,mig_profiles\nn,1,big", jobs).refusal())
+        .contains("such as 1g.10gb");
+    assertThat(replay("name,mig_profiles\nn,1g.10gb", jobs).refusal()).contains("no gpus");
+    assertThat(replay(nodes, "name,gpu_memory,mig_profile\nx,8Gi,1g.10gb").refusal())
+        .contains("cannot go with gpu_memory");
+  }
+
+  @Test
   void warningsGoToStandardError() throws IOException {
     Replay replay =
         replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h10,1", "--json");

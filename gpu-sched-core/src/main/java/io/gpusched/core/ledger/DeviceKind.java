@@ -13,11 +13,19 @@ public record DeviceKind(
     Optional<String> model,
     OptionalLong memoryBytes,
     OptionalInt slots,
-    ComputeMode mode) {
+    ComputeMode mode,
+    Optional<String> migProfile,
+    int cardShareMillis) {
 
   static DeviceKind of(Gpu gpu) {
     return new DeviceKind(
-        gpu.vendor(), gpu.model(), gpu.memoryBytes(), gpu.slots(), gpu.computeMode());
+        gpu.vendor(),
+        gpu.model(),
+        gpu.memoryBytes(),
+        gpu.slots(),
+        gpu.computeMode(),
+        gpu.migProfile(),
+        gpu.cardShareMillis());
   }
 
   /** Returns whether a device, if it were empty, could serve a claim of a shape. */

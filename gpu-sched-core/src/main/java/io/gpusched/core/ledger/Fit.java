@@ -76,7 +76,7 @@ public final class Fit {
   /** Returns whether one device can take its part of a claim. */
   public static boolean takes(NodeState node, int device, Shape shape, GpuClaim claim) {
     boolean room =
-        claim.isWhole()
+        takesWhole(node.gpu(device), claim)
             ? node.isUnused(device)
             : node.isOpen(device)
                 && within(claim.shareMicros(), node.free(device, NodeState.SHARE))
@@ -91,10 +91,29 @@ public final class Fit {
     return (shape.gpuModels().isEmpty() || shape.gpuModels().contains(gpu.model().orElse("")))
         && (claim.vendor().isEmpty() || claim.vendor().get().equals(gpu.vendor()))
         && (gpu.memoryBytes().isPresent() || !claim.namesMemory())
+        && suitsAsToMig(gpu, shape, claim)
         && (shape.mostChargeOnDevice() >= 1000 || charge(gpu, claim) <= shape.mostChargeOnDevice())
         && (shape.mostMemoryOnDevice() == Long.MAX_VALUE
             || claim.memoryBytesOn(gpu) <= shape.mostMemoryOnDevice())
         && !(shape.isMultiProcess() && gpu.computeMode() == ComputeMode.EXCLUSIVE_PROCESS);
+  }
+
+  private static boolean suitsAsToMig(Gpu gpu, Shape shape, GpuClaim claim) {
+    if (claim.migProfile().isPresent()) {
+      return claim.migProfile().equals(gpu.migProfile());
+    }
+    if (gpu.migProfile().isEmpty()) {
+      return shape.largestInstance() == Shape.ANY_DEVICE || !claim.acceptsMig();
+    }
+    long size = gpu.memoryBytes().orElse(0);
+    return claim.acceptsMig()
+        && claim.memoryBytesOn(gpu) <= size
+        && size <= shape.largestInstance();
+  }
+
+  /** Returns whether a claim leaves nothing of a device to others. */
+  static boolean takesWhole(Gpu gpu, GpuClaim claim) {
+    return claim.isWhole() || gpu.migProfile().isPresent();
   }
 
   /** Returns whether a booking fits on exactly its own devices. */
@@ -155,7 +174,9 @@ public final class Fit {
 
   /** Returns what a queue is charged for one claim's part on a device, in thousandths. */
   public static long charge(Gpu gpu, GpuClaim claim) {
-    return claim.isWhole() ? 1000 : charge(gpu, claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
+    return takesWhole(gpu, claim)
+        ? gpu.cardShareMillis()
+        : charge(gpu, claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
   }
 
   static long charge(Gpu gpu, long shareMicros, long memory, long slots) {

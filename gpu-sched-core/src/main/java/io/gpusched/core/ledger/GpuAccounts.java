@@ -111,7 +111,10 @@ public final class GpuAccounts {
 
   long capacity(int id) {
     return inventory.total(
-        gpu -> id == memory ? gpu.memoryBytes().orElse(0) : idOf(gpu) == id ? 1000 : 0);
+        gpu ->
+            id == memory
+                ? gpu.memoryBytes().orElse(0)
+                : idOf(gpu) == id ? gpu.cardShareMillis() : 0);
   }
 
   private int idOf(Gpu gpu) {

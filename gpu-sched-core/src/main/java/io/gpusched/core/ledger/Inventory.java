@@ -20,6 +20,7 @@ public final class Inventory {
   private final Map<DeviceKind, Gpu> samples = new HashMap<>();
   private final Multiset<LinkGroup> linkGroups = HashMultiset.create();
   private @Nullable List<String> models;
+  private @Nullable List<Long> instanceSizes;
 
   private record LinkGroup(String model, int size) {}
 
@@ -32,6 +33,20 @@ public final class Inventory {
       models = ImmutableSortedSet.copyOf(String.CASE_INSENSITIVE_ORDER, all.toList()).asList();
     }
     return models;
+  }
+
+  /** Returns the memory sizes that MIG instances come in, ascending. */
+  List<Long> instanceSizes() {
+    if (instanceSizes == null) {
+      instanceSizes =
+          samples.keySet().stream()
+              .filter(kind -> kind.migProfile().isPresent())
+              .map(kind -> kind.memoryBytes().orElse(0))
+              .distinct()
+              .sorted()
+              .toList();
+    }
+    return instanceSizes;
   }
 
   /** Returns one device of each kind, in no fixed order. */
@@ -74,9 +89,11 @@ public final class Inventory {
       if (sign > 0 && counts.add(kind, run) == 0) {
         samples.put(kind, node.gpus().get(device));
         models = null;
+        instanceSizes = null;
       } else if (sign < 0 && counts.remove(kind, run) == run) {
         samples.remove(kind);
         models = null;
+        instanceSizes = null;
       }
     }
   }

@@ -1,11 +1,13 @@
 package io.gpusched.core.ledger;
 
+import com.google.common.collect.Lists;
 import com.google.common.math.IntMath;
 import io.gpusched.workload.Constraints;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * Splits a demand into <i>variants</i>, each of which keeps its replicas to certain GPU models. A
@@ -59,6 +61,22 @@ public final class ModelChoice {
       addCombinations(demand, gangs, models, variants);
     }
     return variants;
+  }
+
+  /**
+   * Returns ways to narrow a demand that asks for memory alone, so that it takes the smallest MIG
+   * instances that it can. They are to be tried in order, and before any other device.
+   */
+  public List<UnaryOperator<Demand>> smallestInstancesFirst(Demand demand) {
+    if (inventory.instanceSizes().isEmpty()
+        || demand.groups().stream()
+            .flatMap(group -> group.shape().request().claims().stream())
+            .noneMatch(claim -> claim.acceptsMig() && claim.namesMemory())) {
+      return List.of();
+    }
+    return Lists.transform(
+        inventory.instanceSizes(),
+        bytes -> variant -> variant.narrowed(shape -> shape.onInstancesUpTo(bytes)));
   }
 
   /** Adds the variants in which each gang has a model of its own, and the other replicas any. */

@@ -251,10 +251,11 @@ public final class NodeState {
 
   /** Returns how much of one part of a device a claim takes. */
   public long need(int device, GpuClaim claim, int part) {
+    boolean whole = Fit.takesWhole(gpus[device], claim);
     return switch (part) {
-      case SHARE -> claim.shareMicros();
+      case SHARE -> whole ? GpuClaim.WHOLE_MICROS : claim.shareMicros();
       case MEMORY -> claim.memoryBytesOn(gpus[device]);
-      default -> claim.isWhole() ? capacity(device, SLOTS) : 1;
+      default -> whole ? capacity(device, SLOTS) : 1;
     };
   }
 

@@ -15,6 +15,8 @@ public final class Shape {
    *
    * @param mostCharge the most that a claim may be charged on one device, in thousandths
    * @param mostMemory the most memory that it may take of one
+   * @param largestInstance unless it is {@link #ANY_DEVICE}, a claim that can have a MIG instance
+   *     must have one, of at most this memory
    */
   record Key(
       Request request,
@@ -22,7 +24,8 @@ public final class Shape {
       boolean multiProcess,
       boolean sameNuma,
       long mostCharge,
-      long mostMemory) {
+      long mostMemory,
+      long largestInstance) {
     Key(Request request, Constraints constraints) {
       this(
           request,
@@ -30,9 +33,12 @@ public final class Shape {
           constraints.isMultiProcess(),
           constraints.requiresSameNuma(),
           1000,
-          Long.MAX_VALUE);
+          Long.MAX_VALUE,
+          ANY_DEVICE);
     }
   }
+
+  static final long ANY_DEVICE = Long.MAX_VALUE;
 
   private final Key key;
   private final int hash;
@@ -76,7 +82,14 @@ public final class Shape {
 
   Shape chargedAtMost(long millis, long bytes) {
     return new Shape(
-        new Key(key.request, key.gpuModels, key.multiProcess, key.sameNuma, millis, bytes),
+        new Key(
+            key.request,
+            key.gpuModels,
+            key.multiProcess,
+            key.sameNuma,
+            millis,
+            bytes,
+            key.largestInstance),
         leastCharge.clone());
   }
 
@@ -84,7 +97,27 @@ public final class Shape {
     Set<String> only =
         ImmutableSortedSet.orderedBy(String.CASE_INSENSITIVE_ORDER).add(model).build();
     return new Shape(
-        new Key(key.request, only, key.multiProcess, key.sameNuma, key.mostCharge, key.mostMemory),
+        new Key(
+            key.request,
+            only,
+            key.multiProcess,
+            key.sameNuma,
+            key.mostCharge,
+            key.mostMemory,
+            key.largestInstance),
+        leastCharge.clone());
+  }
+
+  Shape onInstancesUpTo(long bytes) {
+    return new Shape(
+        new Key(
+            key.request,
+            key.gpuModels,
+            key.multiProcess,
+            key.sameNuma,
+            key.mostCharge,
+            key.mostMemory,
+            bytes),
         leastCharge.clone());
   }
 
@@ -112,6 +145,10 @@ public final class Shape {
 
   long mostChargeOnDevice() {
     return key.mostCharge();
+  }
+
+  long largestInstance() {
+    return key.largestInstance();
   }
 
   long mostMemoryOnDevice() {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +70,16 @@ public final class GangPlacer {
   public @Nullable List<Booking> place(Demand demand) {
     Strategy strategy = strategies.policyFor(demand);
     List<Demand> variants = ledger.models().variantsOf(demand);
+    for (UnaryOperator<Demand> narrow : ledger.models().smallestInstancesFirst(demand)) {
+      List<Booking> placed = placeBest(variants.stream().map(narrow).toList(), strategy);
+      if (placed != null) {
+        return placed;
+      }
+    }
+    return placeBest(variants, strategy);
+  }
+
+  private @Nullable List<Booking> placeBest(List<Demand> variants, Strategy strategy) {
     List<Booking> placed =
         variants.size() == 1
             ? placeWithinQuota(variants.get(0), strategy)

@@ -89,7 +89,10 @@ final class NodeCensus {
     Shape shape = demand.shape(replica);
     String obstacle = Fit.obstacle(node, demand);
     if (obstacle == null && !hasSuitableDevices(node, shape)) {
-      obstacle = "gpu-model";
+      boolean mig =
+          shape.request().claims().stream().anyMatch(claim -> claim.migProfile().isPresent())
+              || node.node().gpus().stream().allMatch(gpu -> gpu.migProfile().isPresent());
+      obstacle = mig ? "mig-profile" : "gpu-model";
     }
     if (obstacle == null && Fit.hasRoom(node, shape)) {
       obstacle = "fit-test";

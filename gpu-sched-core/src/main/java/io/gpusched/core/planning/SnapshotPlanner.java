@@ -61,7 +61,13 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
       return Optional.empty();
     }
     placer.strategies().learner().learn(demand.groups(), 0);
-    Booking booking = placer.strategies().policyFor(demand).booking(node, demand, 0);
+    Demand narrowest =
+        ledger.models().smallestInstancesFirst(demand).stream()
+            .map(narrow -> narrow.apply(demand))
+            .filter(variant -> Fit.hasRoom(node, variant.shape(0)))
+            .findFirst()
+            .orElse(demand);
+    Booking booking = placer.strategies().policyFor(demand).booking(node, narrowest, 0);
     return Optional.of(Arrays.stream(booking.devices()).mapToObj(node::gpu).toList());
   }
 

@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Turns a workload's {@code gpus}, {@code gpu_share}, {@code gpu_milli} and {@code gpu_memory} into
- * a claim.
+ * Turns a workload's {@code gpus}, {@code gpu_share}, {@code gpu_milli}, {@code gpu_memory} and
+ * {@code mig_profile} into a claim.
  */
 final class GpuColumns {
   private static final int WHOLE = 1000;
@@ -20,6 +20,21 @@ final class GpuColumns {
 
   /** Returns the row's one claim, or none. */
   static List<GpuClaim> claims(Row row) {
+    Optional<Value> profile = row.get("mig_profile");
+    return profile.isEmpty() ? onCards(row) : List.of(onInstances(row, profile.get()));
+  }
+
+  private static GpuClaim onInstances(Row row, Value profile) {
+    for (String column : List.of("gpu_share", "gpu_milli", "gpu_memory")) {
+      if (row.get(column).isPresent()) {
+        throw profile.fault("cannot go with " + column + ". Give one");
+      }
+    }
+    int count = row.get("gpus").map(cell -> cell.whole(1, Node.MAX_GPUS)).orElse(1);
+    return profile.as(name -> GpuClaim.builder().migProfile(name).count(count).build());
+  }
+
+  private static List<GpuClaim> onCards(Row row) {
     Optional<Value> gpus = row.get("gpus");
     Optional<Value> fraction = gpus.filter(GpuColumns::isFraction);
     Optional<Value> milli = row.get("gpu_milli");

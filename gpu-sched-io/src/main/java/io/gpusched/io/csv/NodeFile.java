@@ -1,21 +1,27 @@
 package io.gpusched.io.csv;
 
+import io.gpusched.check.MigProfiles;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.check.ClusterSize;
+import io.gpusched.io.text.Value;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Reads nodes from CSV, with our columns or with those of Alibaba's openb trace. */
 public final class NodeFile {
   private static final Columns COLUMNS =
       new Columns(
-          "name cpu memory gpus gpu_model gpu_memory gpu_slots gpu_mode gpus_per_link gpus_per_numa labels",
+          "name cpu memory gpus gpu_model gpu_memory gpu_slots gpu_mode gpus_per_link gpus_per_numa"
+              + " mig_profiles mig_slices labels",
           "sn=name cpu_milli=cpu:m memory_mib=memory:Mi gpu=gpus model=gpu_model");
+
+  private static final int MOST_SLICES = 8;
 
   private NodeFile() {}
 
@@ -43,13 +49,54 @@ public final class NodeFile {
     Node.Builder node = row.name().as(Node::builder).resources(row.resources());
     row.set("labels", cell -> node.labels(cell.labels()));
     int count = row.get("gpus").map(cell -> cell.whole(0, Node.MAX_GPUS)).orElse(0);
+    Optional<Value> profiles = row.get("mig_profiles");
+    if (count == 0 && profiles.isPresent()) {
+      throw profiles.get().fault("says how each card is split, but the row has no gpus");
+    }
+    if (profiles.isEmpty() && row.get("mig_slices").isPresent()) {
+      throw row.get("mig_slices")
+          .get()
+          .fault("goes with mig_profiles, which this row does not have");
+    }
     if (count == 0) {
       return node.build();
     }
-    List<Gpu> alike = node.gpus(count, deviceOf(row)).build().gpus();
+    Gpu.Builder card = deviceOf(row).toBuilder();
     int perLink = row.get("gpus_per_link").map(cell -> cell.whole(0, count)).orElse(0);
     int perNuma = row.get("gpus_per_numa").map(cell -> cell.whole(0, count)).orElse(0);
-    return node.gpus(alike.stream().map(gpu -> wired(gpu, perLink, perNuma)).toList()).build();
+    List<Gpu> gpus = new ArrayList<>();
+    for (int index = 0; index < count; index++) {
+      Gpu whole = card.id(Integer.toString(index)).index(index).build();
+      if (profiles.isEmpty()) {
+        gpus.add(wired(whole, perLink, perNuma));
+      } else {
+        addInstances(wired(whole, 0, perNuma), profiles.get(), row, gpus);
+      }
+    }
+    return row.name().place().check(node.gpus(gpus)::build);
+  }
+
+  /** An instance is taken to have the memory that its profile names. */
+  private static void addInstances(Gpu card, Value profiles, Row row, List<Gpu> gpus) {
+    int slices =
+        row.get("mig_slices")
+            .map(cell -> cell.whole(1, MOST_SLICES))
+            .orElse(MigProfiles.USUAL_SLICES);
+    int used = 0;
+    for (String item : profiles.items()) {
+      String profile = profiles.place().check(() -> MigProfiles.check(item));
+      used += MigProfiles.slices(profile);
+      if (used > slices) {
+        throw profiles.fault("takes more than the " + slices + " slices of a card");
+      }
+      gpus.add(
+          card.toBuilder()
+              .id(Integer.toString(gpus.size()))
+              .index(gpus.size())
+              .migProfile(profile, slices)
+              .memoryBytes(MigProfiles.nominalBytes(profile))
+              .build());
+    }
   }
 
   private static Gpu wired(Gpu gpu, int perLink, int perNuma) {

@@ -27,7 +27,7 @@ public final class WorkloadFile {
   private static final int SERVICE_PRIORITY = 100;
   private static final Columns COLUMNS =
       new Columns(
-          "name submit duration time_limit cpu memory gpus gpu_share gpu_memory gpu_models"
+          "name submit duration time_limit cpu memory gpus gpu_share gpu_memory mig_profile gpu_models"
               + " mixed_models replicas queue user priority preemptible"
               + " group max_per_node node_labels same_label prefer_label prefer_wait same_numa",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"

@@ -2,6 +2,7 @@ package io.gpusched.nvml.inventory;
 
 import static io.gpusched.nvml.binding.XidEvents.WHOLE_CARD;
 
+import io.gpusched.check.MigProfiles;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.device.Device;
@@ -57,7 +58,12 @@ record Card(
               ? 1
               : found.stream().filter(other -> other.partition == instance.partition).count();
       Gpu.Builder gpu = parent.toBuilder().id(instance.id);
-      probe.optional(instance.handle::name).ifPresent(gpu::model);
+      Optional<String> name = probe.optional(instance.handle::name);
+      name.ifPresent(gpu::model);
+      // The driver ends the name with the profile, and a card has a place for each of its slices.
+      name.map(whole -> whole.substring(whole.lastIndexOf(' ') + 1))
+          .filter(profile -> MigProfiles.isName(profile) && MigProfiles.slices(profile) <= places)
+          .ifPresent(profile -> gpu.migProfile(profile, places));
       Device device =
           use(instance.handle, gpu, sharers, wiring, probe).parentId(parent.id()).build();
       units.add(new Unit(device, parent.id(), instance.partition, instance.place));

@@ -3,6 +3,7 @@ package io.gpusched.simulator.charge;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
+import io.gpusched.trace.ClusterTrace;
 import io.gpusched.workload.Assignment;
 import java.util.List;
 
@@ -33,6 +34,9 @@ public final class GpuCharge {
     }
 
     long millisOn(Gpu gpu) {
+      if (gpu.migProfile().isPresent()) {
+        return gpu.cardShareMillis();
+      }
       if (computeMicros == 0 && memoryBytes == 0) {
         return part(slots, gpu.slots().orElse(Gpu.MAX_SLOTS));
       }
@@ -44,6 +48,11 @@ public final class GpuCharge {
   }
 
   private GpuCharge() {}
+
+  /** Returns what all the devices of a trace come to. */
+  public static long capacityOf(ClusterTrace trace) {
+    return trace.nodes().stream().mapToLong(node -> node.capacity().gpuMillis()).sum();
+  }
 
   /** Returns the charge for each device of a claim, if they are like {@code gpu}. */
   public static long millis(GpuClaim claim, Gpu gpu) {

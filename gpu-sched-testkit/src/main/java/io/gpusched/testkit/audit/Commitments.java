@@ -56,7 +56,8 @@ final class Commitments {
       total += node.capacity().get(name);
       for (Gpu gpu : node.gpus()) {
         total += name.equals(Resources.GPU_MEMORY) ? gpu.memoryBytes().orElse(0) : 0;
-        total += name.equals(Resources.gpuModel(gpu.model().orElse(""))) ? DeviceLoad.WHOLE : 0;
+        total +=
+            name.equals(Resources.gpuModel(gpu.model().orElse(""))) ? gpu.cardShareMillis() : 0;
       }
     }
     return total;

@@ -20,7 +20,10 @@ public record DeviceLoad(long computeMicros, long memoryBytes, long slots, long 
   /** Returns what one claim takes of one of its devices. */
   public static DeviceLoad of(GpuClaim claim, Gpu gpu) {
     return new DeviceLoad(
-        claim.shareMicros(), claim.memoryBytesOn(gpu), 1, claim.isWhole() ? 1 : 0);
+        claim.shareMicros(),
+        claim.memoryBytesOn(gpu),
+        1,
+        claim.isWhole() || gpu.migProfile().isPresent() ? 1 : 0);
   }
 
   /** Returns the most that a replica takes of a device at any one time in its life. */
@@ -44,6 +47,9 @@ public record DeviceLoad(long computeMicros, long memoryBytes, long slots, long 
 
   /** Returns what a queue pays for one replica's load on a device, in thousandths of it. */
   public long chargeMillisOn(Gpu gpu) {
+    if (gpu.migProfile().isPresent()) {
+      return gpu.cardShareMillis();
+    }
     long size = gpu.memoryBytes().orElse(Long.MAX_VALUE);
     if ((double) memoryBytes / size > computeMicros / 1e6) {
       return millisOf(memoryBytes, size);
