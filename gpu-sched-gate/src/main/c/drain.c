@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-// Work that ends this soon after the program was let go on was waiting for the program.
+// Work that ends this soon after the program was let go on may have been waiting for the program.
 static const int64_t PROMPTLY = 50 * MILLISECOND;
 static const int64_t SUSPENSION = 30 * SECOND;
 
@@ -14,11 +14,17 @@ _Atomic int64_t drain_suspended_until;
 static _Atomic int64_t patience = SECOND;
 static _Atomic int64_t gave_up_at;
 
-// Returns false if the work is still running when the patience, counted from `start`, is used up.
+// Whether the last work that was given up on ended promptly. That can be chance, so the next wait
+// is of another length, and only a second such end counts.
+static atomic_bool suspected;
+
+static int64_t longest_wait(void) { return suspected ? patience * 3 / 2 : patience; }
+
+// Returns false if the work is still running when the wait that began at `start` is given up.
 static bool await_end(bool running(word), word work, int64_t start) {
   int mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
   bool ended = !running(work);
-  for (; !ended && now() - start < patience; ended = !running(work)) {
+  for (; !ended && now() - start < longest_wait(); ended = !running(work)) {
     if (now() - start < SPIN) {
       sched_yield();
     } else {
@@ -57,9 +63,9 @@ bool drain_batch(struct stream *stream, int64_t batch_start) {
 }
 
 void drain_saw_work_end(void) {
-  if (gave_up_at && now() - atomic_exchange(&gave_up_at, 0) < PROMPTLY) {
-    drain_suspended_until = now() + SUSPENSION;
-  }
+  if (!gave_up_at) return;
+  bool promptly = now() - atomic_exchange(&gave_up_at, 0) < PROMPTLY;
+  if (atomic_exchange(&suspected, promptly) && promptly) drain_suspended_until = now() + SUSPENSION;
 }
 
 void drain_review(void) {

@@ -28,7 +28,10 @@ final class Guardian {
           arm)
             armed=yes group=${words:+-$words}
             [ -z "$words" ] || until kill -s 0 -- "$group" || ! kill -s 0 "$words"; do :; done ;;
-          stop) stopped="$stopped $words"; kill -s STOP -- $words ;;
+          stop)
+            stopped="$stopped $words" missed=
+            for target in $words; do kill -s STOP -- "$target" || missed=yes; done
+            [ -z "$missed" ] ;;
           resume) kill -s CONT -- $words; stopped= ;;
           send) kill -s $words ;;
           done) exit ;;

@@ -81,7 +81,7 @@ public final class RunCommand implements Callable<Integer> {
       names = "--hold-off",
       paramLabel = "T",
       description =
-          "How long it still holds back lower work once its own has ended. Default: 10ms.")
+          "How long a pause in its GPU work, or for its share, still holds back lower work. Default: 10ms.")
   private String holdOff = "10ms";
 
   @Option(

@@ -30,7 +30,6 @@ final class Supervisor {
   private final Thread thread = Thread.currentThread();
   private final List<GateClient.Builder> described;
   private final boolean sole;
-
   private final List<GateClient> clients = new ArrayList<>();
   private final AtomicBoolean suspendAsked = new AtomicBoolean();
   private final AtomicBoolean graceAsked = new AtomicBoolean();
@@ -48,7 +47,6 @@ final class Supervisor {
     described = terms.at(gates);
     sole = terms.sole();
     clients.addAll(opened);
-
     this.onArrival = onArrival;
   }
 

@@ -149,6 +149,17 @@ class InterceptWorkTest extends InterceptScene {
   }
 
   @Test
+  void aKernelThatEndsJustAsTheWaitForItIsGivenUpDoesNotLiftTheBound() throws Exception {
+    Program low = program("batch");
+    low.ask("launch 1 1020000");
+    low.ask("check");
+
+    low.ask("launch 20 2000");
+
+    assertThat(mostInFlight(log().subList(2, 22))).isOne();
+  }
+
+  @Test
   void itsHoldOffIsAsLongAsItSays() throws Exception {
     GateClient lower = gate.client("lower").priority(-1).open();
     program("batch", "--hold-off", "400ms").ask("launch 1 100");

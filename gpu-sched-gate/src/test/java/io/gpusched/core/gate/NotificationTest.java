@@ -11,10 +11,12 @@ import io.gpusched.gate.GateClient;
 import io.gpusched.gate.GpuGate;
 import io.gpusched.gate.MemoryLease;
 import io.gpusched.gate.Permit;
+import io.gpusched.gate.PermitSource;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -76,6 +78,19 @@ class NotificationTest extends SharedGateScene {
   }
 
   @Test
+  void soDoesOneBehindHigherWorkThatItselfWaitsForAnotherGpu() throws Exception {
+    try (GpuGate second = GpuGates.shared(directory, "1")) {
+      second.client("top").priority(2).open().acquire();
+      PermitSource both =
+          GpuGates.together(
+              gate().client("high").priority(1).open(), second.client("high").priority(1).open());
+      CompletableFuture<?> wait = both.submit(CompletableFuture::completedFuture);
+
+      assertSleepsUntilClosed(process("open low 0"), "acquire", () -> wait.cancel(false));
+    }
+  }
+
+  @Test
   void soDoesOneUnderAPermitLimit() throws Exception {
     Permit only = gate(GpuGates.builder().permitLimit(1)).client("first").open().acquire();
 
@@ -83,11 +98,14 @@ class NotificationTest extends SharedGateScene {
   }
 
   @Test
-  void soDoesOneForMemory() throws Exception {
+  void soDoTwoForMemory() throws Exception {
     GateClient first = gate(GpuGates.builder().memory("1Gi")).client("first").open();
     MemoryLease all = first.tryLeaseMemory("1Gi").orElseThrow();
+    ChildJvm later = process("open third 0");
+    assertThat(later.ask("fall-asleep-in wait-to-lease")).isEqualTo("asleep");
 
-    assertSleepsUntilClosed(process("open second 0"), "wait-to-lease", all);
+    assertSleepsUntilClosed(process("open second 1"), "wait-to-lease", all);
+    later.obey("wake-up");
   }
 
   @ParameterizedTest

@@ -129,7 +129,7 @@ final class Access {
       // It cannot be done sooner than one hold-off from now, and the end of that is exact.
       long notice = above.profile().holdOffNanos();
       long poll = Pace.behind(notice, waited);
-      long next = now + pauseBehind(rivals().oneHolderAbove(), waited, poll);
+      long next = now + pauseBehind(List.of(rivals().holderAboveOr(above)), waited, poll);
       return notice < Pace.BRISK ? next : Math.min(above.activeUntil(now), next);
     }
     if (meter != null && isOverShare()) {

@@ -99,7 +99,6 @@ public final class AnyOf implements GpuWait {
   private List<GateClient> await(TimedWait timer) throws InterruptedException {
     long ticket = LAST_TICKET.accumulateAndGet(timer.now(), (last, now) -> Math.max(last + 1, now));
     lastHope = ticket;
-
     Profile own = candidates.get(0).terms(ticket).profile();
     Map<String, Arrival> arrivals = new LinkedHashMap<>();
     try {
@@ -145,7 +144,6 @@ public final class AnyOf implements GpuWait {
   private List<String> look(
       Map<String, Arrival> arrivals, Profile own, Set<Long> ahead, Map<String, Occupant> blockers) {
     List<String> free = new ArrayList<>();
-
     int soonFree = 0;
     for (Map.Entry<String, Arrival> gpu : arrivals.entrySet()) {
       Seat seat = gpu.getValue().seat();

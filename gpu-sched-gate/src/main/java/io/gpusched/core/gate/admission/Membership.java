@@ -14,7 +14,6 @@ import java.util.List;
  * replaced, the client moves with all that it holds, and calls that were under way follow it.
  */
 final class Membership {
-
   private final Profile profile;
   private final Settings settings;
 

@@ -55,7 +55,7 @@ final class MemoryAccount {
           return lease;
         }
         keepWaiting(wait);
-        timer.sleepBehind(othersWithMemory(), Topic.LEASES, Pace.SLOW);
+        timer.sleepBehind(blockersOf(wait), Topic.LEASES, Pace.SLOW);
       }
     } finally {
       stopWaiting(wait);
@@ -135,23 +135,25 @@ final class MemoryAccount {
     long now = table().now();
     long sum = 0;
     for (Occupant other : table().roster().occupants()) {
-      if (other.token() != membership.seat().token()) {
-        long wanted = wish.bytes > 0 ? other.wantedBytes(now) : 0;
-        long bytes = other.leasedBytes() + (wanted > 0 && isAhead(other, wish) ? wanted : 0);
-        sum += bytes > 0 && (!probe || other.isAlive(now)) ? bytes : 0;
-      }
+      long bytes = takenBy(other, wish, now);
+      sum += bytes > 0 && (!probe || other.isAlive(now)) ? bytes : 0;
     }
     return sum;
   }
 
-  private List<Occupant> othersWithMemory() {
+  private List<Occupant> blockersOf(Wait wait) {
     long now = table().now();
     List<Occupant> others = new ArrayList<>(table().roster().occupants());
-    others.removeIf(
-        other ->
-            other.token() == membership.seat().token()
-                || other.leasedBytes() + other.wantedBytes(now) == 0);
+    others.removeIf(other -> takenBy(other, wait, now) == 0);
     return others;
+  }
+
+  private long takenBy(Occupant other, Wait wish, long now) {
+    if (other.token() == membership.seat().token()) {
+      return 0;
+    }
+    long wanted = wish.bytes > 0 ? other.wantedBytes(now) : 0;
+    return other.leasedBytes() + (wanted > 0 && isAhead(other, wish) ? wanted : 0);
   }
 
   private boolean isAhead(Occupant other, Wait wish) {

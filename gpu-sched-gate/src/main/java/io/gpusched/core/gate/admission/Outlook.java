@@ -2,27 +2,51 @@ package io.gpusched.core.gate.admission;
 
 import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Profile;
-import io.gpusched.core.gate.table.Seat;
 import io.gpusched.core.gate.table.Span;
 import io.gpusched.core.gate.table.Table;
 import io.gpusched.gate.GateClient;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What could come to hold back a client of a shared gate. It is taken before asking whether the
- * client must yield. If it need not, and no share applies, it need not while the spans are
- * unchanged.
+ * What could come to hold back the clients of one command. It is taken before asking whether they
+ * must yield. If they need not, and no share applies, they need not while the spans are unchanged.
+ *
+ * @param isHeldBack whether they must yield now for any reason but a share
  */
 public record Outlook(
-    Path file,
     List<Span> spans,
     boolean isHeldBack,
     boolean hasHigher,
     boolean hasLower,
     boolean shareMayApply,
     boolean limitsPermits) {
+
+  /** Work that is to resume waits for this, mostly in a cold JVM, so it does without streams. */
+  public static Outlook of(List<GateClient> clients) {
+    List<Span> spans = new ArrayList<>();
+    boolean heldBack = false;
+    boolean lower = false;
+    boolean share = false;
+    boolean limited = false;
+    for (GateClient opened : clients) {
+      Client client = (Client) opened;
+      Profile own = client.profile();
+      Table table = client.membership().seat().table();
+      spans.add(table.rosterSpan());
+      List<Occupant> everyone = table.roster().occupants();
+      for (Occupant other : everyone) {
+        if (other.profile().outranks(own)) {
+          spans.add(other.activitySpan());
+        }
+        lower |= own.outranks(other.profile());
+      }
+      heldBack |= client.accesses().get(0).isHeldBack();
+      share |= own.computeShare() < 1 && everyone.size() > 1;
+      limited |= client.membership().limitsPermits();
+    }
+    return new Outlook(spans, heldBack, spans.size() > clients.size(), lower, share, limited);
+  }
 
   /** Returns false once a client has lost its place, as it does when the file is damaged. */
   public static boolean hasItsPlace(GateClient opened) {
@@ -33,30 +57,5 @@ public record Outlook(
   public static void sweep(GateClient opened) {
     Table table = ((Client) opened).membership().seat().table();
     table.roster().occupants().forEach(other -> other.isAlive(table.now()));
-  }
-
-  /** Work that is to resume waits for this, mostly in a cold JVM, so it does without streams. */
-  public static Outlook of(GateClient opened) {
-    Client client = (Client) opened;
-    Profile own = client.profile();
-    Seat seat = client.membership().seat();
-    List<Span> spans = new ArrayList<>();
-    spans.add(seat.table().rosterSpan());
-    List<Occupant> everyone = seat.table().roster().occupants();
-    boolean hasLower = false;
-    for (Occupant other : everyone) {
-      if (other.profile().outranks(own)) {
-        spans.add(other.activitySpan());
-      }
-      hasLower |= own.outranks(other.profile());
-    }
-    return new Outlook(
-        seat.table().file().orElseThrow(),
-        spans,
-        client.accesses().get(0).isHeldBack(),
-        spans.size() > 1,
-        hasLower,
-        own.computeShare() < 1 && everyone.size() > 1,
-        client.membership().limitsPermits());
   }
 }

@@ -68,16 +68,14 @@ final class Rivals {
     return null;
   }
 
-  /**
-   * Returns a higher client that holds a permit, if any does. Until it is done, no other matters.
-   */
-  List<Occupant> oneHolderAbove() {
+  /** Returns a higher client that holds a permit, or else the one given, which may only wait. */
+  Occupant holderAboveOr(Occupant active) {
     for (Occupant other : higher) {
       if (other.permits() > 0) {
-        return List.of(other);
+        return other;
       }
     }
-    return List.of();
+    return active;
   }
 
   /** Returns whether a waiter, perhaps this client's own, is due a permit before {@code rank}. */

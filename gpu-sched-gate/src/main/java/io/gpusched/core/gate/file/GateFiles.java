@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GateFiles implements TableSource {
   /** How long the clients of a deleted file get to make it again, before a newcomer does. */
-  private static final long REJOIN_NANOS = 1_000_000_000;
+  private static final long REJOIN_NANOS = 2_000_000_000;
 
   private static final long LOOK_NANOS = 10_000_000;
 

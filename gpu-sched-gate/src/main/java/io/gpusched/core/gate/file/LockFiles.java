@@ -35,7 +35,6 @@ final class LockFiles implements Presence {
   private final BooleanSupplier tableIsInPlace;
   private final String prefix;
   private final KeptProbes kept = new KeptProbes();
-  private final Subscriptions subscriptions = new Subscriptions();
 
   /** This object's own locks, by token. */
   private final Map<Long, HeldLock> held = new HashMap<>();
@@ -96,13 +95,16 @@ final class LockFiles implements Presence {
   @Override
   public boolean subscribe(
       long process, long token, long notification, Runnable onStart, Runnable onEnd) {
+    String file = file(process, token);
     return process != process()
-        && subscriptions.add(token, notification, () -> open(file(process, token)), onStart, onEnd);
+        && Subscriptions.OF_THIS_PROCESS.add(
+            directory.resolve(file), notification, () -> open(file), onStart, onEnd);
   }
 
   @Override
   public void rest() {
-    subscriptions.endAll();
+    Subscriptions.OF_THIS_PROCESS.end(
+        file -> file.toString().startsWith(directory.resolve(prefix).toString()));
     synchronized (ONE_PROBE_AT_A_TIME) {
       kept.closeAll();
     }

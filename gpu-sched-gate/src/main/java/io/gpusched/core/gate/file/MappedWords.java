@@ -52,7 +52,7 @@ final class MappedWords implements Words {
 
   @Override
   public long incrementAndGet(int index) {
-
+    // Until it is compiled, the JDK does this by a read and then a compare-and-set.
     return (long) WORD.getAndAdd(file, index * Long.BYTES, 1L) + 1;
   }
 }

@@ -3,12 +3,14 @@ package io.gpusched.core.gate.file;
 import io.gpusched.core.gate.process.Daemons;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 
 /**
  * Waits for notifications from other processes. A client holds a lock on one byte of its lock file
@@ -16,13 +18,19 @@ import java.util.concurrent.locks.LockSupport;
  * byte. So the OS wakes the thread when the client lets go, and also when the client dies.
  */
 final class Subscriptions {
+  /** The JVM refuses two waits for one byte, so all gates share these. */
+  static final Subscriptions OF_THIS_PROCESS = new Subscriptions();
+
   /** Each takes a thread. Whoever needs more has to poll. */
-  private static final int MOST = 16;
+  private static final int MOST = 32;
 
   /** A client that has news more often than this is polled, which costs that client nothing. */
-  private static final long COOL_DOWN_MILLIS = 100;
+  private static final Duration AFTER_NEWS = Duration.ofMillis(100);
 
-  private record Key(long token, long notification) {}
+  /** The OS refuses the wait for as long as two processes would wait for each other's locks. */
+  private static final Duration AFTER_REFUSAL = Duration.ofSeconds(5);
+
+  private record Key(Path file, long notification) {}
 
   /** Opens a client's lock file for reading. */
   interface Opener {
@@ -31,38 +39,49 @@ final class Subscriptions {
 
   // Guarded by this.
   private final Map<Key, Thread> pending = new HashMap<>();
-  private final Set<Long> coolingDown = new HashSet<>();
+  private final Set<Path> coolingDown = new HashSet<>();
 
-  /** See {@link Presence#subscribe}. */
+  private Subscriptions() {}
+
+  /** See {@link Presence#subscribe}. Of several that share one, only the first is called back. */
   synchronized boolean add(
-      long token, long notification, Opener file, Runnable onStart, Runnable onEnd) {
-    Key key = new Key(token, notification);
-    if (!pending.containsKey(key) && !coolingDown.contains(token) && pending.size() < MOST) {
+      Path file, long notification, Opener opener, Runnable onStart, Runnable onEnd) {
+    Key key = new Key(file, notification);
+    if (!pending.containsKey(key) && !coolingDown.contains(file) && pending.size() < MOST) {
       pending.put(
-          key, Daemons.start("gpu-sched-gate-subscriber", () -> await(key, file, onStart, onEnd)));
+          key,
+          Daemons.start("gpu-sched-gate-subscriber", () -> await(key, opener, onStart, onEnd)));
     }
     return pending.containsKey(key);
   }
 
-  synchronized void endAll() {
-    pending.values().forEach(Thread::interrupt);
+  /** Ends those on some files. Whoever still waits is woken, and subscribes again. */
+  synchronized void end(Predicate<Path> files) {
+    pending.forEach(
+        (key, thread) -> {
+          if (files.test(key.file)) {
+            thread.interrupt();
+          }
+        });
   }
 
-  private void await(Key key, Opener file, Runnable onStart, Runnable onEnd) {
-    try (FileChannel channel = file.open()) {
+  private void await(Key key, Opener opener, Runnable onStart, Runnable onEnd) {
+    Duration coolDown = AFTER_NEWS;
+    try (FileChannel channel = opener.open()) {
       onStart.run();
       channel.lock(key.notification, 1, true).release();
     } catch (IOException | RuntimeException | InternalError cannotWait) {
       // The waiters look for themselves, and find whatever is wrong with the gate.
+      coolDown = Thread.interrupted() ? AFTER_NEWS : AFTER_REFUSAL;
     }
     synchronized (this) {
       pending.remove(key);
-      coolingDown.add(key.token);
+      coolingDown.add(key.file);
     }
     onEnd.run();
-    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(COOL_DOWN_MILLIS));
+    LockSupport.parkNanos(coolDown.toNanos());
     synchronized (this) {
-      coolingDown.remove(key.token);
+      coolingDown.remove(key.file);
     }
   }
 }

@@ -6,9 +6,7 @@ import io.gpusched.core.gate.admission.Outlook;
 import io.gpusched.core.gate.table.Span;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -38,28 +36,19 @@ final class Clearance {
 
   private Clearance() {}
 
-  static ByteBuffer of(List<Outlook> gates) {
-    boolean higher = false;
-    boolean lower = false;
-    boolean share = false;
-    boolean limited = false;
-    List<ByteBuffer> watches = new ArrayList<>();
-    for (Outlook gate : gates) {
-      higher |= gate.hasHigher();
-      lower |= gate.hasLower();
-      share |= gate.shareMayApply();
-      limited |= gate.limitsPermits();
-      for (Span span : gate.spans()) {
-        watches.add(watch(gate.file(), span));
-      }
-    }
-    boolean tooMany = watches.size() > MOST_WATCHES;
+  static ByteBuffer of(Outlook gates) {
+    boolean share = gates.shareMayApply();
+    boolean tooMany = gates.spans().size() > MOST_WATCHES;
     return encode(
-        higher || share ? TIGHT_BUDGET_NANOS : lower ? UNBOUNDED : LOOSE_BUDGET_NANOS,
+        gates.hasHigher() || share
+            ? TIGHT_BUDGET_NANOS
+            : gates.hasLower() ? UNBOUNDED : LOOSE_BUDGET_NANOS,
         tooMany ? 0 : share ? SHARE_LIFETIME_NANOS : ENDLESS_LIFETIME_NANOS,
-        lower || share || limited ? PROMPT_REVIEW_NANOS : LAZY_REVIEW_NANOS,
-        !limited,
-        tooMany ? List.of() : watches);
+        gates.hasLower() || share || gates.limitsPermits()
+            ? PROMPT_REVIEW_NANOS
+            : LAZY_REVIEW_NANOS,
+        !gates.limitsPermits(),
+        tooMany ? List.of() : gates.spans());
   }
 
   /** Returns one for a time without a permit, in which higher work may be running. */
@@ -68,21 +57,22 @@ final class Clearance {
   }
 
   private static ByteBuffer encode(
-      long budget, long lifetime, long review, boolean outlastsIdleness, List<ByteBuffer> watches) {
+      long budget, long lifetime, long review, boolean outlastsIdleness, List<Span> watches) {
     int bytes = 4 * Long.BYTES;
-    for (ByteBuffer watch : watches) {
-      bytes += watch.remaining();
+    for (Span span : watches) {
+      bytes += 2 * Integer.BYTES + Span.BYTES + pathOf(span).length;
     }
     ByteBuffer answer = buffer(bytes).putLong(budget).putLong(lifetime).putLong(review);
     answer.putInt(outlastsIdleness ? 1 : 0).putInt(watches.size());
-    watches.forEach(answer::put);
+    for (Span span : watches) {
+      byte[] path = pathOf(span);
+      answer.putInt(span.offset()).putInt(path.length).put(span.bytes()).put(path);
+    }
     return answer.flip();
   }
 
-  private static ByteBuffer watch(Path file, Span span) {
-    byte[] path = file.toString().getBytes(UTF_8);
-    ByteBuffer watch = buffer(2 * Integer.BYTES + Span.BYTES + path.length);
-    return watch.putInt(span.offset()).putInt(path.length).put(span.bytes()).put(path).flip();
+  private static byte[] pathOf(Span span) {
+    return span.file().toString().getBytes(UTF_8);
   }
 
   static ByteBuffer buffer(int bytes) {

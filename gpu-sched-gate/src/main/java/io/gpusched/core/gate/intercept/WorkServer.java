@@ -14,7 +14,6 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -68,13 +67,9 @@ public final class WorkServer {
           receive(LOOK_MILLIS);
           continue;
         }
-        List<Outlook> outlook = new ArrayList<>();
-        for (GateClient client : clients) {
-          outlook.add(Outlook.of(client));
-        }
+        Outlook outlook = Outlook.of(clients);
         // A rest for the share cannot begin while work runs on. Its time is paid for afterwards.
-        boolean runsOn =
-            asking.containsValue(true) && outlook.stream().noneMatch(Outlook::isHeldBack);
+        boolean runsOn = asking.containsValue(true) && !outlook.isHeldBack();
         if (permit.shouldYield() && !runsOn) {
           return;
         }

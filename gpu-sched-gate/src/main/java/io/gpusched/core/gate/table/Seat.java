@@ -137,8 +137,11 @@ public final class Seat {
     if (isHeld()) {
       update(Layout.HEARTBEAT, now);
       update(Layout.WAITING_SINCE, since);
-      update(Layout.RANK, rank);
+      boolean moved = update(Layout.RANK, rank);
       update(Layout.WAITERS, waiters);
+      if (moved) {
+        notifySubscribers(Topic.PERMITS);
+      }
     }
   }
 

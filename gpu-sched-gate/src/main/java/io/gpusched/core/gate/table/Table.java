@@ -1,9 +1,7 @@
 package io.gpusched.core.gate.table;
 
 import io.gpusched.gate.GateException;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -48,10 +46,6 @@ public final class Table {
 
   public String gpuId() {
     return gpuId;
-  }
-
-  public Optional<Path> file() {
-    return words.file();
   }
 
   public long now() {

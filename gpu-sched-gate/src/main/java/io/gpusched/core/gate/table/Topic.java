@@ -8,7 +8,7 @@ package io.gpusched.core.gate.table;
  * anyone has subscribed to that. Zero means that the client sends none, and must be polled.
  */
 public enum Topic {
-  /** It has given back a permit. */
+  /** It has given back a permit, or its wait for one has changed. */
   PERMITS(Layout.PERMITS_TOPIC),
 
   /** What it leases, or waits to, has changed. */
