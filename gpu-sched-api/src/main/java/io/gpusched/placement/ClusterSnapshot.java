@@ -99,8 +99,8 @@ public final class ClusterSnapshot {
 
   /**
    * Returns the state for the next workload, so that two never claim the same room: the plan's
-   * victims are stopping, the reservations that it displaces or replaces are gone, and its
-   * allocation or reservation is added.
+   * victims and shrunk replicas are stopping, the reservations that it displaces or replaces are
+   * gone, and its allocation or reservation is added.
    *
    * @param plan a plan that was made on this snapshot
    */
@@ -113,9 +113,13 @@ public final class ClusterSnapshot {
       Allocation listed = next.find(victim.id()).orElse(null);
       next = listed == null ? next : next.with(listed.toBuilder().stoppingSince(time).build());
     }
+    for (Allocation shrunk : plan.shrunk()) {
+      next = next.with(shrunk);
+    }
     Allocation start = plan.allocation().orElse(null);
     if (start != null) {
-      if (next.find(start.id()).isPresent()) {
+      // A repair adds to an allocation that is listed.
+      if (next.find(start.id()).filter(listed -> !isPartOf(listed, start)).isPresent()) {
         throw Checks.listedTwice("allocation", start.id());
       }
       next = next.with(start);
@@ -130,7 +134,14 @@ public final class ClusterSnapshot {
         nodes,
         queues,
         next,
-        Stream.concat(kept, plan.reservation().stream()).toList());
+        Stream.of(kept, plan.reservation().stream(), plan.moves().stream())
+            .flatMap(each -> each)
+            .toList());
+  }
+
+  private static boolean isPartOf(Allocation part, Allocation whole) {
+    return part.assignments().size() < whole.assignments().size()
+        && new HashSet<>(whole.assignments()).containsAll(part.assignments());
   }
 
   /** Returns the state with a node added, or put in place of the one of its name. */
@@ -139,11 +150,13 @@ public final class ClusterSnapshot {
   }
 
   /**
-   * Returns the state with an allocation added, or put in place of the one with its id. A
-   * reservation of its workload is gone, since the workload no longer waits.
+   * Returns the state with an allocation added, or put in place of the one with its id. If it is
+   * added, a reservation of its workload is gone, since the workload no longer waits.
    */
   public ClusterSnapshot withAllocation(Allocation allocation) {
-    ClusterSnapshot rest = withoutReservation(allocation.workload().id());
+    // Work that ran already may be waiting for a repair, or to be moved.
+    boolean starts = allocations.find(allocation.id()).isEmpty();
+    ClusterSnapshot rest = starts ? withoutReservation(allocation.workload().id()) : this;
     return new ClusterSnapshot(
         time, topology, nodes, queues, allocations.with(allocation), rest.reservations);
   }

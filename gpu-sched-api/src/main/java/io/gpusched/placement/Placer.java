@@ -3,6 +3,8 @@ package io.gpusched.placement;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.GpuUsage;
 import io.gpusched.request.Request;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +20,14 @@ public interface Placer {
    * from a policy, filter or fit test passes through.
    */
   Plan place(ClusterSnapshot snapshot, Workload workload);
+
+  /**
+   * Returns an elastic allocation with as many more replicas as the free room holds, which may be
+   * none. Whether other work waits for that room is for the host to say.
+   *
+   * @throws IllegalArgumentException if no such allocation runs
+   */
+  Allocation grow(ClusterSnapshot snapshot, AllocationId id);
 
   /**
    * Returns the devices for a request's claims, by index, or empty if they do not fit. The

@@ -33,6 +33,16 @@ public interface Plan {
   /** Returns the running allocations to stop. None of them can be spared. */
   List<Allocation> victims();
 
+  /** Returns the elastic allocations that give back replicas, as they are with those stopping. */
+  default List<Allocation> shrunk() {
+    return List.of();
+  }
+
+  /** Returns the new room of the victims that are only moved. */
+  default List<Reservation> moves() {
+    return List.of();
+  }
+
   /** Returns the reservations that end because this workload needs their room. */
   List<Reservation> displaced();
 

@@ -91,6 +91,9 @@ public final class Reason {
   /** A reservation ended because its owner got another, as by preempting after it had waited. */
   public static final Reason REPLACED = new Reason("replaced");
 
+  /** A reservation ended because the moved workload that it was for was not submitted again. */
+  public static final Reason NOT_RESUBMITTED = new Reason("not-resubmitted");
+
   private final String code;
 
   private Reason(String code) {

@@ -2,6 +2,7 @@ package io.gpusched.preemption;
 
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Plan;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 
 /**
@@ -21,4 +22,18 @@ public interface PreemptionPlanner {
    * snapshot.with(plan)}, reuse that work. An exception from a hook passes through.
    */
   Plan plan(ClusterSnapshot snapshot, Workload workload);
+
+  /**
+   * Returns a start on free room if there is one, or else the cheapest movable workloads to restart
+   * elsewhere so that there is, with a reservation for each of them and for the workload.
+   */
+  Plan consolidate(ClusterSnapshot snapshot, Workload workload);
+
+  /**
+   * Plans as {@link #plan} does for the replicas of its minimum that an allocation lacks. They stay
+   * in the gang's domain and on its GPU model. A plan to start them has the whole allocation.
+   *
+   * @throws IllegalArgumentException if no such allocation runs, or it lacks none
+   */
+  Plan repair(ClusterSnapshot snapshot, AllocationId id);
 }

@@ -28,7 +28,10 @@ public interface VictimVeto {
     /** Returns the workload that would preempt. */
     Workload asker();
 
-    /** Returns the running allocations that it would stop. Never empty. */
+    /**
+     * Returns the running allocations that it would stop. Never empty. One that would only shrink
+     * has just the replicas that would stop.
+     */
     List<Allocation> victims();
 
     /** Returns the allocations that were told to stop earlier and are not yet released. */

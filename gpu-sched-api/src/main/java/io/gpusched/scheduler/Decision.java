@@ -2,6 +2,7 @@ package io.gpusched.scheduler;
 
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
@@ -48,6 +49,47 @@ public interface Decision {
 
     /** Returns the workload that gets the room. */
     Workload preemptor();
+
+    /**
+     * Returns whether it is only moved. A {@link Reserved} for it follows, and it starts there if
+     * it is submitted again within the victim timeout of its release.
+     */
+    boolean isMove();
+  }
+
+  /**
+   * Start more replicas of a workload that runs: because it is elastic, or to replace lost ones.
+   */
+  interface Grown extends Decision {
+    /** Returns the allocation with them. */
+    Allocation allocation();
+
+    /** Returns where to start them. */
+    List<Assignment> added();
+
+    /** Returns whether they are the replacements that the host asked for. */
+    boolean isRepair();
+  }
+
+  /** Stop some replicas of an elastic workload, then release each. The rest runs on. */
+  interface Shrunk extends Decision {
+    /** Returns the allocation, in which they are stopping. */
+    Allocation allocation();
+
+    /** Returns what to stop. */
+    List<Assignment> leaving();
+
+    /**
+     * Returns the workload that gets the room. It is the workload itself if the room is for its own
+     * repair, or if a replica of the same step was lost.
+     */
+    Workload preemptor();
+  }
+
+  /** Lost replicas could not be replaced in time. Stop the rest, as if it had been preempted. */
+  interface RepairFailed extends Decision {
+    /** Returns what to stop. */
+    Allocation allocation();
   }
 
   /**

@@ -8,6 +8,15 @@ public interface DecisionListener {
   /** Called when a workload is to be stopped. */
   default void onPreempted(Decision.Preempted decision) {}
 
+  /** Called when replicas are to be added to a workload that runs. */
+  default void onGrown(Decision.Grown decision) {}
+
+  /** Called when some replicas of a workload are to be stopped. */
+  default void onShrunk(Decision.Shrunk decision) {}
+
+  /** Called when a workload is to be stopped, because lost replicas were not replaced in time. */
+  default void onRepairFailed(Decision.RepairFailed decision) {}
+
   /** Called when room is reserved. */
   default void onReserved(Decision.Reserved decision) {}
 

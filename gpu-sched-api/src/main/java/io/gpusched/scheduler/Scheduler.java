@@ -9,6 +9,7 @@ import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -61,7 +62,8 @@ public interface Scheduler {
   boolean submit(Workload workload);
 
   /**
-   * Takes a waiting workload out of its queue, and ends its reservation.
+   * Takes a waiting workload out of its queue, and ends its reservation. For a moved workload that
+   * was released and will not come back, it ends the reservation alone.
    *
    * @return false if it does not wait. One that has started must be released
    */
@@ -109,8 +111,25 @@ public interface Scheduler {
   /** Frees the room of an allocation that has ended, and forgets its workload. */
   boolean release(AllocationId id);
 
-  /** Frees the room of one replica. Releasing the last one releases the allocation. */
+  /**
+   * Frees the room of one replica. Releasing the last one releases the allocation. If the replica
+   * had not been told to stop, it is taken to have finished, and an elastic workload grows no more.
+   */
   boolean release(AllocationId id, int replica);
+
+  /**
+   * Frees the room of a lost replica, if it still has any, and asks for a replacement. That has the
+   * same number, stays in the gang's domain and on its GPU model, goes ahead of all waiting work,
+   * and may preempt as the workload could. It comes as a {@link Decision.Grown}.
+   *
+   * <p>A replica above an elastic workload's minimum is replaced only as the workload grows again.
+   *
+   * @param keepFor how long the other replicas keep their room, before {@link
+   *     Decision.RepairFailed}
+   * @return false if the allocation is not live, or is stopping
+   * @throws IllegalArgumentException if the workload has no replica of this number
+   */
+  boolean replace(AllocationId id, int replica, Duration keepFor);
 
   /**
    * Frees the room of an allocation that could not be launched. Its workload waits again, after a
@@ -126,8 +145,9 @@ public interface Scheduler {
   boolean markStopping(AllocationId id);
 
   /**
-   * Records that a stopping allocation could not be stopped. It runs on, is not chosen again for
-   * the length of the victim timeout, and those who waited for it are planned afresh.
+   * Records that a stopping allocation, or its stopping replicas, could not be stopped. It runs on,
+   * is not chosen again for the length of the victim timeout, and those who waited for it are
+   * planned afresh.
    *
    * @return false if it was not stopping
    */

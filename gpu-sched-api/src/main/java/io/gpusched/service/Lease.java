@@ -15,7 +15,10 @@ import java.util.function.Consumer;
  * Only the library implements this interface.
  */
 public interface Lease extends AutoCloseable {
-  /** Returns the allocation as it was granted or restored. Store it to survive a restart. */
+  /**
+   * Returns the allocation as it was granted or restored, or after its latest change of replicas.
+   * Store it to survive a restart.
+   */
   Allocation allocation();
 
   /** Returns the first replica's node, devices and environment. Most workloads have no other. */
@@ -54,6 +57,21 @@ public interface Lease extends AutoCloseable {
    * @throws IllegalArgumentException if the workload has no replica of this number
    */
   void releaseReplica(int replica);
+
+  /**
+   * Frees the room of a lost replica and asks for a replacement, as {@link
+   * io.gpusched.scheduler.Scheduler#replace} does. It clears a request to stop for that loss. If
+   * none is found within {@code keepFor}, the lease is asked to stop again.
+   */
+  void replaceReplica(int replica, Duration keepFor);
+
+  /**
+   * Adds a callback that gets the {@link #allocation()} now, and again after each change of its
+   * replicas. It is to start those that do not run, and to stop and release the {@linkplain
+   * Allocation#stoppingReplicas stopping ones}. Its calls do not overlap, and are otherwise like
+   * those of {@link #onStopRequest}.
+   */
+  void onReplicasChanged(Consumer<? super Allocation> callback);
 
   /**
    * Reports that the work could not be launched, which closes this lease, and waits for the next

@@ -15,8 +15,8 @@ public interface StopRequest {
   String message();
 
   /**
-   * Returns the {@link Decision.Preempted} or {@link Decision.Lost} behind the request, if there is
-   * one.
+   * Returns the {@link Decision.Preempted}, {@link Decision.Lost} or {@link Decision.RepairFailed}
+   * behind the request, if there is one.
    */
   Optional<Decision> decision();
 

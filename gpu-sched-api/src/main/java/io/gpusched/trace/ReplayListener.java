@@ -3,8 +3,10 @@ package io.gpusched.trace;
 import io.gpusched.placement.Explanation;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 
 /**
@@ -26,6 +28,14 @@ public interface ReplayListener {
    * @param finished true if it reached its duration or time limit, false if it has to run again
    */
   default void onReleased(Duration time, Allocation allocation, boolean finished) {}
+
+  /**
+   * Called when replicas of an elastic job are released while the rest runs on.
+   *
+   * @param allocation what is left
+   */
+  default void onReplicasReleased(
+      Duration time, Allocation allocation, List<Assignment> replicas) {}
 
   /**
    * Called for a job that does not fit in a fill, or still waits when a timed run ends.

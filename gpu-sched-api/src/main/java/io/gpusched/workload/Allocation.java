@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.check.Checks;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,7 @@ public final class Allocation {
   private final Instant startedAt;
   private final Optional<Instant> checkpointedAt;
   private final Optional<Instant> stoppingSince;
+  private final Map<Integer, Instant> stoppingReplicas;
   private final boolean provisional;
   private final int earlierPreemptions;
 
@@ -34,6 +38,25 @@ public final class Allocation {
     stoppingSince = builder.stoppingSince;
     provisional = builder.provisional;
     earlierPreemptions = builder.earlierPreemptions;
+    stoppingReplicas =
+        builder.stoppingReplicas.isEmpty() ? Map.of() : assignedOf(builder.stoppingReplicas);
+  }
+
+  private Map<Integer, Instant> assignedOf(Map<Integer, Instant> stopping) {
+    Map<Integer, Instant> assigned = new TreeMap<>();
+    for (Assignment assignment : assignments) {
+      int replica = assignment.replica();
+      Instant since = stopping.get(replica);
+      if (since != null) {
+        if (workload.needs(replica)) {
+          throw new IllegalArgumentException(
+              "replica %d of workload %s is within its minimum, and cannot stop alone"
+                  .formatted(replica, workload.id()));
+        }
+        assigned.put(replica, Checks.instant("stoppingReplicas", since));
+      }
+    }
+    return Collections.unmodifiableMap(assigned);
   }
 
   /**
@@ -60,6 +83,7 @@ public final class Allocation {
     Builder builder = builder(id, workload, startedAt).assignments(assignments);
     builder.checkpointedAt = checkpointedAt;
     builder.stoppingSince = stoppingSince;
+    builder.stoppingReplicas = stoppingReplicas;
     builder.provisional = provisional;
     builder.earlierPreemptions = earlierPreemptions;
     return builder;
@@ -101,6 +125,14 @@ public final class Allocation {
   }
 
   /**
+   * Returns the replicas of an elastic workload that were told to stop while the rest runs on, each
+   * with when. They stay among the {@link #assignments()} until they are released.
+   */
+  public Map<Integer, Instant> stoppingReplicas() {
+    return stoppingReplicas;
+  }
+
+  /**
    * Returns whether it started in room that is reserved for another workload. It is preempted,
    * whatever its priority, if it still runs there when that workload can start.
    */
@@ -124,6 +156,7 @@ public final class Allocation {
         startedAt,
         checkpointedAt,
         stoppingSince,
+        stoppingReplicas,
         provisional,
         earlierPreemptions);
   }
@@ -152,6 +185,7 @@ public final class Allocation {
     private Optional<Instant> checkpointedAt = Optional.empty();
     private Optional<Instant> stoppingSince = Optional.empty();
 
+    private Map<Integer, Instant> stoppingReplicas = Map.of();
     private boolean provisional;
     private int earlierPreemptions;
 
@@ -182,6 +216,12 @@ public final class Allocation {
     /** Sets {@link Allocation#stoppingSince()}. */
     public Builder stoppingSince(Instant time) {
       stoppingSince = Optional.of(Checks.instant("stoppingSince", time));
+      return this;
+    }
+
+    /** Sets {@link Allocation#stoppingReplicas()}. Any that are not assigned are ignored. */
+    public Builder stoppingReplicas(Map<Integer, Instant> since) {
+      stoppingReplicas = Map.copyOf(since);
       return this;
     }
 

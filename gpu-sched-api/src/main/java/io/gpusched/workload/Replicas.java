@@ -20,9 +20,9 @@ final class Replicas extends AbstractList<Request> implements RandomAccess {
     return last == null ? 0 : last.first() + last.count();
   }
 
-  @Override
-  public Request get(int replica) {
-    Objects.checkIndex(replica, size());
+  /** Returns the position of the group that a replica is in. */
+  static int indexOfGroup(List<ReplicaGroup> groups, int replica) {
+    Objects.checkIndex(replica, count(groups));
     int low = 0;
     for (int high = groups.size() - 1; low < high; ) {
       int middle = (low + high + 1) / 2;
@@ -32,7 +32,12 @@ final class Replicas extends AbstractList<Request> implements RandomAccess {
         high = middle - 1;
       }
     }
-    return groups.get(low).request();
+    return low;
+  }
+
+  @Override
+  public Request get(int replica) {
+    return groups.get(indexOfGroup(groups, replica)).request();
   }
 
   @Override

@@ -27,13 +27,9 @@ public final class Reservation {
     provisional = builder.provisional;
     byWaiting = builder.byWaiting;
     dueAt = builder.dueAt;
-    if (assignments.size() < workload.replicas().size()) {
-      throw new IllegalArgumentException(
-          "a reservation must assign every replica of workload " + workload.id());
-    }
   }
 
-  /** Returns a builder of a reservation made by preemption. Give it every replica's assignment. */
+  /** Returns a builder of a reservation made by preemption. Give it the replicas' assignments. */
   public static Builder builder(Workload workload) {
     return new Builder(workload);
   }
@@ -55,12 +51,18 @@ public final class Reservation {
     return workload;
   }
 
-  /** Returns where each replica will go, by replica number. */
+  /**
+   * Returns where each replica will go, by replica number: those of the minimum, or those that a
+   * repair replaces.
+   */
   public List<Assignment> assignments() {
     return assignments;
   }
 
-  /** Returns the allocations that must be released before the owner can start here. */
+  /**
+   * Returns the allocations that must be released before the owner can start here. Of one that only
+   * shrinks, that is its stopping replicas.
+   */
   public List<AllocationId> waitsFor() {
     return waitsFor;
   }

@@ -19,7 +19,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replicas that start together or not at all, and are preempted together. Immutable.
+ * Replicas that start together or not at all, and are preempted together. If it is elastic, that
+ * holds for its minimum. Immutable.
  *
  * <p>A larger priority wins.
  */
@@ -34,6 +35,8 @@ public final class Workload {
   private final boolean preemptible;
   private final boolean mayPreempt;
   private final boolean preemptedBefore;
+  private final boolean movable;
+  private final boolean elastic;
   private final Optional<Duration> timeLimit;
   private final List<ReplicaGroup> groups;
   private final List<Request> replicas;
@@ -52,6 +55,8 @@ public final class Workload {
     preemptedBefore = builder.preemptedBefore;
     timeLimit = builder.timeLimit;
     groups = List.copyOf(builder.groups);
+    movable = builder.movable;
+    elastic = builder.isElastic();
     replicas =
         groups.size() == 1
             ? Collections.nCopies(groups.get(0).count(), groups.get(0).request())
@@ -86,6 +91,7 @@ public final class Workload {
     builder.preemptible = preemptible;
     builder.mayPreempt = mayPreempt;
     builder.preemptedBefore = preemptedBefore;
+    builder.movable = movable;
     builder.timeLimit = timeLimit;
     builder.groups.addAll(groups);
     builder.nodePolicy = nodePolicy;
@@ -132,6 +138,18 @@ public final class Workload {
     return preemptedBefore;
   }
 
+  /**
+   * Returns whether it may be restarted in other room, so that scattered free GPUs come together.
+   */
+  public boolean isMovable() {
+    return movable;
+  }
+
+  /** Returns whether one of its groups can run with fewer than all its replicas. */
+  public boolean isElastic() {
+    return elastic;
+  }
+
   /** Returns how long after its start the host ends it. Work with a limit may backfill. */
   public Optional<Duration> timeLimit() {
     return timeLimit;
@@ -145,6 +163,17 @@ public final class Workload {
   /** Returns the replicas as groups of equal ones, in order. 512 equal workers are one group. */
   public List<ReplicaGroup> replicaGroups() {
     return groups;
+  }
+
+  /** Returns the position in {@link #replicaGroups()} of the group that a replica is in. */
+  public int groupIndexOf(int replica) {
+    return Replicas.indexOfGroup(groups, replica);
+  }
+
+  /** Returns whether a replica is within its group's minimum, as all are unless it is elastic. */
+  public boolean needs(int replica) {
+    ReplicaGroup group = groups.get(groupIndexOf(replica));
+    return replica < group.first() + group.min();
   }
 
   /** Returns what all replicas need together, besides GPUs. */
@@ -190,6 +219,7 @@ public final class Workload {
         preemptible,
         mayPreempt,
         preemptedBefore,
+        movable,
         timeLimit,
         groups,
         constraints,
@@ -228,6 +258,7 @@ public final class Workload {
     private boolean preemptible = true;
     private boolean mayPreempt = true;
     private boolean preemptedBefore;
+    private boolean movable;
     private Optional<Duration> timeLimit = Optional.empty();
     private final List<ReplicaGroup> groups = new ArrayList<>(1);
     private Constraints constraints = Constraints.none();
@@ -279,6 +310,12 @@ public final class Workload {
       return this;
     }
 
+    /** Sets {@link Workload#isMovable()}. The default is false, since a move restarts the work. */
+    public Builder movable(boolean movable) {
+      this.movable = movable;
+      return this;
+    }
+
     /** Sets {@link Workload#timeLimit()}. */
     public Builder timeLimit(Duration limit) {
       timeLimit = Optional.of(Checks.positiveDuration("timeLimit", limit));
@@ -292,15 +329,44 @@ public final class Workload {
 
     /** Adds {@code count} equal replicas. */
     public Builder replicas(int count, Request request) {
+      return elasticReplicas(count, count, request);
+    }
+
+    /** Adds equal replicas of which any number from {@code min} to {@code max} may run. */
+    public Builder elasticReplicas(int min, int max, Request request) {
+      return elasticReplicas(min, max, 1, request);
+    }
+
+    /** Like {@link #elasticReplicas(int, int, Request)}, where the number changes in steps. */
+    public Builder elasticReplicas(int min, int max, int step, Request request) {
       requireNonNull(request, "request");
-      Checks.range("replicas", count, 1, MAX_REPLICAS);
-      int first = Replicas.count(groups);
-      int end = Checks.range("replicas", first + count, 1, MAX_REPLICAS);
-      if (first > 0 && groups.get(groups.size() - 1).request().equals(request)) {
-        first = groups.remove(groups.size() - 1).first();
+      Checks.range("replicas", max, 1, MAX_REPLICAS);
+      if (min < 1 || min > max) {
+        throw Checks.invalid("the minimum of replicas", "from 1 to their maximum of " + max, min);
       }
-      groups.add(new ReplicaGroup(request, first, end - first));
+      if (step < 1 || (max - min) % step != 0) {
+        throw Checks.invalid(
+            "the step of replicas", "one that leads from " + min + " to " + max, step);
+      }
+      int first = Replicas.count(groups);
+      Checks.range("replicas", first + max, 1, MAX_REPLICAS);
+      ReplicaGroup last = first == 0 ? null : groups.get(groups.size() - 1);
+      // Replicas that always run can join the minimum of the equal ones that follow them.
+      int joined =
+          last != null && !last.isElastic() && last.request().equals(request)
+              ? groups.remove(groups.size() - 1).count()
+              : 0;
+      groups.add(new ReplicaGroup(request, first - joined, min + joined, max + joined, step));
       return this;
+    }
+
+    private boolean isElastic() {
+      for (ReplicaGroup group : groups) {
+        if (group.isElastic()) {
+          return true;
+        }
+      }
+      return false;
     }
 
     /** Replaces the replicas. */

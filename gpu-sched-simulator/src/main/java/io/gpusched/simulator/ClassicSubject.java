@@ -37,7 +37,12 @@ record ClassicSubject(ClassicScheduler scheduler, InstantSource clock) implement
 
   @Override
   public void submit(Workload workload) {
-    scheduler.submit(workload, clock.instant());
+    // These schedulers know nothing of elastic work, so it runs at its full size.
+    scheduler.submit(
+        workload.isElastic()
+            ? workload.toBuilder().replicas(workload.replicas()).build()
+            : workload,
+        clock.instant());
   }
 
   @Override

@@ -8,8 +8,11 @@ import io.gpusched.request.Request;
 import io.gpusched.simulator.charge.GpuCharge;
 import io.gpusched.trace.ClusterTrace;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Measures how much of a cluster's GPUs is allocated. No device counts as more than full. */
@@ -23,6 +26,14 @@ final class GpuMeter {
     }
   }
 
+  /** What one allocation is charged since its last change, and was until then. */
+  private static final class Use {
+    long chargeMillis;
+    Duration since = Duration.ZERO;
+    double gpuSeconds;
+  }
+
+  private final Map<AllocationId, Use> uses = new HashMap<>();
   private final Map<String, Map<String, Device>> devicesByNode = new HashMap<>();
   private final long capacityMillis;
   private long allocatedMillis;
@@ -36,22 +47,36 @@ final class GpuMeter {
     }
   }
 
-  void add(Allocation allocation) {
-    book(allocation, 1);
+  /** Adds some replicas of an allocation. */
+  void add(Allocation allocation, List<Assignment> replicas, Duration now) {
+    change(allocation, replicas, 1, now);
   }
 
-  /** Returns how many GPUs the allocation was charged. */
-  double remove(Allocation allocation) {
-    return (double) book(allocation, -1) / GpuCharge.WHOLE;
+  void remove(Allocation allocation, List<Assignment> replicas, Duration now) {
+    change(allocation, replicas, -1, now);
+  }
+
+  /** Removes all that is left of an allocation, and returns the GPU seconds that it was charged. */
+  double end(Allocation allocation, Duration now) {
+    remove(allocation, allocation.assignments(), now);
+    return requireNonNull(uses.remove(allocation.id())).gpuSeconds;
+  }
+
+  private void change(Allocation allocation, List<Assignment> replicas, int sign, Duration now) {
+    Use use = uses.computeIfAbsent(allocation.id(), absent -> new Use());
+    use.gpuSeconds +=
+        (double) use.chargeMillis / GpuCharge.WHOLE * SimulatedHost.seconds(now.minus(use.since));
+    use.since = now;
+    use.chargeMillis += sign * book(allocation, replicas, sign);
   }
 
   double percent() {
     return capacityMillis == 0 ? 0 : 100.0 * allocatedMillis / capacityMillis;
   }
 
-  private long book(Allocation allocation, int sign) {
+  private long book(Allocation allocation, List<Assignment> replicas, int sign) {
     long total = 0;
-    for (Assignment assignment : allocation.assignments()) {
+    for (Assignment assignment : replicas) {
       Request request = allocation.workload().replicas().get(assignment.replica());
       for (String id : assignment.gpuIds()) {
         Device device =

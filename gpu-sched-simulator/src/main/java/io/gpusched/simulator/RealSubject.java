@@ -37,6 +37,11 @@ record RealSubject(Scheduler scheduler) implements Subject {
   }
 
   @Override
+  public void release(AllocationId id, int replica) {
+    scheduler.release(id, replica);
+  }
+
+  @Override
   public Explanation explain(Workload workload) {
     return scheduler.explain(workload.id());
   }

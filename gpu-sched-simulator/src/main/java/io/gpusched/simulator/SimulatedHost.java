@@ -1,18 +1,23 @@
 package io.gpusched.simulator;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.scheduler.Decision;
 import io.gpusched.trace.ClusterTrace;
 import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** What both kinds of run share: it calls the scheduler, keeps count, and tells the listener. */
 final class SimulatedHost {
@@ -57,7 +62,7 @@ final class SimulatedHost {
   }
 
   void started(Duration time, Decision.Allocated start, boolean first) {
-    meter.add(start.allocation());
+    meter.add(start.allocation(), start.allocation().assignments(), time);
     count(
         start.workload(),
         stats -> stats.addStart(first, start.isBackfill(), start.isProvisional()));
@@ -68,26 +73,49 @@ final class SimulatedHost {
   void decided(Duration time, Decision decision) {
     if (decision instanceof Decision.Preempted) {
       count(decision.workload(), ReplayStats::addPreemption);
+    } else if (decision instanceof Decision.Grown growth) {
+      meter.add(growth.allocation(), growth.added(), time);
     }
     listener.onDecision(time, decision);
   }
 
-  /** Releases a job that has finished, or else a victim that has saved some of its run. */
-  void release(Duration time, Allocation allocation, boolean finished, Duration saved) {
+  /** Releases a job that has finished or was stopped, and of whose run a part was of use. */
+  void release(Duration time, Allocation allocation, boolean finished, double usefulPart) {
     time(() -> scheduler.release(allocation.id()));
-    double gpus = meter.remove(allocation);
-    double ran = seconds(Duration.between(allocation.startedAt(), now));
-    double useful = finished ? ran : seconds(saved);
-    count(
-        allocation.workload(), stats -> stats.addGpuSeconds(gpus * useful, gpus * (ran - useful)));
+    countRun(time, allocation, usefulPart);
     listener.onReleased(time, allocation, finished);
+  }
+
+  /** Releases the replicas that were told to stop by a time, and returns what is left. */
+  Allocation releaseReplicas(Duration time, Allocation allocation, Duration toldBy) {
+    Map<Boolean, List<Assignment>> byLeaving =
+        allocation.assignments().stream()
+            .collect(
+                Collectors.partitioningBy(
+                    place ->
+                        !allocation
+                            .stoppingReplicas()
+                            .getOrDefault(place.replica(), Instant.MAX)
+                            .isAfter(Instant.EPOCH.plus(toldBy))));
+    List<Assignment> leaving = requireNonNull(byLeaving.get(true));
+    Allocation rest =
+        allocation.toBuilder().assignments(requireNonNull(byLeaving.get(false))).build();
+    leaving.forEach(place -> time(() -> scheduler.release(allocation.id(), place.replica())));
+    meter.remove(allocation, leaving, time);
+    listener.onReplicasReleased(time, rest, leaving);
+    return rest;
   }
 
   /** Counts the run so far of a job that never ends. */
   void runsOn(Duration time, Allocation allocation) {
-    double gpus = meter.remove(allocation);
-    double ran = seconds(Duration.between(allocation.startedAt(), Instant.EPOCH.plus(time)));
-    count(allocation.workload(), stats -> stats.addGpuSeconds(gpus * ran, 0));
+    countRun(time, allocation, 1);
+  }
+
+  private void countRun(Duration time, Allocation allocation, double usefulPart) {
+    double gpuSeconds = meter.end(allocation, time);
+    count(
+        allocation.workload(),
+        stats -> stats.addGpuSeconds(gpuSeconds * usefulPart, gpuSeconds * (1 - usefulPart)));
   }
 
   void waited(Workload workload, Duration wait) {

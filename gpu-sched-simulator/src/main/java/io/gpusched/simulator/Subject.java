@@ -16,6 +16,10 @@ interface Subject {
 
   void release(AllocationId id);
 
+  default void release(AllocationId id, int replica) {
+    throw new UnsupportedOperationException("a baseline shrinks nothing");
+  }
+
   Explanation explain(Workload workload);
 
   default Optional<Instant> nextWakeUp() {

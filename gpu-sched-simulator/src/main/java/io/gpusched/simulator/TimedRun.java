@@ -8,7 +8,6 @@ import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -35,7 +34,12 @@ final class TimedRun {
     Duration kept = Duration.ZERO;
 
     Duration saved = Duration.ZERO;
-    @Nullable Allocation allocation;
+    @Nullable Attempt attempt;
+
+    /** The end that it is heading for by itself, which a change of its size replaces. */
+    @Nullable Ending finish;
+
+    boolean isMoving;
 
     Progress(int row, TraceJob job) {
       this.row = row;
@@ -47,20 +51,27 @@ final class TimedRun {
      * Returns its wait if the present run is its last: all its time so far but the work that it
      * keeps.
      */
-    Duration waitUntil(Allocation last) {
-      return Duration.between(Instant.EPOCH, last.startedAt()).minus(job.submitTime()).minus(kept);
+    Duration waitUntil(Attempt last) {
+      return last.start().minus(job.submitTime()).minus(kept);
     }
   }
 
+  /** What ends, in the order in which those of one job and time are taken. */
+  private enum End {
+    /** A victim that reaches its own end just as its grace runs out has finished. */
+    FINISHED,
+    STOPPED,
+    SHRUNK
+  }
+
   /**
-   * The end of one allocation, which is void if that allocation has ended in another way. What it
-   * is sorted by is in its own fields, so that a large heap of them stays quick.
+   * The end of one attempt or of its stopping replicas, which is void if that has come in another
+   * way. What it is sorted by is in its own fields, so that a large heap of them stays quick.
    */
-  private record Ending(
-      long seconds, int nanos, int row, boolean finished, Progress job, Allocation allocation)
+  private record Ending(long seconds, int nanos, int row, End end, Progress job, Attempt attempt)
       implements Comparable<Ending> {
-    Ending(Duration time, Progress job, Allocation allocation, boolean finished) {
-      this(time.getSeconds(), time.getNano(), job.row, finished, job, allocation);
+    Ending(Duration time, Progress job, End end) {
+      this(time.getSeconds(), time.getNano(), job.row, end, job, requireNonNull(job.attempt));
     }
 
     Duration time() {
@@ -68,10 +79,9 @@ final class TimedRun {
     }
 
     boolean isVoid() {
-      return job.allocation == null || !job.allocation.id().equals(allocation.id());
+      return !attempt.equals(job.attempt) || (end == End.FINISHED && !equals(job.finish));
     }
 
-    /** A victim that reaches its own end just as its grace runs out has finished. */
     @Override
     public int compareTo(Ending other) {
       if (seconds != other.seconds) {
@@ -80,9 +90,7 @@ final class TimedRun {
       if (nanos != other.nanos) {
         return Integer.compare(nanos, other.nanos);
       }
-      return row != other.row
-          ? Integer.compare(row, other.row)
-          : Boolean.compare(other.finished, finished);
+      return row != other.row ? Integer.compare(row, other.row) : end.compareTo(other.end);
     }
   }
 
@@ -129,11 +137,11 @@ final class TimedRun {
     }
     double percentAtEnd = host.gpuAllocationPercent();
     for (Progress job : unfinished.values()) {
-      if (job.allocation == null) {
+      if (job.attempt == null) {
         host.refuse(end, job.workload);
       } else {
-        host.waited(job.workload, job.waitUntil(job.allocation));
-        host.runsOn(end, job.allocation);
+        host.waited(job.workload, job.waitUntil(job.attempt));
+        host.runsOn(end, job.attempt.allocation());
       }
     }
     double span = SimulatedHost.seconds(end.minus(start));
@@ -173,18 +181,34 @@ final class TimedRun {
 
   private void end(Duration now, Ending ending) {
     Progress job = ending.job;
-    job.allocation = null;
-    checkpoints.stopped(ending.allocation);
-    host.release(now, ending.allocation, ending.finished, job.saved);
-    if (ending.finished) {
-      host.waited(job.workload, job.waitUntil(ending.allocation));
+    Attempt attempt = ending.attempt;
+    if (ending.end == End.SHRUNK) {
+      attempt.resize(now, host.releaseReplicas(now, attempt.allocation(), now.minus(grace)));
+      return;
+    }
+    job.attempt = null;
+    checkpoints.stopped(attempt.allocation());
+    boolean isFinished = ending.end == End.FINISHED;
+    double worked = SimulatedHost.seconds(attempt.workBy(now));
+    host.release(
+        now,
+        attempt.allocation(),
+        isFinished,
+        isFinished ? 1 : worked == 0 ? 0 : SimulatedHost.seconds(job.saved) / worked);
+    if (isFinished) {
+      if (job.isMoving) {
+        host.withdraw(job.workload);
+      }
+      host.waited(job.workload, job.waitUntil(attempt));
       unfinished.remove(job.workload.id());
       finished++;
     } else {
-      job.workload = job.workload.toBuilder().preemptedBefore(true).build();
+      job.workload =
+          job.isMoving ? job.workload : job.workload.toBuilder().preemptedBefore(true).build();
       job.kept = job.kept.plus(job.saved);
       due.add(job);
     }
+    job.isMoving = false;
   }
 
   private int submit(Duration now) {
@@ -207,37 +231,61 @@ final class TimedRun {
       if (decision instanceof Decision.Allocated start) {
         start(now, start);
         count++;
-      } else {
-        if (decision instanceof Decision.Preempted stop) {
-          count++;
-          checkpoints.stopped(stop.allocation());
-          jobOf(stop).saved =
-              checkpoints.savedOf(Duration.between(stop.allocation().startedAt(), stop.time()));
-          endings.add(new Ending(now.plus(grace), jobOf(stop), stop.allocation(), false));
-        }
-        host.decided(now, decision);
+        continue;
       }
+      if (decision instanceof Decision.Preempted stop) {
+        stop(now, stop);
+        count++;
+      } else if (decision instanceof Decision.Grown growth) {
+        resize(now, jobOf(growth), growth.allocation());
+        count++;
+      } else if (decision instanceof Decision.Shrunk shrink) {
+        resize(now, jobOf(shrink), shrink.allocation());
+        endings.add(new Ending(now.plus(grace), jobOf(shrink), End.SHRUNK));
+        count++;
+      }
+      host.decided(now, decision);
     }
     return count;
   }
 
   private void start(Duration now, Decision.Allocated start) {
     Progress job = jobOf(start);
-    job.allocation = start.allocation();
+    job.attempt = new Attempt(now, start.allocation());
     checkpoints.started(now, start.allocation());
-    runtime(job.job, job.kept)
-        .ifPresent(time -> endings.add(new Ending(now.plus(time), job, start.allocation(), true)));
+    expectFinish(job);
     host.started(now, start, !job.startedBefore);
     job.startedBefore = true;
   }
 
-  /** Returns the shorter of the duration that is left and the time limit. */
-  private static Optional<Duration> runtime(TraceJob job, Duration kept) {
-    Optional<Duration> limit = job.workload().timeLimit();
-    return job.duration()
-        .map(whole -> whole.minus(kept))
-        .filter(own -> limit.isEmpty() || own.compareTo(limit.get()) < 0)
-        .or(() -> limit);
+  private void stop(Duration now, Decision.Preempted stop) {
+    Progress job = jobOf(stop);
+    Attempt attempt = requireNonNull(job.attempt);
+    checkpoints.stopped(stop.allocation());
+    job.saved =
+        attempt.workBy(attempt.start().plus(checkpoints.savedOf(now.minus(attempt.start()))));
+    job.isMoving = stop.isMove();
+    endings.add(new Ending(now.plus(grace), job, End.STOPPED));
+  }
+
+  private void resize(Duration now, Progress job, Allocation changed) {
+    requireNonNull(job.attempt).resize(now, changed);
+    expectFinish(job);
+  }
+
+  /** A job ends once it has done the work that is left, or at its time limit. */
+  private void expectFinish(Progress job) {
+    Attempt attempt = requireNonNull(job.attempt);
+    Duration limit = job.workload.timeLimit().map(attempt.start()::plus).orElse(null);
+    Duration end =
+        job.job
+            .duration()
+            .map(whole -> earlier(attempt.timeOf(whole.minus(job.kept)), limit))
+            .orElse(limit);
+    if (end != null) {
+      job.finish = new Ending(end, job, End.FINISHED);
+      endings.add(job.finish);
+    }
   }
 
   private Progress jobOf(Decision decision) {

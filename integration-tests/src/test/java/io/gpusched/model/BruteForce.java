@@ -11,21 +11,25 @@ import io.gpusched.testkit.audit.Books;
 import io.gpusched.testkit.audit.Grant;
 import io.gpusched.testkit.audit.Holding;
 import io.gpusched.testkit.audit.Promise;
+import io.gpusched.testkit.audit.ReplicaId;
 import io.gpusched.testkit.audit.ReservedRoom;
 import io.gpusched.testkit.audit.Scene;
 import io.gpusched.testkit.audit.VictimRules;
+import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Tries every node, device and set of victims for one workload. Only for small clusters. */
@@ -34,13 +38,24 @@ final class BruteForce {
 
   private final Books books;
   private final Workload workload;
+  private final List<Integer> minimum;
   private final Instant now;
   private final Set<AllocationId> vacating = new HashSet<>();
+  private final Set<ReplicaId> vacatingReplicas = new HashSet<>();
 
   BruteForce(Books books, Workload workload, Instant now) {
     this.books = books;
     this.workload = workload;
     this.now = now;
+    minimum =
+        IntStream.range(0, workload.replicas().size()).filter(workload::needs).boxed().toList();
+    for (Allocation work : books.allocations().values()) {
+      ReplicaId.stoppingIn(work)
+          .filter(
+              replica ->
+                  now.isBefore(work.stoppingReplicas().get(replica.number()).plus(VICTIM_TIMEOUT)))
+          .forEach(vacatingReplicas::add);
+    }
     for (AllocationId id : books.stopping()) {
       Instant since = books.allocations().get(id).stoppingSince().orElseThrow();
       if (now.isBefore(since.plus(VICTIM_TIMEOUT))) {
@@ -56,6 +71,13 @@ final class BruteForce {
     return search(Scene.of(books), kept, holding -> true);
   }
 
+  /** Returns this search with some replicas of elastic work gone as well. */
+  BruteForce withoutReplicas(Collection<ReplicaId> replicas) {
+    BruteForce search = new BruteForce(books, workload, now);
+    search.vacatingReplicas.addAll(replicas);
+    return search;
+  }
+
   /** Returns a place for it once these, and the work that is stopping, have gone. */
   Optional<Holding> roomWithout(List<AllocationId> victims, List<Promise> displaced) {
     return roomWithout(victims, displaced, holding -> true);
@@ -63,7 +85,8 @@ final class BruteForce {
 
   private Optional<Holding> roomWithout(
       List<AllocationId> victims, List<Promise> displaced, Predicate<Holding> wanted) {
-    Scene scene = Scene.of(books).without(vacating).without(victims);
+    Scene scene =
+        Scene.of(books).without(vacating).withoutReplicas(vacatingReplicas).without(victims);
     return search(scene, ReservedRoom.keptFrom(books, workload, displaced), wanted);
   }
 
@@ -136,18 +159,19 @@ final class BruteForce {
       int firstOption,
       Predicate<Holding> fits,
       Predicate<Holding> wanted) {
-    int replica = placed.size();
+    int next = placed.size() + 1;
+    int replica = minimum.get(placed.size());
     List<Request> requests = workload.replicas();
     List<Assignment> options = options(replica);
     for (int option = firstOption; option < options.size(); option++) {
       Holding holding = books.holding(workload, plus(placed, options.get(option)));
       if (fits.test(holding)) {
         Optional<Holding> found =
-            replica + 1 == requests.size()
+            next == minimum.size()
                 ? Optional.of(holding).filter(wanted)
                 : extend(
                     holding.assignments(),
-                    requests.get(replica + 1).equals(requests.get(replica)) ? option : 0,
+                    requests.get(minimum.get(next)).equals(requests.get(replica)) ? option : 0,
                     fits,
                     wanted);
         if (found.isPresent()) {

@@ -95,7 +95,7 @@ final class Oracle {
   }
 
   /** The brute force cannot tell which of two reservations on the same room a start would harm. */
-  private static boolean haveOverlap(Books books) {
+  static boolean haveOverlap(Books books) {
     ReservedRoom reserved = new ReservedRoom(List.copyOf(books.promises().values()));
     return reserved.promises().stream()
         .anyMatch(promise -> reserved.faultOf(promise, Scene.of(books)).isPresent());

@@ -157,7 +157,25 @@ final class Host {
 
           @Override
           public void onPreempted(Decision.Preempted decision) {
-            words.add("stop " + decision.workload().id());
+            words.add((decision.isMove() ? "move " : "stop ") + decision.workload().id());
+          }
+
+          @Override
+          public void onGrown(Decision.Grown decision) {
+            words.add(
+                (decision.isRepair() ? "repair " : "grow ")
+                    + decision.workload().id()
+                    + numbers(decision.added()));
+          }
+
+          @Override
+          public void onShrunk(Decision.Shrunk decision) {
+            words.add("shrink " + decision.workload().id() + numbers(decision.leaving()));
+          }
+
+          @Override
+          public void onRepairFailed(Decision.RepairFailed decision) {
+            words.add("give up " + decision.workload().id());
           }
 
           @Override
@@ -193,6 +211,29 @@ final class Host {
 
   static List<String> places(List<Assignment> assignments) {
     return assignments.stream().map(assignment -> assignment.node() + assignment.gpuIds()).toList();
+  }
+
+  static List<Integer> numbers(List<Assignment> assignments) {
+    return assignments.stream().map(Assignment::replica).toList();
+  }
+
+  static Workload.Builder elastic(String id, int min, int max) {
+    return Workload.builder(id).elasticReplicas(min, max, Request.gpus(1));
+  }
+
+  int size(String workloadId) {
+    return allocation(workloadId).assignments().size();
+  }
+
+  /** Releases the replicas of some workloads that were told to stop. */
+  List<String> releaseStopping(String... workloadIds) {
+    for (String id : workloadIds) {
+      allocation(id)
+          .stoppingReplicas()
+          .keySet()
+          .forEach(replica -> scheduler.release(allocation(id).id(), replica));
+    }
+    return schedule();
   }
 
   Reservation reservation(String workloadId) {

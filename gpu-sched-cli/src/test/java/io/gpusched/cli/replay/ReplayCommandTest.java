@@ -245,6 +245,44 @@ class ReplayCommandTest {
   }
 
   @Test
+  void anElasticJobProgressesInProportionToItsSizeAndEachReplicaIsLogged() throws IOException {
+    String jobs =
+        "name,submit,duration,gpus,replicas,min_replicas\ntrain,0,1000,1,4,1\nother,100,200,2,,";
+
+    JsonNode json =
+        replay("name,gpus\nn,4", jobs, "--json", "--grace", "0", "--policy", "first-fit").json();
+
+    assertThat(json.get("preemptions").intValue()).isZero();
+    assertThat(log())
+        .filteredOn(row -> row.contains(",train,3,"))
+        .containsExactly(
+            "0,allocated,train,3,n,3,",
+            "100,preempted,train,3,n,3,by other",
+            "100,released,train,3,n,3,shrunk",
+            "300,allocated,train,3,n,3,grown",
+            "1100,released,train,3,n,3,finished");
+    assertThat(replay("name,gpus\nn,4", "name,replicas,min_replicas\nx,2,3").refusal())
+        .contains("min_replicas", "above the maximum");
+    assertThat(
+            replay("name,gpus\nn,4", "name,replicas,min_replicas,replica_step\nx,7,2,2").refusal())
+        .contains("replica_step", "does not lead");
+  }
+
+  @Test
+  void aMovableJobMakesWayAndRestartsInItsReservedRoom() throws IOException {
+    String jobs =
+        "name,submit,duration,gpus,movable\nolder,0,9h,2,yes\nfiller,0,50,2,\nnewer,10,9h,2,yes\nlarge,100,1h,4,";
+
+    replay("name,gpus\nn1,4\nn2,4", jobs, "--json", "--policy", "first-fit").json();
+
+    assertThat(log())
+        .contains(
+            "100,preempted,newer,,,,moved for large",
+            "130,allocated,large,0,n2,0|1|2|3,from its reservation",
+            "130,allocated,newer,0,n1,2|3,from its reservation");
+  }
+
+  @Test
   void warningsGoToStandardError() throws IOException {
     Replay replay =
         replay("name,gpus,gpu_model\na,1,H100", "name,gpus,gpu_models,prio\nx,1,h10,1", "--json");

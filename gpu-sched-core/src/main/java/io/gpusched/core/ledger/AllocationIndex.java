@@ -32,9 +32,18 @@ public final class AllocationIndex {
         return byEnd != 0 ? byEnd : Holding.OLDEST_FIRST.compare(one, other);
       };
 
+  /** The lowest priority first, and then the newest. */
+  static final Comparator<AllocationState> CHEAPEST_FIRST =
+      Comparator.comparingInt((AllocationState allocation) -> allocation.workload().priority())
+          .thenComparing(Holding.OLDEST_FIRST.reversed());
+
   private final Map<AllocationId, AllocationState> byId = new LinkedHashMap<>();
   private final Map<String, AllocationState> latestAttempts = new HashMap<>();
   private final Set<AllocationState> stopping = new TreeSet<>(Holding.OLDEST_FIRST);
+
+  private final Set<AllocationState> elastic = new TreeSet<>(Holding.OLDEST_FIRST);
+  private final Set<AllocationState> movable = new TreeSet<>(Holding.OLDEST_FIRST.reversed());
+  private final Set<AllocationState> surplus = new TreeSet<>(CHEAPEST_FIRST);
 
   /** How many preemptible ones there are of each priority. */
   private final NavigableMap<Integer, Integer> priorities = new TreeMap<>();
@@ -45,7 +54,10 @@ public final class AllocationIndex {
 
   AllocationIndex() {}
 
-  /** Returns them in the order of booking. This and the other views are not to be changed. */
+  /**
+   * Returns them in the order of booking, without their extensions. This and the other views are
+   * not to be changed.
+   */
   public Collection<AllocationState> all() {
     return byId.values();
   }
@@ -58,7 +70,27 @@ public final class AllocationIndex {
     return latestAttempts.get(workloadId);
   }
 
-  /** Returns those that are stopping, oldest first. */
+  public boolean isOnlyAttempt(AllocationState allocation) {
+    return allocation.earlierAttempt == null
+        && allocation.equals(latestOf(allocation.workload().id()));
+  }
+
+  /** Returns the bases of elastic workloads, oldest first. */
+  public Collection<AllocationState> elastic() {
+    return elastic;
+  }
+
+  /** Returns those whose workloads may be moved, newest first. */
+  public Collection<AllocationState> movable() {
+    return movable;
+  }
+
+  /** Returns the extensions that others may take, the lowest priority first and then the newest. */
+  public Collection<AllocationState> surplus() {
+    return surplus;
+  }
+
+  /** Returns those that are stopping, extensions too, oldest first. */
   public Collection<AllocationState> stopping() {
     return stopping;
   }
@@ -80,12 +112,25 @@ public final class AllocationIndex {
   public Collection<AllocationState> byExpectedEnd() {
     if (byExpectedEnd == null) {
       byExpectedEnd = new TreeSet<>(BY_EXPECTED_END);
-      byExpectedEnd.addAll(all());
+      for (AllocationState allocation : all()) {
+        byExpectedEnd.addAll(allocation.withExtensions());
+      }
     }
     return byExpectedEnd;
   }
 
   void add(AllocationState allocation) {
+    if (allocation.isExtension()) {
+      allocation.base().extensions.put(allocation.firstReplica, allocation);
+      sort(allocation);
+      return;
+    }
+    if (allocation.workload().isElastic()) {
+      elastic.add(allocation);
+    }
+    if (allocation.workload().isMovable()) {
+      movable.add(allocation);
+    }
     byId.put(allocation.value().id(), allocation);
     allocation.earlierAttempt = latestAttempts.put(allocation.workload().id(), allocation);
     count(allocation, 1);
@@ -93,6 +138,17 @@ public final class AllocationIndex {
   }
 
   void remove(AllocationState allocation) {
+    if (allocation.isExtension()) {
+      allocation.base().extensions.remove(allocation.firstReplica);
+      unsort(allocation);
+      return;
+    }
+    if (allocation.workload().isElastic()) {
+      elastic.remove(allocation);
+    }
+    if (allocation.workload().isMovable()) {
+      movable.remove(allocation);
+    }
     byId.remove(allocation.value().id());
     count(allocation, -1);
     unsort(allocation);
@@ -134,6 +190,8 @@ public final class AllocationIndex {
     }
     if (allocation.isStopping()) {
       stopping.add(allocation);
+    } else if (allocation.isSurplus()) {
+      surplus.add(allocation);
     } else if (victims != null && allocation.workload().isPreemptible()) {
       victims
           .computeIfAbsent(allocation.workload().priority(), absent -> new LinkedHashMap<>())
@@ -149,6 +207,8 @@ public final class AllocationIndex {
     }
     if (allocation.isStopping()) {
       stopping.remove(allocation);
+    } else if (allocation.isSurplus()) {
+      surplus.remove(allocation);
     } else if (victims != null && allocation.workload().isPreemptible()) {
       int priority = allocation.workload().priority();
       Map<QueueState, NavigableSet<AllocationState>> leaves = requireNonNull(victims.get(priority));

@@ -222,6 +222,11 @@ public final class Booking {
     return new Booking(node, same, replica, devicesByClaim);
   }
 
+  /** Returns a tentative booking just like this one. */
+  Booking unowned() {
+    return described(node, demand, assignment(), devicesByClaim);
+  }
+
   /** Returns the booking as the host sees it, or as the host gave it. */
   public Assignment assignment() {
     if (assignment == null) {
@@ -257,6 +262,15 @@ public final class Booking {
   /** Returns whether the host left its devices open, so that the ledger must guess them. */
   boolean isGuessed() {
     return shape().claimCount() > 0 && assignment != null && assignment.gpuIdsByClaim().isEmpty();
+  }
+
+  /** Returns whether its node is there, and all its devices are there and work. */
+  public boolean isSound() {
+    return node.isPresent()
+        && !isUnplaced()
+        && Arrays.stream(devicesByClaim)
+            .flatMapToInt(Arrays::stream)
+            .allMatch(device -> device != MISSING && node.gpu(device).isHealthy());
   }
 
   /** Returns whether it needs devices and has none. Its node then takes no more GPU work. */

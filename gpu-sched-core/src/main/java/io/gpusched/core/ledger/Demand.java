@@ -1,9 +1,10 @@
 package io.gpusched.core.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.gpusched.request.GpuClaim;
-import io.gpusched.workload.ReplicaGroup;
 import io.gpusched.workload.Workload;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -11,11 +12,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A workload in the form that one ledger reads: a shape for each group of replicas, and its leaf
  * queue. Whoever asked the ledger for it closes it when the workload has left.
+ *
+ * <p>It is for the replicas that must start together, which of an elastic workload is the minimum.
+ * A {@link #part} is for others.
  */
 public final class Demand implements AutoCloseable {
   /** All the replicas that have one shape. */
@@ -29,6 +34,13 @@ public final class Demand implements AutoCloseable {
   private final Workload workload;
   private final Demands source;
   private final Shape[] shapes;
+
+  /** The numbers of its replicas, ascending, or null if it is for all of the workload's. */
+  private final int @Nullable [] replicas;
+
+  /** How many replicas of each group it is for. */
+  private final int[] counts;
+
   private final int size;
   private final Payer payer;
   private final @Nullable Demand original;
@@ -36,32 +48,92 @@ public final class Demand implements AutoCloseable {
   private long[] mostCharge;
   private Seniority seniority = Seniority.NONE;
   private @Nullable String insistedLevel;
+  private @Nullable Anchor anchor;
+  private boolean variant;
 
-  Demand(
-      Workload workload, Shape[] shapes, Payer payer, Demands source, @Nullable Demand original) {
+  Demand(Workload workload, Shape[] shapes, Payer payer, Demands source) {
+    this(workload, shapes, workload.isElastic() ? minimumOf(workload) : null, payer, source, null);
+  }
+
+  private Demand(
+      Workload workload,
+      Shape[] shapes,
+      int @Nullable [] replicas,
+      Payer payer,
+      Demands source,
+      @Nullable Demand original) {
     this.workload = workload;
     this.shapes = shapes;
+    this.replicas = replicas;
     this.payer = payer;
     this.source = source;
     this.original = original;
-    size = workload.replicas().size();
+    counts = new int[shapes.length];
+    if (replicas == null) {
+      for (int group = 0; group < counts.length; group++) {
+        counts[group] = workload.replicaGroups().get(group).count();
+      }
+    } else {
+      Arrays.stream(replicas).forEach(replica -> counts[workload.groupIndexOf(replica)]++);
+    }
+    size = replicas == null ? workload.replicas().size() : replicas.length;
     if (size == 1) {
-      leastCharge = shapes[0].leastCharge;
+      leastCharge = shape(replica(0)).leastCharge;
     } else {
       Tally total = new Tally();
       for (int group = 0; group < shapes.length; group++) {
-        total.add(shapes[group].leastCharge, workload.replicaGroups().get(group).count());
+        total.add(shapes[group].leastCharge, counts[group]);
       }
       leastCharge = total.vector();
     }
     mostCharge = leastCharge;
-    for (Shape shape : shapes) {
-      if (shape.chargeVaries()) {
+    for (int group = 0; group < shapes.length; group++) {
+      if (counts[group] > 0 && shapes[group].chargeVaries()) {
         mostCharge = leastCharge.clone();
         mostCharge[ResourceIds.GPU] = 1000 * devicesClaimed();
         break;
       }
     }
+  }
+
+  private static int[] minimumOf(Workload workload) {
+    return workload.replicaGroups().stream()
+        .flatMapToInt(group -> IntStream.range(group.first(), group.first() + group.min()))
+        .toArray();
+  }
+
+  /**
+   * Returns a demand for other replicas of the same workload, given ascending. It is not closed,
+   * and what it gets is booked to this one.
+   *
+   * @param anchor ties them to replicas that run already, if there are any
+   */
+  public Demand part(int[] others, @Nullable Anchor anchor) {
+    Demand part = new Demand(workload, original().shapes, others, payer, source, original());
+    if (anchor != null) {
+      part = part.narrowed(anchor::onItsModel);
+      part.anchor = anchor;
+      part.variant = false;
+    }
+    return part;
+  }
+
+  /**
+   * Returns a variant that keeps to the domains, of one level, that its running replicas are in.
+   */
+  public Demand besideItsGang(String level) {
+    Demand near = narrowed(shape -> shape);
+    near.anchor = requireNonNull(anchor).within(level);
+    return near;
+  }
+
+  /** Returns whether it adds to a workload that runs. */
+  public boolean isAnchored() {
+    return anchor != null;
+  }
+
+  public boolean mayUse(NodeState node) {
+    return anchor == null || anchor.allows(node);
   }
 
   public Workload workload() {
@@ -73,45 +145,45 @@ public final class Demand implements AutoCloseable {
     return size;
   }
 
+  /** Returns the number of one of its replicas, counting those from 0. */
+  public int replica(int index) {
+    return replicas == null ? index : replicas[index];
+  }
+
   public boolean isUniform() {
-    return shapes.length == 1;
+    return shapes.length == 1 || counts[workload.groupIndexOf(replica(0))] == size;
   }
 
   public Shape shape(int replica) {
-    List<ReplicaGroup> groups = workload.replicaGroups();
-    int low = 0;
-    for (int high = shapes.length - 1; low < high; ) {
-      int middle = (low + high + 1) / 2;
-      if (groups.get(middle).first() <= replica) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return shapes[low];
+    return shapes[shapes.length == 1 ? 0 : workload.groupIndexOf(replica)];
+  }
+
+  /** Returns the shape of its first replica, and so of all if it is uniform. */
+  public Shape firstShape() {
+    return shape(replica(0));
   }
 
   /** Returns the replicas by shape, the hardest to place first. */
   public List<Group> groups() {
     if (isUniform()) {
-      return List.of(new Group(shapes[0], size));
+      return List.of(new Group(firstShape(), size));
     }
-    Multiset<Shape> counts = LinkedHashMultiset.create();
+    Multiset<Shape> byShape = LinkedHashMultiset.create();
     for (int group = 0; group < shapes.length; group++) {
-      counts.add(shapes[group], workload.replicaGroups().get(group).count());
+      byShape.add(shapes[group], counts[group]);
     }
-    return counts.elementSet().stream()
-        .map(shape -> new Group(shape, counts.count(shape)))
+    return byShape.elementSet().stream()
+        .map(shape -> new Group(shape, byShape.count(shape)))
         .sorted(HARDEST_FIRST)
         .toList();
   }
 
   /** Returns the replica numbers in the order of {@link #groups}. */
   public int[] hardestFirst() {
-    int[] replicas = new int[size];
+    int[] ordered = new int[size];
     if (isUniform()) {
-      Arrays.setAll(replicas, replica -> replica);
-      return replicas;
+      Arrays.setAll(ordered, this::replica);
+      return ordered;
     }
     Map<Shape, Integer> next = new HashMap<>();
     int start = 0;
@@ -119,17 +191,17 @@ public final class Demand implements AutoCloseable {
       next.put(group.shape, start);
       start += group.count;
     }
-    for (int replica = 0; replica < size; replica++) {
-      replicas[next.merge(shape(replica), 1, Integer::sum) - 1] = replica;
+    for (int index = 0; index < size; index++) {
+      ordered[next.merge(shape(replica(index)), 1, Integer::sum) - 1] = replica(index);
     }
-    return replicas;
+    return ordered;
   }
 
   /** Returns the room that every one of its replicas needs at the least. */
   public Room leastRoom() {
-    Room least = shapes[0].room();
-    for (Shape shape : shapes) {
-      least = least.min(shape.room());
+    Room least = firstShape().room();
+    for (int group = 0; group < shapes.length; group++) {
+      least = counts[group] == 0 ? least : least.min(shapes[group].room());
     }
     return least;
   }
@@ -177,24 +249,26 @@ public final class Demand implements AutoCloseable {
   Demand narrowed(UnaryOperator<Shape> narrow) {
     Shape[] narrowed = new Shape[shapes.length];
     Arrays.setAll(narrowed, group -> narrow.apply(shapes[group]));
-    Demand variant = new Demand(workload, narrowed, payer, source, original());
+    Demand result = new Demand(workload, narrowed, replicas, payer, source, original());
+    result.anchor = anchor;
+    result.variant = true;
     if (quotaDependsOnDevices()) {
       GpuAccounts accounts = leaf().gpuAccounts();
-      long[] least = accounts.widen(variant.leastCharge);
-      long[] most = accounts.widen(variant.mostCharge);
-      variant.groups().forEach(group -> accounts.addBounds(group, least, most));
+      long[] least = accounts.widen(result.leastCharge);
+      long[] most = accounts.widen(result.mostCharge);
+      result.groups().forEach(group -> accounts.addBounds(group, least, most));
       Arrays.setAll(most, id -> Math.max(most[id], least[id]));
-      variant.leastCharge = least;
-      variant.mostCharge = most;
+      result.leastCharge = least;
+      result.mostCharge = most;
     }
-    return variant;
+    return result;
   }
 
   boolean isVariant() {
-    return original != null;
+    return variant;
   }
 
-  /** Returns the demand that this is a variant of, or this one. */
+  /** Returns the demand that this is a variant or a part of, or this one. */
   Demand original() {
     return original == null ? this : original;
   }
@@ -237,7 +311,7 @@ public final class Demand implements AutoCloseable {
   }
 
   public @Nullable String insistedLevel() {
-    return original().insistedLevel;
+    return anchor != null ? null : original().insistedLevel;
   }
 
   /** Makes it require a level that is narrower than any its workload does, or none if null. */
@@ -301,9 +375,9 @@ public final class Demand implements AutoCloseable {
 
   long devicesClaimed() {
     long devices = 0;
-    for (ReplicaGroup group : workload.replicaGroups()) {
-      for (GpuClaim claim : group.request().claims()) {
-        devices += (long) group.count() * claim.count();
+    for (int group = 0; group < shapes.length; group++) {
+      for (GpuClaim claim : shapes[group].request().claims()) {
+        devices += (long) counts[group] * claim.count();
       }
     }
     return devices;

@@ -39,11 +39,7 @@ public final class Demands {
       antiAffinityGroups.add(constraints.group().get());
     }
     return new Demand(
-        workload,
-        compiled,
-        queues.retain(workload.queue(), workload.user().orElse("")),
-        this,
-        null);
+        workload, compiled, queues.retain(workload.queue(), workload.user().orElse("")), this);
   }
 
   /** Returns whether a workload is in the anti-affinity group of its id, and others name that. */

@@ -139,6 +139,9 @@ public final class Fit {
    */
   public static @Nullable String obstacle(NodeState node, Demand demand) {
     String fixed = fixedObstacle(node, demand.workload().constraints());
+    if (fixed == null && !demand.mayUse(node)) {
+      return "gang-domain";
+    }
     return fixed == null
             && (demand.workload().constraints().maxPerNode().isPresent() || node.hasGroupLimits())
             && AntiAffinity.isFull(node, demand)

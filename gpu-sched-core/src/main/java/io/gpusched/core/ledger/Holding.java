@@ -10,27 +10,39 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
   /** The tier of room that can be had with no victim. */
   public static final long NO_VICTIM = Long.MIN_VALUE;
 
+  /** The tier of replicas above an elastic workload's minimum, which is below every priority. */
+  public static final long SURPLUS = NO_VICTIM + 2;
+
   /** The tier of room that no one can take. */
   public static final long NEVER = Long.MAX_VALUE;
 
-  /** Allocations by their start, and then reservations in the order in which they were made. */
+  /**
+   * Allocations by their start, each followed by its extensions, and then reservations in the order
+   * in which they were made.
+   */
   public static final Comparator<Holding> OLDEST_FIRST =
       (one, other) -> {
         int byTime = one.since.compareTo(other.since);
-        return byTime != 0 ? byTime : Long.compare(one.serial, other.serial);
+        int order = byTime != 0 ? byTime : Long.compare(one.serial, other.serial);
+        return order != 0 ? order : Integer.compare(one.firstReplica, other.firstReplica);
       };
 
   private final Demand demand;
   private final Instant since;
   private final long tier;
   final long serial;
+
+  /** For an extension, the number at which its step begins. Otherwise -1. */
+  final int firstReplica;
+
   private List<Booking> bookings;
   private long[] charge;
 
   /** Whether a trial has set it aside. */
   boolean lifted;
 
-  Holding(List<Booking> bookings, Instant since, long serial) {
+  Holding(List<Booking> bookings, Instant since, long serial, int firstReplica) {
+    this.firstReplica = firstReplica;
     this.demand = bookings.get(0).demand();
     this.since = since;
     tier = workload().isPreemptible() ? workload().priority() : NEVER;
@@ -49,6 +61,11 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
 
   /** Returns its bookings by replica number. */
   public List<Booking> bookings() {
+    return bookings;
+  }
+
+  /** Returns the bookings that go when it does: its own, and those of any extensions. */
+  public Iterable<Booking> allBookings() {
     return bookings;
   }
 
@@ -82,6 +99,11 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
     return false;
   }
 
+  /** Returns whether it is replicas above a minimum that run, and that others may take. */
+  public boolean isSurplus() {
+    return false;
+  }
+
   /** Charges it to its scopes if {@code sign} is 1, and undoes that if it is -1. */
   void chargeScopes(int sign) {
     demand.leaf().holdings += sign;
@@ -92,7 +114,7 @@ public abstract sealed class Holding permits AllocationState, ReservationState {
     }
   }
 
-  /** Returns whether it counts as usage when guarantees and fair shares are weighed. */
+  /** Returns whether it counts as usage when guarantees are weighed. Surplus does not. */
   public abstract boolean isSettled();
 
   /** Returns whether it bears on what must be kept for reservations. */

@@ -1,6 +1,5 @@
 package io.gpusched.core.ledger;
 
-import com.google.common.collect.Iterables;
 import io.gpusched.workload.Allocation;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -67,24 +66,33 @@ final class Holdings {
     allocations.update(allocation, value);
     charge(allocation, 1);
     if (allocation.isStopping() != wasStopping) {
-      announceRoomOf(allocation);
+      allocation.withExtensions().forEach(this::announceRoomOf);
       transaction.emit(new Event.UsageRose(allocation.demand()));
-      allocation.awaitedBy().forEach(this::awaitedChanged);
+      // An extension that was stopping already has as long as its base from now on.
+      allocation.withExtensions().forEach(part -> part.awaitedBy().forEach(this::awaitedChanged));
     }
     transaction.emit(new Event.AllocationChanged(allocation, wasStopping));
   }
 
-  /** Takes one replica out of an allocation. Only the host does this, so it has no inverse. */
-  void shrink(AllocationState allocation, Booking booking) {
+  /** Gives an allocation more replicas, or fewer. */
+  void setBookings(AllocationState allocation, List<Booking> bookings) {
     announceRoomOf(allocation);
-    List<Booking> rest = new ArrayList<>(allocation.bookings());
-    rest.remove(booking);
+    Set<Booking> before = new LinkedHashSet<>(allocation.bookings());
     charge(allocation, -1);
-    allocation.setBookings(rest);
+    allocation.setBookings(bookings);
     charge(allocation, 1);
-    booking.node().remove(booking);
+    for (Booking booking : bookings) {
+      if (!before.remove(booking)) {
+        booking.setOwner(allocation);
+        booking.node().add(booking);
+        booking.node().holdingsChanged();
+        transaction.emit(new Event.UsageRose(allocation.demand()));
+      }
+    }
+    before.forEach(booking -> booking.node().remove(booking));
     update(
-        allocation, allocation.value().toBuilder().assignments(Booking.assignments(rest)).build());
+        allocation,
+        allocation.value().toBuilder().assignments(Booking.assignments(bookings)).build());
     allocation.awaitedBy().forEach(this::awaitedChanged);
   }
 
@@ -163,7 +171,10 @@ final class Holdings {
   void queuesReplaced() {
     recharged.clear();
     allocations.queuesReplaced();
-    for (Holding holding : Iterables.concat(allocations.all(), reservations)) {
+    List<Holding> all = new ArrayList<>();
+    allocations.all().forEach(allocation -> all.addAll(allocation.withExtensions()));
+    all.addAll(reservations);
+    for (Holding holding : all) {
       holding.setBookings(holding.bookings()); // The new tree may count other GPU models.
       charge(holding, 1);
     }

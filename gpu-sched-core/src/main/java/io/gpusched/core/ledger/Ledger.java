@@ -1,12 +1,24 @@
 package io.gpusched.core.ledger;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Assignment;
+import io.gpusched.workload.Workload;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,13 +102,13 @@ public final class Ledger {
     }
     nodes.admit(node);
     NodeState state = nodes.stateFor(node.name());
-    rebook(state, () -> nodes.define(state, node, order));
+    redefine(state, node, order);
     return state;
   }
 
   /** Removes a node. What is booked on it stays, on a stand-in. */
   public void removeNode(NodeState state) {
-    rebook(state, () -> nodes.define(state, null, 0));
+    redefine(state, null, 0);
     nodes.dropIfUnneeded(state.name());
   }
 
@@ -137,15 +149,54 @@ public final class Ledger {
           "allocation %s: the total %s in use would not fit in 64 bits"
               .formatted(allocation.id(), resource));
     }
-    AllocationState state =
-        new AllocationState(allocation, described(demand, allocation.assignments()), serial);
-    holdings.add(state);
-    transaction.emit(new Event.Imposed(state));
-    if (state.isStopping()) {
-      holdings.announceRoomOf(state);
-      transaction.emit(new Event.AllocationChanged(state, false));
+    AllocationState base = null;
+    for (List<Assignment> part : partsOf(allocation)) {
+      List<Booking> bookings = described(demand, part);
+      Instant stoppingSince =
+          allocation
+              .stoppingSince()
+              .or(
+                  () ->
+                      part.stream()
+                          .map(place -> allocation.stoppingReplicas().get(place.replica()))
+                          .filter(Objects::nonNull)
+                          .findFirst())
+              .orElse(null);
+      AllocationState state =
+          base != null
+              ? base.extendedBy(bookings, stoppingSince)
+              : new AllocationState(
+                  part.size() == allocation.assignments().size()
+                          && allocation.stoppingReplicas().isEmpty()
+                      ? allocation
+                      : allocation.toBuilder().assignments(part).stoppingReplicas(Map.of()).build(),
+                  bookings,
+                  serial);
+      base = state.base();
+      holdings.add(state);
+      transaction.emit(new Event.Imposed(state));
+      if (state.isStopping()) {
+        holdings.announceRoomOf(state);
+        transaction.emit(new Event.AllocationChanged(state, false));
+      }
     }
-    return state;
+    return requireNonNull(base);
+  }
+
+  /**
+   * Splits an allocation into its minimum and its steps. If it lacks the first, a step stands in.
+   */
+  private static Collection<List<Assignment>> partsOf(Allocation allocation) {
+    Workload workload = allocation.workload();
+    return workload.isElastic()
+        ? allocation.assignments().stream()
+            .collect(
+                Collectors.groupingBy(
+                    place -> AllocationState.stepOf(workload, place.replica()),
+                    TreeMap::new,
+                    Collectors.toList()))
+            .values()
+        : List.of(allocation.assignments());
   }
 
   /** Returns tentative bookings for assignments, on stand-ins where the nodes are not known. */
@@ -158,6 +209,11 @@ public final class Ledger {
   /** Guesses afresh, on the nodes of some holdings, which devices work that names none is on. */
   public void guessDevices(Collection<? extends Holding> changed) {
     changed.stream()
+        .<Holding>flatMap(
+            holding ->
+                holding instanceof AllocationState base
+                    ? base.withExtensions().stream()
+                    : Stream.of(holding))
         .flatMap(holding -> holding.bookings().stream())
         .map(Booking::node)
         .distinct()
@@ -171,18 +227,48 @@ public final class Ledger {
     holdings.update(allocation, value);
   }
 
-  /** Frees an allocation's room. Its demand stays open. */
-  public void release(AllocationState allocation, Instant now) {
-    releases++;
-    recordProgress(allocation, now);
-    holdings.remove(allocation);
-    allocation.bookings().forEach(booking -> tidy(booking.node()));
+  /** Records that an allocation is stopping, if it was not. */
+  public void markStopping(AllocationState allocation, Instant now) {
+    for (AllocationState part : allocation.withExtensions()) {
+      if (!part.isStopping()) {
+        holdings.update(part, part.value().toBuilder().stoppingSince(now).build());
+      }
+    }
   }
 
-  /** Frees one booking of an allocation that has others. */
-  public void release(AllocationState allocation, Booking booking, Instant now) {
-    recordProgress(allocation, now);
-    holdings.shrink(allocation, booking);
+  /** Frees an allocation's room, with that of its extensions. Its demand stays open. */
+  public void release(AllocationState allocation, Instant now) {
+    releases++;
+    for (AllocationState part : Lists.reverse(allocation.withExtensions())) {
+      recordProgress(part, now);
+      holdings.remove(part);
+      part.bookings().forEach(booking -> tidy(booking.node()));
+    }
+  }
+
+  /** Frees one booking of an allocation that has others, in its base or its extensions. */
+  public void release(Booking booking, Instant now) {
+    AllocationState part = (AllocationState) requireNonNull(booking.owner());
+    List<Booking> rest = new ArrayList<>(part.bookings());
+    rest.remove(booking);
+    if (rest.isEmpty() && part.isExtension()) {
+      release(part, now);
+      return;
+    }
+    if (rest.isEmpty()) {
+      // A base cannot be empty, so it takes over the first step that is left.
+      AllocationState heir =
+          Collections.min(part.extensions(), Comparator.comparing(Holding::isStopping));
+      heir.awaitedBy().forEach(reservation -> holdings.setLoan(reservation, part, Loan.OUTRIGHT));
+      holdings.remove(heir);
+      rest = heir.bookings().stream().map(Booking::unowned).toList();
+      if (heir.isStopping()) {
+        markStopping(part, now);
+      }
+    }
+    recordProgress(part, now);
+    holdings.setBookings(part, rest);
+
     tidy(booking.node());
   }
 
@@ -197,7 +283,7 @@ public final class Ledger {
     for (AllocationState attempt = allocations().latestOf(workloadId);
         attempt != null;
         attempt = attempt.earlierAttempt) {
-      reconsider(attempt);
+      attempt.withExtensions().forEach(this::reconsider);
       transaction.emit(new Event.AllocationChanged(attempt, attempt.isStopping()));
     }
   }
@@ -232,6 +318,16 @@ public final class Ledger {
       rebook(node, () -> {});
     }
     nodes.dropIfUnneeded(node.name());
+  }
+
+  private void redefine(NodeState state, @Nullable Node node, long order) {
+    state.bookings().stream()
+        .map(Booking::owner)
+        .filter(AllocationState.class::isInstance)
+        .map(owner -> ((AllocationState) owner).base())
+        .distinct()
+        .forEach(AllocationState::rememberModels);
+    rebook(state, () -> nodes.define(state, node, order));
   }
 
   /** Takes everything off a node, lets the node change, and books it all again. */

@@ -34,14 +34,16 @@ public final class ModelChoice {
       return List.of(demand);
     }
     Constraints constraints = demand.workload().constraints();
+    List<Demand.Group> groups =
+        demand.groups().stream().filter(group -> group.shape().claimCount() > 0).toList();
     List<String> models =
         inventory.models().stream()
             .filter(
                 model ->
-                    constraints.gpuModels().isEmpty() || constraints.gpuModels().contains(model))
+                    groups.stream()
+                        .map(group -> group.shape().gpuModels())
+                        .allMatch(only -> only.isEmpty() || only.contains(model)))
             .toList();
-    List<Demand.Group> groups =
-        demand.groups().stream().filter(group -> group.shape().claimCount() > 0).toList();
     List<Shape> gangs =
         groups.stream()
             .filter(group -> group.count() > 1 && !constraints.allowsMixedModels())

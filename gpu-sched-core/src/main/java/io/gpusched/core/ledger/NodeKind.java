@@ -62,7 +62,12 @@ public final class NodeKind {
     return capacity.length;
   }
 
-  /** Returns whether an empty node of this kind has the resources and devices for a shape. */
+  /** Returns whether an empty node of this kind could hold a replica of a shape. */
+  public boolean couldHold(Shape shape) {
+    return couldHold(shape, shape.resourceIds);
+  }
+
+  /** Does the same, and of host resources counts only some. */
   public boolean couldHold(Shape shape, int[] resourceIds) {
     for (int id : resourceIds) {
       if (shape.amount(id) > (id < capacity.length ? capacity[id] : 0)) {

@@ -2,6 +2,7 @@ package io.gpusched.core.ledger;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Strings;
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.GpuUsage;
@@ -107,6 +108,12 @@ public final class NodeState {
   /** Returns the name of its domain of a level or another label, or null if it has none. */
   public @Nullable String domainName(String label) {
     return table.topology().domainOf(node, label).orElse(null);
+  }
+
+  /** Returns the name of its domain of the narrowest level, which is empty if there are none. */
+  String narrowestDomain() {
+    List<String> levels = table.topology().levels();
+    return levels.isEmpty() ? "" : Strings.nullToEmpty(domainName(levels.get(levels.size() - 1)));
   }
 
   public String name() {

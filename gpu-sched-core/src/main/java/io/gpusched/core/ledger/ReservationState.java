@@ -38,7 +38,7 @@ public final class ReservationState extends Holding {
 
   /** Creates one that was made by waiting, or by preemption if that is null. */
   ReservationState(List<Booking> bookings, long serial, @Nullable Waiting waiting, Instant now) {
-    super(bookings, Instant.MAX, serial);
+    super(bookings, Instant.MAX, serial, -1);
     this.waiting = waiting;
     lastProgress = now;
   }
@@ -61,6 +61,11 @@ public final class ReservationState extends Holding {
   /** Returns the allocations that must leave first, oldest first. Callers must not change it. */
   public Set<AllocationState> awaited() {
     return awaited;
+  }
+
+  /** Returns those of them that leave by themselves, and not along with an awaited base. */
+  public Iterable<AllocationState> awaitedByThemselves() {
+    return Iterables.filter(awaited, work -> !work.isExtension() || !awaited.contains(work.base()));
   }
 
   /** Returns those that its owner may preempt, oldest first. Callers must not change it. */
@@ -152,6 +157,6 @@ public final class ReservationState extends Holding {
   }
 
   private static List<AllocationId> ids(Set<AllocationState> allocations) {
-    return allocations.stream().map(allocation -> allocation.value().id()).toList();
+    return allocations.stream().map(allocation -> allocation.value().id()).distinct().toList();
   }
 }

@@ -26,8 +26,13 @@ public abstract sealed class Scope permits QueueState, UserState, NonPreemptible
   /** Running and stopping work. Lifting an allocation takes it out. */
   private final Tally used = new Tally();
 
-  /** Running work and reservations made by preemption. Lifting does not change it. */
+  /**
+   * Running work but for surplus, and reservations made by preemption. Lifting does not change it.
+   */
   private final Tally settled = new Tally();
+
+  /** What is settled, and surplus too. */
+  private final Tally active = new Tally();
 
   /** Null if it has no max. */
   private final @Nullable ReservedQuota reserved;
@@ -60,6 +65,10 @@ public abstract sealed class Scope permits QueueState, UserState, NonPreemptible
     return settled;
   }
 
+  public Tally active() {
+    return active;
+  }
+
   boolean hasReservations() {
     return reserved != null && !reserved.isEmpty();
   }
@@ -75,7 +84,7 @@ public abstract sealed class Scope permits QueueState, UserState, NonPreemptible
   /** Returns how much more of a resource it may be charged. It may be below 0. */
   long headroom(int id) {
     return !hasMax(id)
-        ? Long.MAX_VALUE - Math.max(used.get(id), settled.get(id))
+        ? Long.MAX_VALUE - Math.max(used.get(id), active.get(id))
         : LongMath.saturatedSubtract(
             max[id] - used.get(id), requireNonNull(reserved).get(id, max.length));
   }
@@ -84,6 +93,9 @@ public abstract sealed class Scope permits QueueState, UserState, NonPreemptible
   void charge(Holding holding, int sign) {
     if (holding.isSettled()) {
       settled.add(holding.charge(), sign);
+    }
+    if (holding.isSettled() || holding.isSurplus()) {
+      active.add(holding.charge(), sign);
     }
     if (reserved != null && holding instanceof ReservationState reservation) {
       if (sign > 0) {

@@ -133,6 +133,21 @@ public final class Transaction {
   private static void toggle(Holding holding) {
     holding.lifted = !holding.lifted;
     int sign = holding.lifted ? -1 : 1;
+    if (!(holding instanceof AllocationState allocation)) {
+      count(holding, sign);
+    } else if (!allocation.isExtension()) {
+      count(holding, sign);
+      for (AllocationState extension : allocation.extensions()) {
+        if (!extension.lifted) {
+          count(extension, sign);
+        }
+      }
+    } else if (!allocation.base().lifted) {
+      count(holding, sign);
+    }
+  }
+
+  private static void count(Holding holding, int sign) {
     for (Booking booking : holding.bookings()) {
       booking.node().count(booking, sign);
     }

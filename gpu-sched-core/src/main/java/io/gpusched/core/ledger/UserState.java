@@ -1,16 +1,11 @@
 package io.gpusched.core.ledger;
 
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** What one user is charged in a queue and those below it. */
 public final class UserState extends Scope {
-  private static final Comparator<AllocationState> CHEAPEST_FIRST =
-      Comparator.comparingInt((AllocationState allocation) -> allocation.workload().priority())
-          .thenComparing(Holding.OLDEST_FIRST.reversed());
-
   private final QueueState queue;
   private final String name;
   private final Set<AllocationState> allocations;
@@ -22,7 +17,7 @@ public final class UserState extends Scope {
     super(queue.spec().maxPerUser(), ids);
     this.queue = queue;
     this.name = name;
-    allocations = limited.isEmpty() ? Set.of() : new TreeSet<>(CHEAPEST_FIRST);
+    allocations = limited.isEmpty() ? Set.of() : new TreeSet<>(AllocationIndex.CHEAPEST_FIRST);
   }
 
   /** Returns the user's name, which is empty for work that names no one. */

@@ -108,7 +108,7 @@ public final class FairShare {
       double amount =
           id < RESOURCES
               ? usage.past[id] * kept + (double) usage.present[id] * (1 - kept)
-              : (double) scope.settled().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
+              : (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
       share = capacity[id] > 0 ? Math.max(share, amount / (double) capacity[id]) : share;
     }
     return share;
@@ -157,7 +157,7 @@ public final class FairShare {
     Key key = Key.of(scope);
     Usage usage = usages.get(key);
     if (usage == null) {
-      if (scope.settled().isEmpty()) {
+      if (scope.active().isEmpty()) {
         return;
       }
       if (usages.size() > 2 * sizeAfterCleaning) {
@@ -168,7 +168,7 @@ public final class FairShare {
       usage.since = now.toEpochMilli();
       usages.put(key, usage);
     }
-    change(usage, scope.settled(), now);
+    change(usage, scope.active(), now);
   }
 
   /**

@@ -26,11 +26,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,6 +55,7 @@ public final class PendingQueue {
   private final HeadsOfLine heads;
   private final Map<String, Waiter> byId = new HashMap<>();
   private final Map<EquivalenceClass.Key, EquivalenceClass> classes = new HashMap<>();
+  private final Set<EquivalenceClass> classesOfOne = new HashSet<>();
   private final Set<Waiter> failed = new LinkedHashSet<>();
 
   /**
@@ -92,6 +95,12 @@ public final class PendingQueue {
   /** Returns all waiters, in no fixed order. */
   public Collection<Waiter> all() {
     return byId.values();
+  }
+
+  /** Returns the first waiter of each class of blocked ones, in no fixed order. */
+  public Stream<Waiter> firstOfEachClass() {
+    return Stream.concat(classes.values().stream(), classesOfOne.stream())
+        .map(blocked -> requireNonNull(blocked.first()));
   }
 
   /** Returns who goes before a waiter on account of their share, or null if no one does. */
@@ -179,6 +188,7 @@ public final class PendingQueue {
     List<Waiter> inLine = lines.dissolve();
     lines = new Lines(ledger, settings.victimTimeout(), timers, fairShare);
     classes.clear();
+    classesOfOne.clear();
     failed.clear();
     heads.clear();
     for (Waiter waiter : inLine) {
@@ -236,6 +246,9 @@ public final class PendingQueue {
               ? new EquivalenceClass(null, classesMade++)
               : classes.computeIfAbsent(key, absent -> new EquivalenceClass(key, classesMade++));
       blocked.add(waiter);
+      if (key == null) {
+        classesOfOne.add(blocked);
+      }
     }
     waiter.active = false;
     Demand demand = waiter.demand;
@@ -321,7 +334,9 @@ public final class PendingQueue {
     if (blocked != null) {
       blocked.remove(waiter);
       index(blocked, requireNonNull(blocked.bucket), requireNonNull(blocked.entry).need());
-      if (blocked.first() == null) {
+      if (blocked.key == null) {
+        classesOfOne.remove(blocked);
+      } else if (blocked.first() == null) {
         classes.remove(blocked.key);
       }
     }

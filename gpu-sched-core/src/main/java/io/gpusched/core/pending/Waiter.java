@@ -46,6 +46,9 @@ public final class Waiter {
    */
   public boolean stuck;
 
+  /** The ids of the workloads that have been moved for it. */
+  public Set<String> moved = Set.of();
+
   /** The last reservation that it made for its share, which may have ended. */
   public @Nullable ReservationState reservedForShare;
 
@@ -81,7 +84,7 @@ public final class Waiter {
    */
   public boolean followPreference(Instant now) {
     Constraints constraints = workload().constraints();
-    if (constraints.preferenceWait().isZero()) {
+    if (constraints.preferenceWait().isZero() || demand.isAnchored()) {
       return false;
     }
     boolean waited = demand.insistedLevel() != null;
@@ -93,7 +96,8 @@ public final class Waiter {
   /** Returns for how long it preempts no one. Nobody is stopped for the sake of a preference. */
   public Duration preemptionDelay() {
     return Comparators.max(
-        demand.leaf().preemptionDelay(), workload().constraints().preferenceWait());
+        demand.leaf().preemptionDelay(),
+        demand.isAnchored() ? Duration.ZERO : workload().constraints().preferenceWait());
   }
 
   public Workload workload() {

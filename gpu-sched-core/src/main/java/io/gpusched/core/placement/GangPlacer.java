@@ -79,13 +79,36 @@ public final class GangPlacer {
     return placeBest(variants, strategy);
   }
 
+  /** Replicas that join a running gang go in the narrowest of its domains that has room. */
   private @Nullable List<Booking> placeBest(List<Demand> variants, Strategy strategy) {
+    if (variants.get(0).isAnchored()) {
+      for (String level : Lists.reverse(ledger.nodes().topology().levels())) {
+        List<Booking> near =
+            placeByPreference(
+                variants.stream().map(variant -> variant.besideItsGang(level)).toList(), strategy);
+        if (near != null) {
+          return near;
+        }
+      }
+    }
+    return placeByPreference(variants, strategy);
+  }
+
+  private @Nullable List<Booking> placeByPreference(List<Demand> variants, Strategy strategy) {
     List<Booking> placed =
         variants.size() == 1
             ? placeWithinQuota(variants.get(0), strategy)
             : first(
                 byPreference(variants, strategy), variant -> placeWithinQuota(variant, strategy));
     return placed == null ? null : topology.tighten(placed, strategy);
+  }
+
+  /** Like {@link #place(Demand)}, where the test of a charge takes the place of the quota. */
+  public @Nullable List<Booking> place(Demand demand, Predicate<long[]> affordable) {
+    Strategy strategy = strategies.policyFor(demand);
+    List<Booking> placed = place(demand, strategy, affordable);
+    List<Booking> tighter = placed == null ? null : topology.tighten(placed, strategy);
+    return tighter != null && affordable.test(Booking.charge(tighter)) ? tighter : placed;
   }
 
   /** Returns any placement within quota, without running a policy, or null. */
@@ -221,7 +244,9 @@ public final class GangPlacer {
     }
     if (placed == null
         && (demand.size() > 1 || tooDear)
-        && (!demand.isUniform() || demand.shape(0).claimCount() > 1 || replicas.hasHostTest())) {
+        && (!demand.isUniform()
+            || demand.firstShape().claimCount() > 1
+            || replicas.hasHostTest())) {
       MixedGangSearch search = new MixedGangSearch(this, domain, demand, affordable);
       placed = search.run();
       searchesCutShort += placed == null && search.wasCutShort() ? 1 : 0;
@@ -231,13 +256,13 @@ public final class GangPlacer {
 
   /** Only with slices on several devices can one equal replica's choice shut another out. */
   private static boolean sharesDevicesInSets(Demand demand) {
-    Shape shape = demand.shape(0);
+    Shape shape = demand.firstShape();
     return shape.claimCount() == 1 && !shape.claim(0).isWhole() && shape.claim(0).count() > 1;
   }
 
   private @Nullable List<Booking> greedily(Domain domain, Demand demand, Strategy strategy) {
     if (demand.size() == 1) {
-      Booking booking = replicas.best(demand, 0, strategy, domain);
+      Booking booking = replicas.best(demand, demand.replica(0), strategy, domain);
       return booking == null ? null : List.of(booking);
     }
     try (Transaction.Trial trial = ledger.transaction().begin()) {

@@ -37,7 +37,7 @@ public record Proposal(List<Booking> bookings, List<Holding> inTheWay) {
     List<Holding> needed = new ArrayList<>();
     for (Holding holding : lifted) {
       transaction.putBack(holding);
-      boolean sharesNode = holding.bookings().stream().anyMatch(its -> nodes.contains(its.node()));
+      boolean sharesNode = Iterables.any(holding.allBookings(), its -> nodes.contains(its.node()));
       if (!quota.admits(charge) || (sharesNode && !placer.replicas().fitExactly(bookings))) {
         transaction.lift(holding);
         needed.add(holding);

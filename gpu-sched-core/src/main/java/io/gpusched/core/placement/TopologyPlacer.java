@@ -70,7 +70,10 @@ public final class TopologyPlacer {
   public List<String> levelsToTry(List<Booking> bookings) {
     Demand demand = bookings.get(0).demand();
     String same = demand.sameLabel();
-    if (bookings.size() == 1 || levels().isEmpty() || (same != null && depthOf(same) == 0)) {
+    if (bookings.size() == 1
+        || levels().isEmpty()
+        || demand.isAnchored()
+        || (same != null && depthOf(same) == 0)) {
       return List.of();
     }
     DomainTree domains = tree();
@@ -146,7 +149,8 @@ public final class TopologyPlacer {
                     .computeIfAbsent(booking.shape(), absent -> new ArrayDeque<>())
                     .add(booking));
     List<Booking> ranked = new ArrayList<>();
-    for (int rank = 0; rank < bookings.size(); rank++) {
+    for (int index = 0; index < bookings.size(); index++) {
+      int rank = demand.replica(index);
       ranked.add(requireNonNull(byShape.get(demand.shape(rank))).remove().asReplica(rank));
     }
     // The host's test may tell equal replicas apart.

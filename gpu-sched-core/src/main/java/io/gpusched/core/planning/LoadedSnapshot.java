@@ -1,10 +1,12 @@
 package io.gpusched.core.planning;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.collection.KeyedList;
 import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Anchor;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Fit;
@@ -21,11 +23,14 @@ import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,15 +61,47 @@ final class LoadedSnapshot {
     advanceTo(first);
   }
 
-  Plan plan(Workload workload, boolean freeRoomOnly) {
+  Plan plan(Workload workload, Set<Preview.Means> means) {
     planner.placer().topology().check(workload);
     try (Demand demand = ledger.demands().open(workload)) {
       demand.setSeniority(Seniority.NONE.withPreemptions(workload.wasPreemptedBefore() ? 1 : 0));
-      Reason barred = workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT;
-      return preview.plan(
-          new Preemptor(demand, snapshot.time(), barred, workload.wasPreemptedBefore(), false),
-          freeRoomOnly);
+      return plan(demand, means);
     }
+  }
+
+  Plan repair(AllocationId id) {
+    AllocationState base = running(id);
+    int[] missing = base.missingReplicas();
+    checkArgument(missing.length > 0, "allocation %s lacks no replica of its minimum", id);
+    return plan(base.demand().part(missing, Anchor.of(base)), Set.of(Preview.Means.VICTIMS));
+  }
+
+  Allocation grow(AllocationId id) {
+    AllocationState base = running(id);
+    try (Transaction.Trial trial = ledger.transaction().begin()) {
+      new Growth(planner.placer(), Growth.Backlog.NONE)
+          .run(List.of(base), BooleanSupplier::getAsBoolean);
+      return base.whole();
+    }
+  }
+
+  private Plan plan(Demand demand, Set<Preview.Means> means) {
+    Workload workload = demand.workload();
+    Reason barred = workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT;
+    Preemptor preemptor =
+        new Preemptor(demand, snapshot.time(), barred, workload.wasPreemptedBefore(), false);
+    return preview.plan(preemptor, means, Set.of(), Growth.Backlog.NONE);
+  }
+
+  private AllocationState running(AllocationId id) {
+    AllocationState base = ledger.allocations().get(id);
+    if (base == null
+        || base.isStopping()
+        || !base.equals(ledger.allocations().latestOf(base.workload().id()))) {
+      throw new IllegalArgumentException(
+          "allocation " + id + " is not the running attempt of a workload in the snapshot");
+    }
+    return base;
   }
 
   /** Takes in another snapshot, or returns false if it is quicker to load that afresh. */
@@ -112,6 +149,7 @@ final class LoadedSnapshot {
     if (before == null
         || after == null
         || before.position() != after.position()
+        || after.value().workload().isElastic()
         || !after.value().toBuilder().running().build().equals(before.value())) {
       return false;
     }
@@ -122,10 +160,12 @@ final class LoadedSnapshot {
   private void remove(KeyedList.@Nullable Item<Allocation> item, List<Holding> changed) {
     if (item != null) {
       AllocationState allocation = requireNonNull(ledger.allocations().get(item.value().id()));
+      List<AllocationState> extensions = List.copyOf(allocation.extensions());
       ledger.release(allocation, snapshot.time());
       allocation.demand().close();
       mix.remove(allocation);
       changed.add(allocation);
+      changed.addAll(extensions);
     }
   }
 
@@ -181,6 +221,7 @@ final class LoadedSnapshot {
             .distinct()
             .map(ledger.allocations()::get)
             .filter(Objects::nonNull)
+            .flatMap(work -> awaitedPartsOf(work, reservation).stream())
             .toList();
     Demand demand = ledger.demands().open(reservation.workload());
     List<Booking> bookings = ledger.described(demand, reservation.assignments());
@@ -192,6 +233,16 @@ final class LoadedSnapshot {
             work -> reservation.provisional().contains(work.value().id()),
             reservation.isByWaiting() ? new ReservationState.Waiting(false, true) : null,
             snapshot.time());
+  }
+
+  /** A preemptor waits only for the stopping replicas of work that runs on. */
+  private static List<AllocationState> awaitedPartsOf(
+      AllocationState work, Reservation reservation) {
+    List<AllocationState> stopping =
+        work.extensions().stream().filter(Holding::isStopping).toList();
+    return reservation.isByWaiting() || work.isStopping() || stopping.isEmpty()
+        ? List.of(work)
+        : stopping;
   }
 
   /** Gives devices to the replicas of a reservation that names none, from the room it waits for. */

@@ -20,6 +20,8 @@ record Outcome(
     Optional<Allocation> allocation,
     Optional<Reservation> reservation,
     List<Allocation> victims,
+    List<Allocation> shrunk,
+    List<Reservation> moves,
     List<Reservation> displaced,
     Optional<Explanation> whyNot)
     implements Plan {
@@ -27,7 +29,14 @@ record Outcome(
   /** Returns the plan to do nothing. */
   static Plan refusal(Workload workload, Explanation why) {
     return new Outcome(
-        workload, Optional.empty(), Optional.empty(), List.of(), List.of(), Optional.of(why));
+        workload,
+        Optional.empty(),
+        Optional.empty(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        Optional.of(why));
   }
 
   /** Returns the plan that some steps would carry out. */
@@ -35,10 +44,19 @@ record Outcome(
     Allocation allocation = null;
     Reservation reservation = null;
     List<Allocation> victims = new ArrayList<>();
+    List<Allocation> shrunk = new ArrayList<>();
+    List<Reservation> moves = new ArrayList<>();
     List<Reservation> displaced = new ArrayList<>();
     for (Step step : steps) {
       if (step instanceof Step.Allocate start) {
         allocation = withPlanId(start.allocation(), live);
+      } else if (step instanceof Step.Grow growth) {
+        allocation =
+            growth.isRepair() ? growth.allocation() : withPlanId(growth.allocation(), live);
+      } else if (step instanceof Step.Shrink shrink) {
+        shrunk.add(shrink.allocation());
+      } else if (step instanceof Step.Reserve made && reservation != null) {
+        moves.add(made.reservation());
       } else if (step instanceof Step.Reserve made) {
         reservation = made.reservation();
       } else if (step instanceof Step.Preempt stop) {
@@ -52,6 +70,8 @@ record Outcome(
         Optional.ofNullable(allocation),
         Optional.ofNullable(reservation),
         List.copyOf(victims),
+        List.copyOf(shrunk),
+        List.copyOf(moves),
         List.copyOf(displaced),
         Optional.empty());
   }

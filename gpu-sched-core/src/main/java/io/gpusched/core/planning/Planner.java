@@ -2,7 +2,12 @@ package io.gpusched.core.planning;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Actions;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
@@ -15,14 +20,16 @@ import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Blocker;
+import io.gpusched.core.preemption.MoveSearch;
+import io.gpusched.core.preemption.Moves;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.preemption.VictimSearch;
 import io.gpusched.core.reservation.Lending;
 import io.gpusched.core.reservation.ReservationCheck;
 import io.gpusched.core.reservation.SoonestRoom;
 import io.gpusched.placement.Reason;
+import io.gpusched.workload.Workload;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,9 +41,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The four ways to serve a workload: allocate, preempt, borrow and reserve. Each searches in a
- * trial, and then either takes its steps in the open transaction or changes nothing and returns
- * false.
+ * The ways to serve a workload: allocate, preempt, borrow, consolidate and reserve. Each searches
+ * in a trial, and then either takes its steps in the open transaction or changes nothing and
+ * returns false.
  */
 public final class Planner {
   private final Ledger ledger;
@@ -97,6 +104,7 @@ public final class Planner {
       if (free == null && placer.searchesCutShort() > cutShortBefore) {
         blocker.placementCutShort();
       }
+      free = free == null ? null : Growth.withRoomToGrow(free, demand, placer);
     }
     if (free != null) {
       ledger.actions().allocate(free, false, Map.of(), waiter.now());
@@ -121,7 +129,7 @@ public final class Planner {
         || (own.isByWaiting() && !room.reservations().stream().allMatch(lending::mayEnter))) {
       return false;
     }
-    if (!own.isByWaiting() || !startsTighter(own, owner.now())) {
+    if (!own.isByWaiting() || !startsTighter(own, owner)) {
       start(room, true, lending, owner.now());
     }
     return true;
@@ -130,19 +138,19 @@ public final class Planner {
   /**
    * A gang reserves the room that frees soonest. By the time it is free, closer room may be too.
    */
-  private boolean startsTighter(ReservationState own, Instant now) {
+  private boolean startsTighter(ReservationState own, Preemptor owner) {
     int spread = placer.topology().spreadOf(own.bookings());
     if (spread <= 1) {
       return false;
     }
     List<Booking> free;
     try (Transaction.Trial trial = without(own)) {
-      free = placer.place(own.demand());
+      free = placer.place(owner.demand());
     }
     if (free == null || placer.topology().spreadOf(free) >= spread) {
       return false;
     }
-    ledger.actions().allocate(free, false, Map.of(), now);
+    ledger.actions().allocate(free, false, Map.of(), owner.now());
     return true;
   }
 
@@ -169,6 +177,34 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
+  /**
+   * Moves running work so that free GPUs come together, and reserves room for all.
+   *
+   * @param spared the ids of workloads that must stay
+   */
+  public boolean consolidate(Preemptor waiter, Set<String> spared, Blocker blocker) {
+    Demand demand = waiter.demand();
+    if (ledger.allocations().movable().isEmpty() || hasPreempted(demand, waiter.now())) {
+      return false;
+    }
+    Moves moves;
+    try (Transaction.Trial trial = without(reservationOf(demand))) {
+      moves = MoveSearch.find(placer, waiter, spared, settings.preemption(), blocker);
+    }
+    if (moves == null) {
+      return false;
+    }
+    Actions actions = ledger.actions();
+    moves
+        .room()
+        .allocations()
+        .forEach(work -> actions.preempt(work, demand.workload(), true, waiter.now()));
+    for (Proposal room : Iterables.concat(List.of(moves.room()), moves.moved())) {
+      actions.reserve(room.bookings(), room.allocations(), work -> false, null, waiter.now());
+    }
+    return true;
+  }
+
   /** Reserves the room that frees soonest, if it can without work that was waited for in vain. */
   public boolean reserve(Preemptor waiter, boolean lendable) {
     return reserve(waiter, lendable, work -> !work.hasStalledAReservation, Set.of())
@@ -190,7 +226,10 @@ public final class Planner {
     Demand demand = waiter.demand();
     ReservationState own = reservationOf(demand);
     Predicate<AllocationState> mayEnd =
-        work -> awaitable.test(work) && !work.isOverdue(waiter.now(), settings.victimTimeout());
+        work ->
+            awaitable.test(work)
+                && !(demand.isAnchored() && work.workload().equals(demand.workload()))
+                && !work.isOverdue(waiter.now(), settings.victimTimeout());
     Proposal room;
     try (Transaction.Trial trial = without(own)) {
       Set<AllocationState> first = Sets.filter(provisional, mayEnd::test);
@@ -202,7 +241,8 @@ public final class Planner {
       }
     }
     if (room != null) {
-      ReservationState.Waiting terms = new ReservationState.Waiting(lendable, gathers(room));
+      ReservationState.Waiting terms =
+          new ReservationState.Waiting(lendable, demand.isAnchored() || gathers(room));
       ledger
           .actions()
           .reserve(room.bookings(), room.allocations(), provisional::contains, terms, waiter.now());
@@ -286,15 +326,9 @@ public final class Planner {
     }
     Actions actions = ledger.actions();
     proposal.reservations().forEach(displaced -> actions.cancel(displaced, Reason.DISPLACED));
-    List<AllocationState> awaited = new ArrayList<>();
-    for (AllocationState allocation : proposal.allocations()) {
-      if (!allocation.isStopping()) {
-        actions.preempt(allocation, demand.workload(), now);
-      }
-      if (!allocation.isReleased()) {
-        awaited.add(allocation);
-      }
-    }
+    stop(proposal.allocations(), demand.workload(), now);
+    List<AllocationState> awaited =
+        proposal.allocations().stream().filter(work -> !work.isReleased()).toList();
     if (!awaited.isEmpty()) {
       actions.reserve(proposal.bookings(), awaited, victim -> false, null, now);
       return true;
@@ -306,6 +340,23 @@ public final class Planner {
     }
     start(room, false, lending(preemptor), now);
     return true;
+  }
+
+  /**
+   * Stops victims, given oldest first. So a base comes before the extensions that it takes along.
+   */
+  private void stop(List<AllocationState> victims, Workload preemptor, Instant now) {
+    ListMultimap<AllocationState, AllocationState> shrinking = LinkedListMultimap.create();
+    for (AllocationState victim : victims) {
+      if (!victim.isStopping() && victim.isExtension()) {
+        shrinking.put(victim.base(), victim);
+      } else if (!victim.isStopping()) {
+        ledger.actions().preempt(victim, preemptor, false, now);
+      }
+    }
+    Multimaps.asMap(shrinking)
+        .values()
+        .forEach(steps -> ledger.actions().shrink(steps, preemptor, now));
   }
 
   Lending lending(Preemptor waiter) {
@@ -325,7 +376,7 @@ public final class Planner {
   }
 
   private boolean isOnCourse(ReservationState reservation, Instant now) {
-    return reservation.awaited().stream()
+    return Streams.stream(reservation.awaitedByThemselves())
             .allMatch(
                 victim -> victim.isStopping() && !victim.isOverdue(now, settings.victimTimeout()))
         && reservationCheck.canBeHonored(reservation);

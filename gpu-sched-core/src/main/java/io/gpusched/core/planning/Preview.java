@@ -2,6 +2,10 @@ package io.gpusched.core.planning;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.ReservationState;
@@ -15,6 +19,7 @@ import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** Says what would be done for a workload, by doing it and rolling it back. */
 public final class Preview {
@@ -31,19 +36,23 @@ public final class Preview {
     explainer = new Explainer(planner, emptyCluster);
   }
 
-  /**
-   * Returns the plan that a workload would get.
-   *
-   * @param freeRoomOnly whether to try only the room that can be had at once, at no one's cost
-   */
-  public Plan plan(Preemptor preemptor, boolean freeRoomOnly) {
+  /** The ways to serve a workload that are tried if there is no free room. */
+  public enum Means {
+    VICTIMS,
+    MOVES
+  }
+
+  /** Returns the plan that a workload would get. */
+  public Plan plan(
+      Preemptor preemptor, Set<Means> means, Set<String> spared, Growth.Backlog backlog) {
+    boolean freeRoomOnly = means.isEmpty();
     Demand demand = preemptor.demand();
     Workload workload = demand.workload();
     if (!demand.hasQueue()) {
       return Outcome.refusal(workload, Diagnosis.unknownQueue(workload));
     }
     Blocker blocker = new Blocker();
-    List<Step> steps = stepsFor(preemptor, freeRoomOnly, blocker);
+    List<Step> steps = stepsFor(preemptor, means, spared, backlog, blocker);
     if (!steps.isEmpty()) {
       return Outcome.of(workload, steps, ledger.allocations());
     }
@@ -53,13 +62,15 @@ public final class Preview {
           List.of(new Step.Reserve(requireNonNull(planner.reservationOf(demand)).value())),
           ledger.allocations());
     }
-    return Outcome.refusal(workload, explainer.refusal(preemptor, blocker, !freeRoomOnly));
+    return Outcome.refusal(
+        workload, explainer.refusal(preemptor, blocker, means.contains(Means.VICTIMS)));
   }
 
   /** Returns why a waiting workload has not started. */
   public Explanation explain(Preemptor preemptor) {
     Blocker blocker = new Blocker();
-    if (!stepsFor(preemptor, false, blocker).isEmpty()) {
+    if (!stepsFor(preemptor, Set.of(Means.VICTIMS), Set.of(), Growth.Backlog.NONE, blocker)
+        .isEmpty()) {
       return Diagnosis.of(Reason.READY, "It can be served in the next round of scheduling.");
     }
     ReservationState own = planner.reservationOf(preemptor.demand());
@@ -78,12 +89,26 @@ public final class Preview {
     }
   }
 
-  private List<Step> stepsFor(Preemptor preemptor, boolean freeRoomOnly, Blocker blocker) {
+  private List<Step> stepsFor(
+      Preemptor preemptor,
+      Set<Means> means,
+      Set<String> spared,
+      Growth.Backlog backlog,
+      Blocker blocker) {
     try (Transaction.Trial trial = ledger.transaction().begin()) {
-      if (!planner.allocate(preemptor, blocker)
-          && !freeRoomOnly
-          && !planner.preempt(preemptor, blocker)) {
-        planner.borrow(preemptor, blocker);
+      boolean served =
+          planner.allocate(preemptor, blocker)
+              || (means.contains(Means.VICTIMS)
+                  && (planner.preempt(preemptor, blocker) || planner.borrow(preemptor, blocker)))
+              || (means.contains(Means.MOVES)
+                  && planner.consolidate(preemptor, spared, new Blocker()));
+      if (served && preemptor.demand().workload().isElastic()) {
+        List<AllocationState> started =
+            Lists.transform(
+                ImmutableList.copyOf(
+                    Iterables.filter(ledger.transaction().steps(), Step.Allocate.class)),
+                Step.Allocate::state);
+        new Growth(planner.placer(), backlog).run(started, BooleanSupplier::getAsBoolean);
       }
       return List.copyOf(ledger.transaction().steps());
     }

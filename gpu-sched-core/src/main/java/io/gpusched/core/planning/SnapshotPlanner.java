@@ -16,12 +16,16 @@ import io.gpusched.placement.Plan;
 import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.request.Request;
 import io.gpusched.resource.Resources;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.lang.ref.SoftReference;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the stand-alone calls, on a ledger that it builds from the values it is given. */
@@ -38,12 +42,27 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
 
   @Override
   public Plan place(ClusterSnapshot snapshot, Workload workload) {
-    return answer(snapshot, workload, true);
+    return answer(snapshot, loaded -> loaded.plan(workload, Set.of()));
   }
 
   @Override
   public Plan plan(ClusterSnapshot snapshot, Workload workload) {
-    return answer(snapshot, workload, false);
+    return answer(snapshot, loaded -> loaded.plan(workload, Set.of(Preview.Means.VICTIMS)));
+  }
+
+  @Override
+  public Plan consolidate(ClusterSnapshot snapshot, Workload workload) {
+    return answer(snapshot, loaded -> loaded.plan(workload, Set.of(Preview.Means.MOVES)));
+  }
+
+  @Override
+  public Plan repair(ClusterSnapshot snapshot, AllocationId id) {
+    return answer(snapshot, loaded -> loaded.repair(id));
+  }
+
+  @Override
+  public Allocation grow(ClusterSnapshot snapshot, AllocationId id) {
+    return answer(snapshot, loaded -> loaded.grow(id));
   }
 
   @Override
@@ -71,11 +90,11 @@ public final class SnapshotPlanner implements Placer, PreemptionPlanner {
     return Optional.of(Arrays.stream(booking.devices()).mapToObj(node::gpu).toList());
   }
 
-  private Plan answer(ClusterSnapshot snapshot, Workload workload, boolean freeRoomOnly) {
+  private <T> T answer(ClusterSnapshot snapshot, Function<LoadedSnapshot, T> question) {
     LoadedSnapshot loaded = load(snapshot);
-    Plan plan = loaded.plan(workload, freeRoomOnly);
+    T answer = question.apply(loaded);
     last.set(new SoftReference<>(loaded));
-    return plan;
+    return answer;
   }
 
   private LoadedSnapshot load(ClusterSnapshot snapshot) {

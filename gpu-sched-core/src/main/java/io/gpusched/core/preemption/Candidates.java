@@ -74,8 +74,9 @@ final class Candidates {
     if (!(holding instanceof AllocationState) || holding.isStopping()) {
       return Holding.NO_VICTIM;
     }
-    // Provisional work was told that it would have to go, so it goes before any other.
-    return entitlement.yields(holding) ? Holding.NO_VICTIM + 1 : holding.tier();
+    // Provisional work was told that it would have to go, so it goes before any other that stops
+    // whole.
+    return entitlement.yields(holding) ? Holding.SURPLUS : holding.tier();
   }
 
   boolean mayReclaim() {
@@ -90,6 +91,7 @@ final class Candidates {
   boolean arePlainlyNone() {
     return ledger.reservations().isEmpty()
         && ledger.allocations().stopping().isEmpty()
+        && ledger.allocations().surplus().isEmpty()
         && !ledger.allocations().anyPreemptibleBelow(tierLimit());
   }
 
@@ -103,8 +105,7 @@ final class Candidates {
     }
     Workload workload = holding.workload();
     boolean yields = entitlement.yields(holding);
-    if (!workload.isPreemptible()
-        || !(yields || entitlement.reaches(holding.demand().leaf(), workload.priority()))) {
+    if (!workload.isPreemptible() || !(yields || entitlement.reaches(holding))) {
       return false;
     }
     if (holding instanceof AllocationState allocation
@@ -118,8 +119,8 @@ final class Candidates {
   }
 
   /**
-   * Returns all: stopping work, reservations, provisional work, then the rest by priority, the
-   * furthest borrower's and the newest first.
+   * Returns all: stopping work, reservations, surplus, provisional work, then the rest by priority,
+   * the furthest borrower's and the newest first.
    */
   Iterator<Holding> all() {
     return under(ledger.queues().root(), this::merged);
@@ -179,6 +180,7 @@ final class Candidates {
     return Iterators.any(
         Iterators.concat(
             entitlement.provisional().iterator(),
+            ledger.allocations().surplus().iterator(),
             running(ledger.queues().root(), Iterators::concat),
             ledger.reservations().iterator()),
         this::contains);
@@ -193,7 +195,8 @@ final class Candidates {
             Iterators.concat(
                 ledger.allocations().stopping().iterator(),
                 ledger.reservations().iterator(),
-                Iterators.filter(entitlement.provisional().iterator(), work -> !work.isStopping())),
+                ledger.allocations().surplus().iterator(),
+                Iterators.filter(entitlement.provisional().iterator(), work -> work.isSettled())),
             holding -> scope.includes(holding.demand()));
     Iterator<? extends Holding> rest =
         scope instanceof QueueState queue
@@ -203,7 +206,7 @@ final class Candidates {
                 : Collections.emptyIterator();
     return Iterators.filter(
         Iterators.concat(
-            first, Iterators.filter(rest, work -> !work.isStopping() && !entitlement.yields(work))),
+            first, Iterators.filter(rest, work -> work.isSettled() && !entitlement.yields(work))),
         this::contains);
   }
 

@@ -1,5 +1,6 @@
 package io.gpusched.core.preemption;
 
+import io.gpusched.core.ledger.Holding;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param graveLoss the lost work that outweighs fairness: that of long runs, or by the host's
  *     measure
  * @param unfairness how far below another borrower a victim's queue is taken
+ * @param shrunkPriority the highest priority of the elastic workloads that give back replicas
+ * @param shrunk how many replicas those are
  */
 record Cost(
     long topPriority,
@@ -18,12 +21,16 @@ record Cost(
     double unfairness,
     double lostWork,
     int victims,
+    long shrunkPriority,
+    int shrunk,
     int displaced,
     int awaited)
     implements Comparable<Cost> {
-  static final Cost NOTHING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0, 0, 0, 0);
-  static final Cost OF_AWAITING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0, 0, 0, 1);
-  static final Cost OF_DISPLACING = new Cost(Long.MIN_VALUE, 0, 0, 0, 0, 0, 1, 0);
+  private static final long NONE = Long.MIN_VALUE;
+
+  static final Cost NOTHING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 0);
+  static final Cost OF_AWAITING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 1);
+  static final Cost OF_DISPLACING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 1, 0);
 
   private static final Comparator<Cost> ORDER =
       Comparator.comparingLong(Cost::topPriority)
@@ -32,8 +39,28 @@ record Cost(
           .thenComparingDouble(Cost::unfairness)
           .thenComparingDouble(Cost::lostWork)
           .thenComparingInt(Cost::victims)
+          .thenComparingLong(Cost::shrunkPriority)
+          .thenComparingInt(Cost::shrunk)
           .thenComparingInt(Cost::displaced)
           .thenComparingInt(Cost::awaited);
+
+  static Cost ofStopping(long priority, long repeats, double graveLoss, double lostWork) {
+    return new Cost(priority, repeats, graveLoss, 0, lostWork, 1, NONE, 0, 0, 0);
+  }
+
+  static Cost ofShrinking(Holding surplus) {
+    return new Cost(
+        Holding.SURPLUS,
+        0,
+        0,
+        0,
+        0,
+        0,
+        surplus.workload().priority(),
+        surplus.bookings().size(),
+        0,
+        0);
+  }
 
   Cost plus(Cost other) {
     return new Cost(
@@ -43,6 +70,8 @@ record Cost(
         Math.max(unfairness, other.unfairness),
         lostWork + other.lostWork,
         victims + other.victims,
+        Math.max(shrunkPriority, other.shrunkPriority),
+        shrunk + other.shrunk,
         displaced + other.displaced,
         awaited + other.awaited);
   }
@@ -50,12 +79,22 @@ record Cost(
   Cost withUnfairness(double amount) {
     return amount == unfairness
         ? this
-        : new Cost(topPriority, repeats, graveLoss, amount, lostWork, victims, displaced, awaited);
+        : new Cost(
+            topPriority,
+            repeats,
+            graveLoss,
+            amount,
+            lostWork,
+            victims,
+            shrunkPriority,
+            shrunk,
+            displaced,
+            awaited);
   }
 
   /** Returns whether it costs no one else anything. */
   boolean isHarmless() {
-    return victims == 0 && displaced == 0;
+    return victims == 0 && shrunk == 0 && displaced == 0;
   }
 
   /** Compares all but the shares of queues and the first hours of runs. */
@@ -64,6 +103,7 @@ record Cost(
         && repeats <= other.repeats
         && graveLoss <= other.graveLoss
         && victims <= other.victims
+        && shrunk <= other.shrunk
         && displaced <= other.displaced;
   }
 

@@ -13,16 +13,23 @@ import java.time.Instant;
 record CostView(Workload asker, AllocationState state, Instant now) implements VictimCost.Context {
   @Override
   public Allocation victim() {
-    return state.value();
+    return state.whole();
+  }
+
+  static double gpusOf(AllocationState victim) {
+    long millis = victim.charge()[ResourceIds.GPU];
+    for (AllocationState extension : victim.extensions()) {
+      millis += extension.charge()[ResourceIds.GPU];
+    }
+    return (double) millis / 1000;
   }
 
   @Override
   public double lostGpuSeconds() {
-    Instant started = victim().startedAt();
+    Instant started = state.value().startedAt();
     Duration lost =
-        Duration.between(Comparators.max(started, victim().checkpointedAt().orElse(started)), now);
-    return lost.isNegative()
-        ? 0
-        : (lost.toSeconds() + lost.toNanosPart() / 1e9) * state.charge()[ResourceIds.GPU] / 1000;
+        Duration.between(
+            Comparators.max(started, state.value().checkpointedAt().orElse(started)), now);
+    return lost.isNegative() ? 0 : (lost.toSeconds() + lost.toNanosPart() / 1e9) * gpusOf(state);
   }
 }

@@ -11,6 +11,7 @@ import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Tally;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,6 +33,7 @@ final class Entitlement {
    *     covered there and no fence is in the way
    * @param fullyCovered whether it is covered there in more than GPUs
    * @param byPriority whether it may take work of a lower priority
+   * @param fenced whether a fence keeps it from all of that leaf's work
    * @param siblings the tops of the two sides, if it may reclaim a fair share between them
    */
   private record Standing(
@@ -40,6 +42,7 @@ final class Entitlement {
       @Nullable QueueState reclaimAt,
       boolean fullyCovered,
       boolean byPriority,
+      boolean fenced,
       @Nullable Siblings siblings) {}
 
   private record Siblings(QueueState own, QueueState victims) {}
@@ -62,6 +65,7 @@ final class Entitlement {
   private final long[] own;
 
   private final Map<QueueState, Tally> gone = new HashMap<>();
+  private final Set<Holding> chosen = new HashSet<>();
   private @Nullable Standing lastStanding;
 
   /**
@@ -139,6 +143,15 @@ final class Entitlement {
     return null;
   }
 
+  /** Returns whether a holding is within the preemptor's reach. */
+  boolean reaches(Holding holding) {
+    QueueState other = holding.demand().leaf();
+    return holding.isSurplus()
+        ? priority > Need.NO_VICTIMS
+            && (reclaimsFrom(other) || outranksSurplus(standing(other), holding))
+        : reaches(other, holding.workload().priority());
+  }
+
   /** Returns whether work of this leaf and priority is within the preemptor's reach. */
   boolean reaches(QueueState other, int itsPriority) {
     return itsPriority < tierLimit()
@@ -166,6 +179,9 @@ final class Entitlement {
 
   /** Counts a victim as gone from its queues if {@code sign} is 1, and undoes that if it is -1. */
   void setGone(Holding victim, int sign) {
+    if (victim.workload().isElastic()) {
+      boolean unused = sign > 0 ? chosen.add(victim) : chosen.remove(victim);
+    }
     for (QueueState queue = victim.demand().leaf();
         queue != null && victim.isSettled();
         queue = queue.parent()) {
@@ -175,7 +191,8 @@ final class Entitlement {
 
   /** Returns whether a guarantee or a share protects a holding that is not yet gone. */
   boolean isProtected(Holding holding) {
-    return isProtected(holding, holding.isSettled() ? NOTHING : holding.charge());
+    return isProtected(
+        holding, holding.isSettled() || holding.isSurplus() ? NOTHING : holding.charge());
   }
 
   /** Returns true if a guarantee plainly protects all the running work in a leaf. */
@@ -205,6 +222,7 @@ final class Entitlement {
       Holding victim = victims.get(i);
       if (top.includes(victim.demand())
           && !yields(victim)
+          && !goesWithItsBase(victim)
           && isProtected(victim, victim.charge())) {
         return true;
       }
@@ -215,11 +233,12 @@ final class Entitlement {
   /** Returns whether the preemptor may take these victims, now that its exact charge is known. */
   boolean allows(List<Holding> victims, long[] charge, boolean preemptedBefore) {
     for (Holding victim : victims) {
-      if (!yields(victim) && !allows(victim, charge, preemptedBefore)) {
-        // These rules weigh both workloads, so usage could help by going either way.
+      if (!yields(victim) && !goesWithItsBase(victim) && !allows(victim, charge, preemptedBefore)) {
+        // These rules weigh both workloads, so usage could help by going either way. So could any
+        // start, which may call for other victims.
         blocker.sawProtection = true;
         for (QueueState queue = leaf; queue != null; queue = queue.parent()) {
-          if (queue.hasGuarantee()) {
+          if (queue.hasGuarantee() || queue.parent() == null) {
             Account any = new Account(queue, ResourceIds.GPU);
             blocker.add(new Blocker.Condition(any, Trend.RISES, Long.MIN_VALUE));
             blocker.untilRelieved(List.of(any));
@@ -237,6 +256,10 @@ final class Entitlement {
         reclaimsGuarantee(standing, victim)
             && coverageFor(standing, victim)
                 .covers(requireNonNull(standing.reclaimAt), own, charge);
+    if (victim.isSurplus()) {
+      // It does not wait again for what it loses, so nothing can go round for ever.
+      return reclaims || standing.siblings != null || outranksSurplus(standing, victim);
+    }
     if (!reclaims
         && !outranks(standing, victim.workload().priority())
         && !(isAboveShare(standing, victim, victim.charge(), charge)
@@ -283,6 +306,12 @@ final class Entitlement {
   /** Tests a holding of which a part is not in its queues' usage. */
   private boolean isProtected(Holding holding, long[] uncounted) {
     Standing standing = standing(holding.demand().leaf());
+    if (holding.isSurplus()) {
+      return isSurplusCovered(holding, coverageFor(standing, holding), uncounted)
+          || !(reclaimsGuarantee(standing, holding)
+              || standing.siblings != null
+              || outranksSurplus(standing, holding));
+    }
     if (isCovered(holding, coverageFor(standing, holding), uncounted)) {
       return true;
     }
@@ -304,6 +333,57 @@ final class Entitlement {
       }
     }
     return false;
+  }
+
+  /**
+   * Surplus has only the part of a guarantee that other work leaves. So growth never takes the
+   * protection from work that had it.
+   */
+  private boolean isSurplusCovered(Holding surplus, Coverage coverage, long[] uncounted) {
+    for (QueueState queue = surplus.demand().leaf();
+        !queue.contains(leaf);
+        queue = requireNonNull(queue.parent())) {
+      if (queue.hasGuarantee()
+          && protects(queue, coverage, surplus.charge(), surplusLeft(queue, uncounted))) {
+        // More surplus could end that too, and does not show in what is settled.
+        blocker.add(
+            new Blocker.Condition(
+                new Account(queue, ResourceIds.GPU), Trend.RISES, Long.MIN_VALUE));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Returns a queue's surplus without what the victims so far take with them, and with some more.
+   */
+  private long[] surplusLeft(QueueState queue, long[] more) {
+    Tally left = new Tally();
+    left.add(queue.active().vector(), 1);
+    left.add(queue.settled().vector(), -1);
+    left.add(more, 1);
+    for (Holding victim : chosen) {
+      if (victim instanceof AllocationState allocation
+          && queue.includes(victim.demand())
+          && !goesWithItsBase(victim)) {
+        allocation.withExtensions().stream()
+            .filter(Holding::isSurplus)
+            .forEach(gone -> left.add(gone.charge(), -1));
+      }
+    }
+    return left.vector();
+  }
+
+  private boolean goesWithItsBase(Holding victim) {
+    return victim instanceof AllocationState part
+        && part.isExtension()
+        && chosen.contains(part.base());
+  }
+
+  /** Surplus that no guarantee covers yields to work of its own priority too, in any queue. */
+  private boolean outranksSurplus(Standing standing, Holding surplus) {
+    return !standing.fenced && surplus.workload().priority() <= priority;
   }
 
   /** Returns whether a victim's side has more than the preemptor's would have with this charge. */
@@ -383,6 +463,7 @@ final class Entitlement {
             coverage == null ? null : highestGuarantee,
             coverage == Coverage.FULL,
             !fenced && !victimSideGuaranteed && siblings == null,
+            fenced,
             fenced || !claimsFairShare ? null : siblings);
     return lastStanding;
   }

@@ -2,6 +2,7 @@ package io.gpusched.core.preemption;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
@@ -76,7 +77,7 @@ final class GreedySearch {
       placed = ReplicaPlacer.inReplicaOrder(placed);
       boolean movingSuffices =
           demand.isUniform()
-              && demand.shape(0).claimCount() < 2
+              && demand.firstShape().claimCount() < 2
               && demand.sameLabel() == null
               && !demand.chargeVaries()
               && !replicas.hasHostTest();
@@ -143,7 +144,7 @@ final class GreedySearch {
   /** Puts a holding back if the replicas on its nodes can be placed again around it. */
   private boolean spareByMovingNeighbors(Holding holding) {
     Set<NodeState> nodes =
-        holding.bookings().stream().map(Booking::node).collect(Collectors.toSet());
+        Streams.stream(holding.allBookings()).map(Booking::node).collect(Collectors.toSet());
     Map<Boolean, List<Booking>> inTheWay =
         placed.stream()
             .collect(Collectors.partitioningBy(booking -> nodes.contains(booking.node())));

@@ -277,8 +277,9 @@ public final class UpperBound {
       boolean isWhole = booking.shape().claimCount() == 1 && booking.shape().wholeDevices() > 0;
       return isWhole
               && owner instanceof AllocationState
-              && !owner.isStopping()
+              && owner.isSettled()
               && owner.demand().isUniform()
+              && !owner.workload().isElastic()
           ? candidates.entitlement.gpuGuaranteeOver(owner)
           : null;
     }

@@ -73,7 +73,10 @@ public final class VictimSearch {
         new Candidates(ledger, entitlement, preemptor.now(), settings.victimTimeout(), blocker);
     context =
         new SearchContext(
-            placer, demand, new VictimSet(ledger, preemptor, settings, candidates), candidates);
+            placer,
+            demand,
+            new VictimSet(ledger, preemptor, settings, candidates, false),
+            candidates);
   }
 
   /**

@@ -8,7 +8,6 @@ import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.QueueState;
-import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.preemption.VictimCost;
 import io.gpusched.preemption.VictimVeto;
 import java.util.ArrayList;
@@ -44,6 +43,10 @@ final class VictimSet {
   private final Candidates candidates;
   private final Entitlement entitlement;
   private final Blocker blocker;
+
+  /** Whether the victims only move, so that no queue loses anything and priority is no matter. */
+  private final boolean moves;
+
   private final Map<Holding, Cost> costs = new HashMap<>();
   private final List<Holding> chosen = new ArrayList<>();
 
@@ -51,7 +54,12 @@ final class VictimSet {
   private final List<Holding> losers = new ArrayList<>();
 
   VictimSet(
-      Ledger ledger, Preemptor preemptor, PreemptionSettings settings, Candidates candidates) {
+      Ledger ledger,
+      Preemptor preemptor,
+      PreemptionSettings settings,
+      Candidates candidates,
+      boolean moves) {
+    this.moves = moves;
     this.ledger = ledger;
     this.preemptor = preemptor;
     this.settings = settings;
@@ -69,7 +77,7 @@ final class VictimSet {
     losers.add(holding);
     entitlement.setGone(holding, 1);
     boolean allowed =
-        !entitlement.isAnyProtected(losers, holding)
+        (moves || !entitlement.isAnyProtected(losers, holding))
             && !(holding instanceof AllocationState && isVetoed());
     if (!allowed) {
       truncate(chosen.size() - 1);
@@ -152,6 +160,9 @@ final class VictimSet {
     if (allocation.isStopping()) {
       return Cost.OF_AWAITING;
     }
+    if (allocation.isExtension()) {
+      return Cost.ofShrinking(allocation);
+    }
     Cost alone = costs.get(allocation);
     if (alone == null) {
       alone = costAlone(allocation);
@@ -173,7 +184,7 @@ final class VictimSet {
 
   private Cost costAlone(AllocationState victim) {
     int earlier = victim.value().earlierPreemptions();
-    double gpus = (double) victim.charge()[ResourceIds.GPU] / 1000;
+    double gpus = CostView.gpusOf(victim);
     VictimCost.Context view = new CostView(preemptor.demand().workload(), victim, preemptor.now());
     VictimCost hook = settings.cost();
     double graveLoss =
@@ -186,15 +197,11 @@ final class VictimSet {
                 view.lostGpuSeconds() + gpus * earlier * RESTART_SECONDS,
                 Math.min(earlier, MANY_REPEATS))
             : earlier;
-    return new Cost(
-        candidates.topPriority(victim),
+    return Cost.ofStopping(
+        moves ? Holding.SURPLUS : candidates.topPriority(victim),
         Math.max(0, earlier - MANY_REPEATS),
         graveLoss,
-        0,
-        lostWork,
-        1,
-        0,
-        0);
+        lostWork);
   }
 
   /** The run is rounded, so that a minute's difference does not outweigh fairness. */

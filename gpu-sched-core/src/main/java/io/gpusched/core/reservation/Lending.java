@@ -1,5 +1,6 @@
 package io.gpusched.core.reservation;
 
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
@@ -79,6 +80,9 @@ public final class Lending {
     if (!other.isByWaiting() || other.isStalled()) {
       return other.isStalled();
     }
+    if (demand.isAnchored() || isRepair(other)) {
+      return goesBefore(other);
+    }
     return other.gathers()
         ? demand.isAheadOf(owner)
         : demand.leastCharge()[ResourceIds.GPU] >= owner.leastCharge()[ResourceIds.GPU]
@@ -131,9 +135,19 @@ public final class Lending {
     return lender.admitsBackfill(demand.workload().timeLimit().orElse(null), borrower.now());
   }
 
-  /** Of two workloads that have both reserved, the one that is ahead in line goes first. */
+  /**
+   * A repair goes before all waiting work. Of two repairs, or two workloads that have both
+   * reserved, the one that is ahead in line goes first.
+   */
   private boolean goesBefore(ReservationState lender) {
-    return gathers() && demand.isAheadOf(lender.demand());
+    return demand.isAnchored() != isRepair(lender)
+        ? demand.isAnchored()
+        : (gathers() || demand.isAnchored()) && demand.isAheadOf(lender.demand());
+  }
+
+  private boolean isRepair(ReservationState reservation) {
+    AllocationState running = ledger.allocations().latestOf(reservation.workload().id());
+    return running != null && running.demand().equals(reservation.demand());
   }
 
   private static boolean mayKeepRoomFor(Room replica, ReservationState reservation) {

@@ -4,6 +4,7 @@ import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
@@ -40,7 +41,7 @@ final class Decisions {
     }
   }
 
-  record Preempted(Instant time, Allocation allocation, Workload preemptor)
+  record Preempted(Instant time, Allocation allocation, Workload preemptor, boolean isMove)
       implements Decision.Preempted {
     @Override
     public Workload workload() {
@@ -54,7 +55,7 @@ final class Decisions {
 
     @Override
     public String toString() {
-      return "preempted " + workload().id() + " for " + preemptor.id();
+      return (isMove ? "moved " : "preempted ") + workload().id() + " for " + preemptor.id();
     }
   }
 
@@ -112,6 +113,59 @@ final class Decisions {
     @Override
     public String toString() {
       return workload().id() + " lost " + node + (gpuIds.isEmpty() ? "" : gpuIds);
+    }
+  }
+
+  record Grown(Instant time, Allocation allocation, List<Assignment> added, boolean isRepair)
+      implements Decision.Grown {
+    @Override
+    public Workload workload() {
+      return allocation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onGrown(this);
+    }
+
+    @Override
+    public String toString() {
+      return (isRepair ? "repaired " : "grew ") + workload().id() + " on " + added;
+    }
+  }
+
+  record Shrunk(Instant time, Allocation allocation, List<Assignment> leaving, Workload preemptor)
+      implements Decision.Shrunk {
+    @Override
+    public Workload workload() {
+      return allocation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onShrunk(this);
+    }
+
+    @Override
+    public String toString() {
+      return "shrank " + workload().id() + " by " + leaving + " for " + preemptor.id();
+    }
+  }
+
+  record RepairFailed(Instant time, Allocation allocation) implements Decision.RepairFailed {
+    @Override
+    public Workload workload() {
+      return allocation.workload();
+    }
+
+    @Override
+    public void accept(DecisionListener listener) {
+      listener.onRepairFailed(this);
+    }
+
+    @Override
+    public String toString() {
+      return "could not repair " + workload().id();
     }
   }
 }

@@ -58,6 +58,7 @@ final class History {
     Workload victim = stop.victim().workload();
     boolean reclaimed =
         stop.demand().leaf().mayReclaim()
+            && !stop.isMove()
             && !stop.victim().isProvisional()
             && !stop.preemptor().queue().equals(victim.queue());
     remember(victim, stop.demand().seniority().afterPreemption(reclaimed));

@@ -5,15 +5,16 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Iterables;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
+import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
@@ -30,6 +31,7 @@ import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -112,14 +114,20 @@ public final class LedgerScheduler implements Scheduler {
     }
     state.planner.placer().topology().check(workload);
     Instant now = now();
-    Demand demand = ledger.demands().open(workload);
-    if (!demand.hasQueue()) {
-      demand.close();
+    Demand fresh = ledger.demands().open(workload);
+    if (!fresh.hasQueue()) {
+      fresh.close();
       throw new IllegalArgumentException(
           "workload %s: queue %s is not a leaf of the queue tree"
               .formatted(workload.id(), workload.queue()));
     }
+    Demand demand = state.consolidation.comeBack(fresh, now);
     state.enqueue(demand, now);
+    ReservationState moved = ledger.reservationOf(workload.id());
+    if (moved != null) {
+      state.deadlines.reschedule(moved);
+      state.deadlines.doubtAll();
+    }
     state.planner.observe(demand);
     stats.submitted++;
     return commit();
@@ -127,6 +135,10 @@ public final class LedgerScheduler implements Scheduler {
 
   @Override
   public boolean withdraw(String workloadId) {
+    checkNotSearching();
+    if (state.consolidation.cancel(workloadId, Reason.WITHDRAWN)) {
+      return commit();
+    }
     return withWaiter(
         workloadId,
         waiter -> {
@@ -159,10 +171,17 @@ public final class LedgerScheduler implements Scheduler {
       lastRound = now;
       searching = true;
       try {
-        new Round(state, now).run();
+        decide(now);
+        List<Decision> failed = state.repairs.isEmpty() ? List.of() : state.repairs.expire(now);
+        if (!failed.isEmpty()) {
+          // A repair gets a last try first. Others may then reserve the room of the workloads that
+          // stop.
+          failed.forEach(outbox::add);
+          commit();
+          decide(now);
+        }
       } finally {
         searching = false;
-        outbox.add(ledger.commit(), now);
       }
       changed = false;
       Instant next = state.timers.next();
@@ -204,8 +223,8 @@ public final class LedgerScheduler implements Scheduler {
     return withAllocation(
         id,
         allocation -> {
-          ledger.release(allocation, now());
-          allocation.demand().close();
+          free(allocation, now());
+          state.consolidation.closeOrKeep(allocation.demand());
           stats.released++;
           Waiter retry = pending.get(allocation.workload().id());
           if (retry == null) {
@@ -222,14 +241,33 @@ public final class LedgerScheduler implements Scheduler {
     if (allocation == null) {
       return false;
     }
-    Checks.range("replica", replica, 0, allocation.demand().size() - 1);
-    Booking booking =
-        Iterables.find(allocation.bookings(), held -> held.replica() == replica, null);
-    if (booking == null || allocation.bookings().size() == 1) {
+    Booking booking = allocation.bookingOf(checked(replica, allocation));
+    if (booking == null || allocation.hasOneReplica()) {
       return booking != null && release(id);
     }
-    ledger.release(allocation, booking, now());
+    allocation.isWindingDown |= !requireNonNull(booking.owner()).isStopping();
+    ledger.release(booking, now());
+    state.repairs.dropNeedless();
     return commit();
+  }
+
+  @Override
+  public boolean replace(AllocationId id, int replica, Duration keepFor) {
+    Checks.duration("keepFor", keepFor);
+    AllocationState base = find(id);
+    if (base == null || base.isStopping() || !ledger.allocations().isOnlyAttempt(base)) {
+      return false;
+    }
+    Instant now = now();
+    state.repairs.replace(base, checked(replica, base), now, keepFor).ifPresent(outbox::add);
+    if (!base.workload().needs(replica)) {
+      state.growthPauses.shrank(base, now);
+    }
+    return commit();
+  }
+
+  private static int checked(int replica, AllocationState base) {
+    return Checks.range("replica", replica, 0, base.workload().replicas().size() - 1);
   }
 
   @Override
@@ -238,7 +276,7 @@ public final class LedgerScheduler implements Scheduler {
         id,
         allocation -> {
           Instant now = now();
-          ledger.release(allocation, now);
+          free(allocation, now);
           stats.failedLaunches++;
           Waiter waiter = pending.get(allocation.workload().id());
           if (waiter == null) {
@@ -249,6 +287,12 @@ public final class LedgerScheduler implements Scheduler {
           }
           int failures = state.history.recordFailedLaunch(allocation.workload());
           waiter.notBefore = now.plus(state.settings.backoff(failures));
+          ReservationState moved = ledger.reservationOf(waiter.id());
+          if (moved != null) {
+            ledger
+                .actions()
+                .cancel(moved, Reason.ROOM_LOST); // It backs off, and cannot start there yet.
+          }
         });
   }
 
@@ -263,24 +307,26 @@ public final class LedgerScheduler implements Scheduler {
     return withAllocation(
         id,
         live -> {
-          if (!live.isStopping()) {
-            ledger.update(live, live.value().toBuilder().stoppingSince(now()).build());
-          }
+          ledger.markStopping(live, now());
+          state.repairs.dropNeedless();
         });
   }
 
   @Override
   public boolean stopFailed(AllocationId id) {
-    AllocationState victim = find(id);
-    if (victim == null || !victim.isStopping()) {
-      return false;
+    AllocationState base = find(id);
+    List<AllocationState> victims =
+        base == null
+            ? List.of()
+            : base.withExtensions().stream().filter(Holding::isStopping).toList();
+    for (AllocationState victim : victims) {
+      victim.shieldUntil(now().plus(state.planner.settings().victimTimeout()));
+      ledger.update(victim, victim.value().toBuilder().running().build());
+      victim.awaitedBy().stream()
+          .filter(reservation -> !reservation.isByWaiting())
+          .forEach(reservation -> ledger.actions().cancel(reservation, Reason.VICTIM_STAYED));
     }
-    victim.shieldUntil(now().plus(state.planner.settings().victimTimeout()));
-    ledger.update(victim, victim.value().toBuilder().running().build());
-    victim.awaitedBy().stream()
-        .filter(reservation -> !reservation.isByWaiting())
-        .forEach(reservation -> ledger.actions().cancel(reservation, Reason.VICTIM_STAYED));
-    return commit();
+    return !victims.isEmpty() && commit();
   }
 
   @Override
@@ -299,8 +345,13 @@ public final class LedgerScheduler implements Scheduler {
     Instant now = now();
     AllocationState restored = ledger.restore(allocation);
     ledger.guessDevices(List.of(restored));
+    state.repairs.end(workload.id(), Reason.WITHDRAWN);
     if (waiter != null) {
       state.dequeue(waiter, Reason.STARTED);
+    }
+    ReservationState moved = ledger.reservationOf(workload.id());
+    if (moved != null) {
+      ledger.actions().cancel(moved, Reason.STARTED);
     }
     state.history.recordRestore(restored, now);
     state.planner.observe(restored.demand());
@@ -314,7 +365,7 @@ public final class LedgerScheduler implements Scheduler {
     checkNotSearching();
     List<Allocation> vanished =
         ledger.allocations().all().stream()
-            .map(AllocationState::value)
+            .map(AllocationState::whole)
             .filter(allocation -> !live.contains(allocation.id()))
             .toList();
     vanished.forEach(allocation -> release(allocation.id()));
@@ -325,7 +376,7 @@ public final class LedgerScheduler implements Scheduler {
   public Optional<Allocation> allocation(String workloadId) {
     checkNotSearching();
     return Optional.ofNullable(ledger.allocations().latestOf(workloadId))
-        .map(AllocationState::value);
+        .map(AllocationState::whole);
   }
 
   @Override
@@ -354,6 +405,21 @@ public final class LedgerScheduler implements Scheduler {
   public Map<String, QueueStats> queueStats() {
     checkNotSearching();
     return Stats.byQueue(ledger, pending.all());
+  }
+
+  private void decide(Instant now) {
+    try {
+      new Round(state, now).run();
+    } finally {
+      outbox.add(ledger.commit(), now);
+    }
+  }
+
+  /** Takes an allocation out of the ledger, with any repair that it waits for. */
+  private void free(AllocationState allocation, Instant now) {
+    ledger.release(allocation, now);
+    state.growthPauses.forget(allocation);
+    state.repairs.dropNeedless();
   }
 
   /** Ends a call that has changed something, and returns true. */

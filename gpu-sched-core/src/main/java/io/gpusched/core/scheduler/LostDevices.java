@@ -1,5 +1,6 @@
 package io.gpusched.core.scheduler;
 
+import com.google.common.collect.Streams;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.AllocationState;
@@ -35,11 +36,11 @@ final class LostDevices {
    * Returns one for each known node that lacks a restored allocation's devices, or their health.
    */
   static Stream<Decision> afterRestore(AllocationState restored, Instant now) {
-    return restored.bookings().stream()
+    return Streams.stream(restored.allBookings())
         .map(Booking::node)
         .distinct()
         .filter(NodeState::isPresent)
-        .flatMap(node -> lostOn(node.node(), restored.value(), null, now));
+        .flatMap(node -> lostOn(node.node(), restored.whole(), null, now));
   }
 
   private static Stream<Decision> lostOn(
@@ -64,9 +65,9 @@ final class LostDevices {
     return node.bookings().stream()
         .map(Booking::owner)
         .filter(AllocationState.class::isInstance)
-        .map(AllocationState.class::cast)
+        .map(owner -> ((AllocationState) owner).base())
         .distinct()
         .sorted(Holding.OLDEST_FIRST)
-        .map(AllocationState::value);
+        .map(AllocationState::whole);
   }
 }

@@ -23,6 +23,12 @@ final class Outbox {
 
   private final List<Decision> decisions = new ArrayList<>();
 
+  /**
+   * Where the starts of elastic workloads are among the decisions. Growth in the same round becomes
+   * part of such a start, unless its room may have come free in between.
+   */
+  private final Map<AllocationState, Integer> starts = new HashMap<>();
+
   void add(Decision decision) {
     decisions.add(decision);
   }
@@ -37,9 +43,16 @@ final class Outbox {
   void add(List<Step> steps, Instant now) {
     Map<AllocationState, Boolean> takenBack = takenBack(steps);
     Map<AllocationState, Reservation> shownAs = takenBack.isEmpty() ? Map.of() : new HashMap<>();
+    starts.clear();
     for (int i = 0; i < steps.size(); i++) {
       Step step = steps.get(i);
+      if (!starts.isEmpty() && mayFreeRoom(steps, i)) {
+        starts.clear();
+      }
       if (step instanceof Step.Allocate start && !takenBack.containsKey(start.state())) {
+        if (start.allocation().workload().isElastic()) {
+          starts.put(start.state(), decisions.size());
+        }
         add(new Decisions.Allocated(start.allocation(), start.fromReservation(), start.backfill()));
       } else if (step instanceof Step.Allocate start
           && takenBack.getOrDefault(start.state(), false)) {
@@ -49,13 +62,35 @@ final class Outbox {
       } else if (step instanceof Step.TakeBack victim && shownAs.containsKey(victim.state())) {
         add(new Decisions.Unreserved(now, shownAs.get(victim.state()), Reason.DISPLACED));
       } else if (step instanceof Step.Preempt stop) {
-        add(new Decisions.Preempted(now, stop.victim(), stop.preemptor()));
+        add(new Decisions.Preempted(now, stop.victim(), stop.preemptor(), stop.isMove()));
+      } else if (step instanceof Step.Shrink shrink) {
+        add(new Decisions.Shrunk(now, shrink.allocation(), shrink.leaving(), shrink.preemptor()));
+      } else if (step instanceof Step.Grow growth) {
+        Integer start = growth.isRepair() ? null : starts.remove(growth.base());
+        if (start != null && decisions.get(start) instanceof Decision.Allocated own) {
+          decisions.set(
+              start,
+              new Decisions.Allocated(
+                  growth.allocation(), own.isFromReservation(), own.isBackfill()));
+        } else {
+          add(new Decisions.Grown(now, growth.allocation(), growth.added(), growth.isRepair()));
+        }
       } else if (step instanceof Step.Reserve made) {
         add(new Decisions.Reserved(now, made.reservation()));
       } else if (step instanceof Step.Cancel end) {
         add(new Decisions.Unreserved(now, end.reservation(), end.reason()));
       }
     }
+  }
+
+  private static boolean mayFreeRoom(List<Step> steps, int at) {
+    if (steps.get(at) instanceof Step.Allocate start) {
+      return !start.fromReservation() && endedByStartAt(at, steps) != null;
+    }
+    if (steps.get(at) instanceof Step.Grow growth) {
+      return growth.isRepair();
+    }
+    return !(steps.get(at) instanceof Step.Cancel end && end.reason().equals(Reason.STARTED));
   }
 
   List<Decision> drain() {
@@ -84,9 +119,10 @@ final class Outbox {
         tookRoom |= needed;
       } else if (step instanceof Step.Cancel end) {
         tookRoom |= end.reason().equals(Reason.DISPLACED);
-      } else if (step instanceof Step.Preempt) {
+      } else if (step instanceof Step.Preempt || step instanceof Step.Shrink) {
         tookRoom = true;
       } else if (tookRoom
+          || step instanceof Step.Grow
           || (step instanceof Step.Reserve made && made.reservation().isByWaiting())) {
         unneeded = new HashSet<>();
         tookRoom = false;

@@ -13,6 +13,9 @@ import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** Answers the host's questions, and changes nothing. */
 final class Questions {
@@ -27,6 +30,16 @@ final class Questions {
   Explanation explain(String workloadId, Instant now) {
     Waiter waiter = state.pending.get(workloadId);
     AllocationState allocation = state.ledger.allocations().latestOf(workloadId);
+    Waiter repair = state.repairs.get(workloadId);
+    if (repair != null && waiter == null) {
+      return Diagnosis.of(
+          Reason.ALLOCATED,
+          "It runs, and until %s waits to replace the replicas %s. %s"
+              .formatted(
+                  state.repairs.deadlineOf(repair),
+                  Arrays.toString(repair.demand.hardestFirst()),
+                  explainRepair(repair, now)));
+    }
     if (waiter == null) {
       return allocation == null
           ? Diagnosis.of(Reason.UNKNOWN_WORKLOAD, "No workload with this id waits or runs.")
@@ -86,6 +99,14 @@ final class Questions {
     }
   }
 
+  private String explainRepair(Waiter repair, Instant now) {
+    try {
+      return preview.explain(state.settings.preemptor(repair, now)).message();
+    } catch (RuntimeException e) {
+      return "A policy, filter or hook threw " + e + ".";
+    }
+  }
+
   Plan preview(Workload workload, Instant now) {
     state.planner.placer().topology().check(workload);
     try (Demand demand = state.ledger.demands().open(workload)) {
@@ -97,7 +118,11 @@ final class Questions {
       waiter.preemptedBefore =
           known == null ? state.history.wasPreempted(workload) : known.preemptedBefore;
       waiter.preemptionForbidden = known != null && known.preemptionForbidden;
-      return preview.plan(state.settings.preemptor(waiter, now), false);
+      return preview.plan(
+          state.settings.preemptor(waiter, now),
+          EnumSet.allOf(Preview.Means.class),
+          known == null ? Set.of() : known.moved,
+          new WaitingWork(state, workload.id()));
     }
   }
 }

@@ -11,7 +11,6 @@ import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
-import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
@@ -28,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Ends each reservation when its time has come: its owner starts, or it has failed or stalled. */
@@ -35,7 +35,7 @@ final class ReservationDeadlines {
 
   private final Planner planner;
   private final Ledger ledger;
-  private final PendingQueue pending;
+  private final Function<String, @Nullable Waiter> waiters;
   private final Stalls stalls;
   private final Timers timers;
   private final SchedulerSettings settings;
@@ -50,12 +50,12 @@ final class ReservationDeadlines {
 
   ReservationDeadlines(
       Planner planner,
-      PendingQueue pending,
+      Function<String, @Nullable Waiter> waiters,
       Stalls stalls,
       Timers timers,
       SchedulerSettings settings) {
     this.planner = planner;
-    this.pending = pending;
+    this.waiters = waiters;
     this.stalls = stalls;
     this.timers = timers;
     this.settings = settings;
@@ -114,7 +114,13 @@ final class ReservationDeadlines {
     }
     List<ReservationState> ready = new ArrayList<>();
     for (ReservationState reservation : due) {
-      if (reservation.awaited().isEmpty()) {
+      if (isAway(reservation)) {
+        ledger
+            .actions()
+            .cancel(
+                reservation,
+                reservation.awaited().isEmpty() ? Reason.NOT_RESUBMITTED : Reason.VICTIM_STAYED);
+      } else if (reservation.awaited().isEmpty()) {
         ready.add(reservation);
       } else if (firstOverstay(reservation).isAfter(now)) {
         stalls.stall(owner(reservation), reservation, now);
@@ -145,7 +151,8 @@ final class ReservationDeadlines {
     return true;
   }
 
-  private void reschedule(ReservationState reservation) {
+  /** Works out a deadline afresh, as it must when a moved workload has come back. */
+  void reschedule(ReservationState reservation) {
     due.remove(reservation);
     if (reservation.equals(ledger.reservationOf(reservation.workload().id()))) {
       timerOf
@@ -156,7 +163,15 @@ final class ReservationDeadlines {
     }
   }
 
+  /** Returns whether its owner is a moved workload that has yet to be submitted again. */
+  private boolean isAway(ReservationState reservation) {
+    return waiters.apply(reservation.workload().id()) == null;
+  }
+
   private @Nullable Instant deadline(ReservationState reservation) {
+    if (reservation.awaited().isEmpty() && isAway(reservation)) {
+      return reservation.lastProgress().plus(planner.settings().victimTimeout());
+    }
     if (reservation.awaited().isEmpty()) {
       return reservation.gathers() ? Instant.MIN : null;
     }
@@ -166,7 +181,7 @@ final class ReservationDeadlines {
 
   private Instant firstOverstay(ReservationState reservation) {
     Instant first = Instant.MAX;
-    for (AllocationState awaited : reservation.awaited()) {
+    for (AllocationState awaited : reservation.awaitedByThemselves()) {
       Instant overdueAt = awaited.overdueAt(planner.settings().victimTimeout());
       first = overdueAt == null ? first : Comparators.min(first, overdueAt);
     }
@@ -184,6 +199,6 @@ final class ReservationDeadlines {
   }
 
   private Waiter owner(ReservationState reservation) {
-    return requireNonNull(pending.get(reservation.workload().id()));
+    return requireNonNull(waiters.apply(reservation.workload().id()));
   }
 }

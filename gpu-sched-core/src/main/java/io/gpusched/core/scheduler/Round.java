@@ -4,20 +4,24 @@ import static io.gpusched.core.scheduler.HookGuard.passes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.HeadsOfLine;
 import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.planning.Growth;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Scheduler;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +48,8 @@ final class Round {
   private final Map<Waiter, Integer> setbacks = new LinkedHashMap<>();
   private int stepsFollowed;
 
+  private int stepsAtLastRepair = -1;
+
   Round(SchedulerState state, Instant now) {
     this.state = state;
     this.now = now;
@@ -57,11 +63,11 @@ final class Round {
       state.timers.fire(now);
       state.deadlines.settle(now, this::followSteps);
       do {
-        for (Waiter waiter = pending.next(now); waiter != null; waiter = pending.next(now)) {
+        for (Waiter waiter = nextAfterRepairs(); waiter != null; waiter = nextAfterRepairs()) {
           serve(waiter);
           followSteps();
         }
-      } while (reserveForAHead() || reserveForAShare());
+      } while (consolidate() || reserveForAHead() || reserveForAShare() || grow());
     } finally {
       followSteps();
       setbacks.forEach(
@@ -71,6 +77,69 @@ final class Round {
             }
           });
     }
+  }
+
+  /** Repairs go first, and again after any step, since that may have left room. */
+  private @Nullable Waiter nextAfterRepairs() {
+    while (!state.repairs.isEmpty() && stepsAtLastRepair != stepsFollowed) {
+      stepsAtLastRepair = stepsFollowed;
+      state.repairs.dropNeedless();
+      followSteps();
+      for (Waiter repair : state.repairs.inLine()) {
+        if (repair(repair)) {
+          followSteps();
+          break;
+        }
+      }
+    }
+    return pending.next(now);
+  }
+
+  private boolean repair(Waiter waiter) {
+    Preemptor preemptor = preemptorOf(waiter);
+    Blocker blocker = new Blocker();
+    boolean served =
+        waiter.demand.hasQueue()
+            && passes(
+                () ->
+                    planner.allocate(preemptor, blocker)
+                        || planner.preempt(preemptor, blocker)
+                        || (state.settings.reserveAfter() != null
+                            && state.ledger.reservationOf(waiter.id()) == null
+                            && planner.reserve(preemptor, false)));
+    Instant delayEnd = waiter.since.plus(waiter.preemptionDelay());
+    state.repairs.retryAt(
+        waiter, delayEnd.isAfter(now) ? earlier(blocker.until(), delayEnd) : blocker.until());
+    return served;
+  }
+
+  private Preemptor preemptorOf(Waiter waiter) {
+    boolean spent = !setbacks.isEmpty() && setbacks.getOrDefault(waiter, 0) >= MOST_SETBACKS;
+    Preemptor entitled = state.settings.preemptor(waiter, now);
+    return spent ? entitled.barredBy(Reason.SEARCH_LIMIT) : entitled;
+  }
+
+  private boolean consolidate() {
+    boolean moved =
+        state.consolidation.serveOne(
+            waiter -> waiter.backsOff || waiter.hookFailed ? null : preemptorOf(waiter));
+    if (moved) {
+      followSteps();
+    }
+    return moved;
+  }
+
+  /** Growth comes last, so it takes only what every waiter has left. */
+  private boolean grow() {
+    Collection<AllocationState> elastic = state.ledger.allocations().elastic();
+    if (elastic.isEmpty()) {
+      return false;
+    }
+    boolean grown =
+        new Growth(planner.placer(), new WaitingWork(state, null))
+            .run(state.growthPauses.notPaused(elastic, now), HookGuard::passes);
+    followSteps();
+    return grown;
   }
 
   private void serve(Waiter waiter) {
@@ -83,9 +152,7 @@ final class Round {
       pending.suspend(waiter, null);
       return;
     }
-    boolean spent = !setbacks.isEmpty() && setbacks.getOrDefault(waiter, 0) >= MOST_SETBACKS;
-    Preemptor entitled = state.settings.preemptor(waiter, now);
-    Preemptor preemptor = spent ? entitled.barredBy(Reason.SEARCH_LIMIT) : entitled;
+    Preemptor preemptor = preemptorOf(waiter);
     Instant retryAt = BorrowingBackoff.end(waiter, now);
     waiter.backsOff = retryAt != null;
     if (Reason.PREEMPTION_DELAY.equals(preemptor.barred())) {
@@ -216,7 +283,15 @@ final class Round {
       } else if (step instanceof Step.Preempt stop) {
         state.history.recordVictim(stop);
       } else if (step instanceof Step.Cancel end && end.reason().equals(Reason.DISPLACED)) {
-        setBack(requireNonNull(pending.get(end.reservation().workload().id())));
+        // A moved workload that is not back yet becomes a victim like any other.
+        Optional.ofNullable(state.waiter(end.reservation().workload().id()))
+            .ifPresent(this::setBack);
+      } else if (step instanceof Step.Grow growth && growth.isRepair()) {
+        state.repairs.end(growth.allocation().workload().id(), Reason.STARTED);
+      } else if (step instanceof Step.Grow growth) {
+        state.growthPauses.grew(growth.base(), now);
+      } else if (step instanceof Step.Shrink shrink) {
+        state.growthPauses.shrank(shrink.base(), now);
       }
     }
     state.dispatchEvents(now);

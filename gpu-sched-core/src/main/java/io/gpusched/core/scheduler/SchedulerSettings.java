@@ -52,6 +52,7 @@ public record SchedulerSettings(
     // Work with a minimum runtime could not be stopped when the owner of the room needs it.
     boolean mayBeProvisional =
         preempts
+            && !waiter.demand.isAnchored()
             && waiter.workload().isPreemptible()
             && leaf.allowsProvisional()
             && leaf.minRuntime().isZero()

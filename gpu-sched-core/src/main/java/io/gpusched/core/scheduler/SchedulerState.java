@@ -17,6 +17,7 @@ import io.gpusched.core.planning.Settings;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of one scheduler, and what keeps them in step with each other. */
 final class SchedulerState {
@@ -32,6 +33,9 @@ final class SchedulerState {
   final Stalls stalls;
   final ShareReservations forShares;
   final SharePauses pauses;
+  final Repairs repairs;
+  final Consolidation consolidation;
+  final GrowthPauses growthPauses = new GrowthPauses(timers);
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
     this.settings = settings;
@@ -47,7 +51,15 @@ final class SchedulerState {
             fairShare,
             waiter -> waiter.equals(pending.get(waiter.id())) && mayStart(waiter));
     pauses = new SharePauses(ledger, settings, fairShare, pending::hasWaiters);
-    deadlines = new ReservationDeadlines(planner, pending, stalls, timers, settings);
+    repairs = new Repairs(ledger, timers, stalls, history);
+    consolidation = new Consolidation(planner, pending, timers);
+    deadlines = new ReservationDeadlines(planner, this::waiter, stalls, timers, settings);
+  }
+
+  /** Returns what waits under an id: a workload, or the lost replicas of one that runs. */
+  @Nullable Waiter waiter(String workloadId) {
+    Waiter waiter = pending.get(workloadId);
+    return waiter != null ? waiter : repairs.get(workloadId);
   }
 
   boolean mayStart(Waiter waiter) {
@@ -103,5 +115,6 @@ final class SchedulerState {
     stalls.on(event);
     pending.on(event);
     deadlines.on(event);
+    consolidation.on(event);
   }
 }

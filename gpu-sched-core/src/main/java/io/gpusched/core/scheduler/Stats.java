@@ -65,7 +65,8 @@ final class Stats {
   }
 
   SchedulerStats of(Ledger ledger, int waiting) {
-    int stopping = ledger.allocations().stopping().size();
+    int stopping =
+        (int) ledger.allocations().stopping().stream().filter(part -> !part.isExtension()).count();
     return new OfScheduler(
         ledger.nodes().all().size(),
         ledger.ids().resources(ledger.nodes().capacity().vector()),
@@ -118,7 +119,7 @@ final class Stats {
         .topology(ledger.nodes().topology())
         .nodes(ledger.nodes().all().stream().map(NodeState::node).toList())
         .queues(ledger.queues().tree())
-        .allocations(ledger.allocations().all().stream().map(AllocationState::value).toList())
+        .allocations(ledger.allocations().all().stream().map(AllocationState::whole).toList())
         .reservations(ledger.reservations().stream().map(ReservationState::value).toList())
         .build();
   }

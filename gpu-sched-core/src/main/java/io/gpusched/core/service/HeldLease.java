@@ -2,6 +2,7 @@ package io.gpusched.core.service;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.gpusched.check.Checks;
 import io.gpusched.service.Lease;
 import io.gpusched.service.StopRequest;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +22,7 @@ import org.slf4j.LoggerFactory;
 final class HeldLease implements Lease {
   private static final Logger LOG = LoggerFactory.getLogger(HeldLease.class);
 
-  private final Allocation allocation;
+  private volatile Allocation allocation;
   private final boolean submitted;
   private final LeaseDesk desk;
   private final AtomicBoolean open = new AtomicBoolean(true);
@@ -29,7 +31,8 @@ final class HeldLease implements Lease {
   private final Report stopping = new Report();
   private final Report release = new Report();
 
-  // These two are touched only on the owner thread.
+  // These three are touched only on the owner thread.
+  private final List<Runnable> replicaCallbacks = new ArrayList<>(0);
   private final List<Consumer<? super StopRequest>> callbacks = new ArrayList<>(1);
   private int replicasLeft;
 
@@ -83,7 +86,9 @@ final class HeldLease implements Lease {
     desk.changeUnlessEnded(
         () -> {
           stopRequest = null;
-          desk.scheduler().stopFailed(allocation.id());
+          if (desk.scheduler().stopFailed(allocation.id()) && allocation.workload().isElastic()) {
+            refresh();
+          }
         });
   }
 
@@ -95,8 +100,49 @@ final class HeldLease implements Lease {
           if (desk.scheduler().release(allocation.id(), replica) && --replicasLeft == 0) {
             open.set(false);
             desk.release(this);
+          } else if (allocation.workload().isElastic()) {
+            refresh();
           }
         });
+  }
+
+  @Override
+  public void replaceReplica(int replica, Duration keepFor) {
+    Checks.range("replica", replica, 0, allocation.workload().replicas().size() - 1);
+    Checks.duration("keepFor", keepFor);
+    desk.changeUnlessEnded(
+        () -> {
+          if (desk.scheduler().replace(allocation.id(), replica, keepFor)) {
+            stopRequest =
+                stopRequest()
+                    .filter(request -> !request.cause().equals(StopRequest.Cause.LOST))
+                    .orElse(null);
+            refresh();
+          }
+        });
+  }
+
+  @Override
+  public void onReplicasChanged(Consumer<? super Allocation> callback) {
+    requireNonNull(callback, "callback");
+    Executor oneAtATime = MoreExecutors.newSequentialExecutor(desk.callbacks());
+    Runnable tell = () -> tell(oneAtATime, () -> callback.accept(allocation));
+    desk.owner()
+        .post(
+            () -> {
+              replicaCallbacks.add(tell);
+              tell.run();
+            });
+  }
+
+  /** Takes in a change of its replicas. Call it on the owner thread. */
+  void refresh() {
+    Allocation now = desk.scheduler().allocation(allocation.workload().id()).orElse(null);
+    if (now != null && now.id().equals(allocation.id())) {
+      allocation = now;
+      replicasLeft = now.assignments().size();
+      replicaCallbacks.forEach(Runnable::run);
+    }
   }
 
   @Override
@@ -136,17 +182,20 @@ final class HeldLease implements Lease {
   }
 
   private void tell(Consumer<? super StopRequest> callback, StopRequest request) {
-    desk.callbacks()
-        .execute(
-            () -> {
-              try {
-                if (isOpen()) {
-                  callback.accept(request);
-                }
-              } catch (RuntimeException e) {
-                LOG.warn("The stop callback of {} failed", allocation.id(), e);
-              }
-            });
+    tell(desk.callbacks(), () -> callback.accept(request));
+  }
+
+  private void tell(Executor executor, Runnable callback) {
+    executor.execute(
+        () -> {
+          try {
+            if (isOpen()) {
+              callback.run();
+            }
+          } catch (RuntimeException e) {
+            LOG.warn("A callback of {} failed", allocation.id(), e);
+          }
+        });
   }
 
   @Override

@@ -252,6 +252,26 @@ final class LeaseDesk implements DecisionListener {
     requestStop(decision.allocation(), Stop.of(decision));
   }
 
+  @Override
+  public void onRepairFailed(Decision.RepairFailed decision) {
+    requestStop(
+        decision.allocation(),
+        new Stop(
+            StopRequest.Cause.LOST,
+            "lost replicas were not replaced in time",
+            Optional.of(decision)));
+  }
+
+  @Override
+  public void onGrown(Decision.Grown decision) {
+    Optional.ofNullable(leases.get(decision.allocation().id())).ifPresent(HeldLease::refresh);
+  }
+
+  @Override
+  public void onShrunk(Decision.Shrunk decision) {
+    Optional.ofNullable(leases.get(decision.allocation().id())).ifPresent(HeldLease::refresh);
+  }
+
   private void requestStop(Allocation allocation, StopRequest request) {
     HeldLease lease = leases.get(allocation.id());
     if (lease != null) {

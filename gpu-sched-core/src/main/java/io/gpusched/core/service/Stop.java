@@ -12,7 +12,9 @@ record Stop(StopRequest.Cause cause, String message, Optional<Decision> decision
   }
 
   static Stop of(Decision.Preempted decision) {
-    String message = "preempted by workload " + decision.preemptor().id();
+    String message =
+        (decision.isMove() ? "moved for workload " : "preempted by workload ")
+            + decision.preemptor().id();
     return new Stop(StopRequest.Cause.PREEMPTED, message, Optional.of(decision));
   }
 

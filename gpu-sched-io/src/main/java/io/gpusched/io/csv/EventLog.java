@@ -7,6 +7,7 @@ import io.gpusched.placement.Explanation;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
@@ -15,7 +16,10 @@ import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
@@ -28,6 +32,9 @@ public final class EventLog implements ReplayListener {
       Pattern.compile("[\\t\\r\\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20]");
 
   private final Writer out;
+
+  /** The replicas that have had their row as preempted, and not yet as released. */
+  private final Map<AllocationId, Map<Integer, Instant>> leaving = new HashMap<>();
 
   /** Writes the header. A failure to write, now or later, is an {@link UncheckedIOException}. */
   public EventLog(Writer out) {
@@ -54,7 +61,21 @@ public final class EventLog implements ReplayListener {
     } else if (decision instanceof Decision.Unreserved unreserved) {
       once(time, "unreserved", workload, unreserved.reason().toString());
     } else if (decision instanceof Decision.Preempted stop) {
-      once(time, "preempted", workload, "by " + stop.preemptor().id());
+      List<Assignment> running = new ArrayList<>(stop.allocation().assignments());
+      running.removeIf(
+          place ->
+              leaving.getOrDefault(stop.allocation().id(), Map.of()).containsKey(place.replica()));
+      leave(
+          time,
+          "preempted",
+          workload,
+          running,
+          (stop.isMove() ? "moved for " : "by ") + stop.preemptor().id());
+    } else if (decision instanceof Decision.Grown growth) {
+      perReplica(time, "allocated", workload, growth.added(), "grown");
+    } else if (decision instanceof Decision.Shrunk shrink) {
+      leaving.put(shrink.allocation().id(), shrink.allocation().stoppingReplicas());
+      perReplica(time, "preempted", workload, shrink.leaving(), "by " + shrink.preemptor().id());
     }
   }
 
@@ -62,17 +83,35 @@ public final class EventLog implements ReplayListener {
   public void onReleased(Duration time, Allocation allocation, boolean finished) {
     Duration ran = time.minus(sinceZero(allocation.startedAt()));
     boolean atLimit = allocation.workload().timeLimit().filter(ran::equals).isPresent();
-    once(
+    leaving.remove(allocation.id());
+    leave(
         time,
         "released",
         allocation.workload(),
+        allocation.assignments(),
         !finished ? "to run again" : atLimit ? "time limit" : "finished");
+  }
+
+  @Override
+  public void onReplicasReleased(Duration time, Allocation allocation, List<Assignment> replicas) {
+    leaving.put(allocation.id(), allocation.stoppingReplicas());
+    perReplica(time, "released", allocation.workload(), replicas, "shrunk");
   }
 
   @Override
   public void onRefused(Duration time, Workload workload, Supplier<Explanation> why) {
     Explanation explanation = why.get();
     once(time, "refused", workload, explanation.reason() + ": " + explanation.message());
+  }
+
+  /** The replicas of an elastic workload each get a row, and those of any other share one. */
+  private void leave(
+      Duration time, String event, Workload workload, List<Assignment> replicas, String detail) {
+    if (workload.isElastic()) {
+      perReplica(time, event, workload, replicas, detail);
+    } else {
+      once(time, event, workload, detail);
+    }
   }
 
   private void perReplica(

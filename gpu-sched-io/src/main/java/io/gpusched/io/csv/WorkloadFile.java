@@ -28,7 +28,7 @@ public final class WorkloadFile {
   private static final Columns COLUMNS =
       new Columns(
           "name submit duration time_limit cpu memory gpus gpu_share gpu_memory mig_profile gpu_models"
-              + " mixed_models replicas queue user priority preemptible"
+              + " mixed_models replicas min_replicas replica_step queue user priority preemptible movable"
               + " group max_per_node node_labels same_label prefer_label prefer_wait same_numa",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"
               + " username=user creation_time=submit gpu_milli qos pod_phase scheduled_time deletion_time");
@@ -81,6 +81,7 @@ public final class WorkloadFile {
     row.set("user", cell -> builder.user(cell.text()));
     row.set("priority", cell -> builder.priority(cell.whole(Integer.MIN_VALUE, Integer.MAX_VALUE)));
     row.set("preemptible", cell -> builder.preemptible(cell.isTrue()));
+    row.set("movable", cell -> builder.movable(cell.isTrue()));
     row.setLimit("time_limit", cell -> builder.timeLimit(cell.duration()));
     int count = row.get("replicas").map(cell -> cell.whole(1, Workload.MAX_REPLICAS)).orElse(1);
     replicas += count;
@@ -89,14 +90,32 @@ public final class WorkloadFile {
     }
     Request request =
         Request.builder().resources(row.resources()).claims(GpuColumns.claims(row)).build();
+    int min = row.get("min_replicas").map(cell -> minimumOf(cell, count)).orElse(count);
+    int step = row.get("replica_step").map(cell -> stepOf(cell, min, count)).orElse(1);
     builder
-        .replicas(count, requests.computeIfAbsent(request, first -> first))
+        .elasticReplicas(min, count, step, requests.computeIfAbsent(request, first -> first))
         .constraints(constraints.computeIfAbsent(constraintsOf(row), first -> first));
     Workload workload = row.name().place().check(builder::build);
     if (!queues.accepts(workload.queue())) {
       throw notALeaf(row, workload.queue());
     }
     return workload;
+  }
+
+  private static int minimumOf(Value cell, int max) {
+    int min = cell.whole(1, Workload.MAX_REPLICAS);
+    if (min > max) {
+      throw cell.fault("is above the maximum, which is replicas: " + max);
+    }
+    return min;
+  }
+
+  private static int stepOf(Value cell, int min, int max) {
+    int step = cell.whole(1, Workload.MAX_REPLICAS);
+    if ((max - min) % step != 0) {
+      throw cell.fault("does not lead from min_replicas, " + min + ", to replicas, " + max);
+    }
+    return step;
   }
 
   private static Constraints constraintsOf(Row row) {

@@ -4,6 +4,7 @@ import io.gpusched.placement.Explanation;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.HashMap;
@@ -26,6 +27,11 @@ record Listeners(List<ReplayListener> all, Explanations explanations) implements
   @Override
   public void onReleased(Duration time, Allocation allocation, boolean finished) {
     all.forEach(listener -> listener.onReleased(time, allocation, finished));
+  }
+
+  @Override
+  public void onReplicasReleased(Duration time, Allocation allocation, List<Assignment> replicas) {
+    all.forEach(listener -> listener.onReplicasReleased(time, allocation, replicas));
   }
 
   @Override

@@ -33,12 +33,20 @@ public final class Peak implements ReplayListener {
   public void onDecision(Duration now, Decision decision) {
     if (decision instanceof Decision.Allocated start) {
       startedSince.put(start.allocation().id(), start.allocation());
+    } else if (decision instanceof Decision.Grown growth) {
+      startedSince.put(growth.allocation().id(), growth.allocation());
     }
   }
 
   @Override
+  public void onReplicasReleased(Duration now, Allocation allocation, List<Assignment> replicas) {
+    startedSince.put(allocation.id(), allocation);
+  }
+
+  @Override
   public void onReleased(Duration now, Allocation allocation, boolean finished) {
-    if (startedSince.remove(allocation.id()) == null) {
+    startedSince.remove(allocation.id());
+    if (atPeak.containsKey(allocation.id())) {
       releasedSince.add(allocation.id());
     }
   }

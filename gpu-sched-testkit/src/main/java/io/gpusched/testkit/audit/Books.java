@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Who holds what, as far as can be told from the calls to a scheduler and its decisions. */
 public final class Books {
@@ -150,6 +151,10 @@ public final class Books {
     return byWorkload.containsKey(workloadId);
   }
 
+  boolean isOnlyAttempt(Allocation allocation) {
+    return Set.of(allocation.id()).equals(byWorkload.get(allocation.workload().id()));
+  }
+
   void setQueues(QueueTree queues) {
     this.queues = queues;
     List.copyOf(allocations.values()).forEach(this::put);
@@ -182,7 +187,13 @@ public final class Books {
 
   private void recharge(String node) {
     List.copyOf(onNode(node)).forEach(id -> put(requireNonNull(allocations.get(id))));
-    promises.replaceAll((owner, old) -> promise(old.reservation(), old.waitsFor()));
+    promises.replaceAll(
+        (owner, old) ->
+            new Promise(
+                old.reservation(),
+                holding(old.holding().workload(), old.holding().assignments()),
+                old.waitsFor(),
+                old.waitsForReplicas()));
   }
 
   /** Adds an allocation, or replaces the one that has its id. */
@@ -201,6 +212,17 @@ public final class Books {
     if (allocation.isStopping()) {
       stopping.add(id);
     }
+    if (allocation.workload().isElastic()) {
+      Set<ReplicaId> held = ReplicaId.of(allocation, any -> true).collect(Collectors.toSet());
+      promises
+          .values()
+          .forEach(
+              promise ->
+                  promise
+                      .waitsForReplicas()
+                      .removeIf(
+                          replica -> replica.allocation().equals(id) && !held.contains(replica)));
+    }
     if (!holding.exact() || (!isOnKnownDevices(allocation) && countsByDevice())) {
       inexact.add(id);
     }
@@ -209,7 +231,10 @@ public final class Books {
   void remove(AllocationId id) {
     allocations.remove(id);
     unbook(id);
-    promises.values().forEach(promise -> promise.waitsFor().remove(id));
+    for (Promise promise : promises.values()) {
+      promise.waitsFor().remove(id);
+      promise.waitsForReplicas().removeIf(replica -> replica.allocation().equals(id));
+    }
   }
 
   private void unbook(AllocationId id) {
@@ -228,13 +253,29 @@ public final class Books {
   }
 
   void reserve(Reservation reservation) {
-    Set<AllocationId> waitsFor = new LinkedHashSet<>(reservation.waitsFor());
-    promises.put(reservation.workload().id(), promise(reservation, waitsFor));
+    promises.put(reservation.workload().id(), promise(reservation));
   }
 
-  private Promise promise(Reservation reservation, Set<AllocationId> waitsFor) {
-    Holding holding = holding(reservation.workload(), reservation.assignments());
-    return new Promise(reservation, holding, waitsFor);
+  /** A reservation by preemption waits only for the stopping replicas of work that runs on. */
+  Promise promise(Reservation reservation) {
+    Set<AllocationId> waitsFor = new LinkedHashSet<>();
+    Set<ReplicaId> replicas = new HashSet<>();
+    for (AllocationId id : reservation.waitsFor()) {
+      Allocation awaited = allocations.get(id);
+      if (reservation.isByWaiting()
+          || awaited == null
+          || awaited.isStopping()
+          || awaited.stoppingReplicas().isEmpty()) {
+        waitsFor.add(id);
+      } else {
+        ReplicaId.stoppingIn(awaited).forEach(replicas::add);
+      }
+    }
+    return new Promise(
+        reservation,
+        holding(reservation.workload(), reservation.assignments()),
+        waitsFor,
+        replicas);
   }
 
   void unreserve(String owner) {

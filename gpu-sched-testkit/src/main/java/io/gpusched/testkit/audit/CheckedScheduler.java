@@ -3,6 +3,7 @@ package io.gpusched.testkit.audit;
 import static io.gpusched.testkit.audit.Rules.agree;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import io.gpusched.cluster.Node;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
@@ -17,9 +18,11 @@ import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +40,7 @@ public final class CheckedScheduler implements Scheduler {
   private final Arrivals arrivals = new Arrivals();
   private final DecisionAudit decisions;
   private final LossAudit losses;
+  private final RepairAudit repairs;
 
   /** Wraps a scheduler. The observer sees each grant just before it is entered in the books. */
   public CheckedScheduler(Scheduler scheduler, BiConsumer<Books, Grant> observer) {
@@ -46,7 +50,8 @@ public final class CheckedScheduler implements Scheduler {
     this.scheduler = scheduler;
     clock = scheduler.clock();
     books = new Books(scheduler.snapshot());
-    decisions = new DecisionAudit(books, arrivals, observer);
+    repairs = new RepairAudit(books);
+    decisions = new DecisionAudit(books, arrivals, repairs, observer);
     losses = new LossAudit(books);
     books.allocations().keySet().forEach(losses::restored);
   }
@@ -97,7 +102,8 @@ public final class CheckedScheduler implements Scheduler {
 
   @Override
   public boolean withdraw(String workloadId) {
-    boolean waits = arrivals.isWaiting(workloadId);
+    boolean wasMoved = !books.isAllocated(workloadId) && books.promises().containsKey(workloadId);
+    boolean waits = wasMoved || arrivals.isWaiting(workloadId);
     if (agree("the result of withdraw", scheduler.withdraw(workloadId), waits)) {
       arrivals.forget(workloadId);
       books.unreserve(workloadId);
@@ -116,9 +122,11 @@ public final class CheckedScheduler implements Scheduler {
 
   @Override
   public List<Decision> schedule() {
+    Instant now = clock.instant();
     List<Decision> round = scheduler.schedule();
     losses.check(round);
     decisions.check(round);
+    repairs.checkNoneIsOverdue(now);
     SchedulerStats stats = scheduler.stats();
     int stopping = books.stopping().size();
     agree("the number waiting", stats.waiting(), arrivals.size());
@@ -150,14 +158,61 @@ public final class CheckedScheduler implements Scheduler {
       if (rest.isEmpty()) {
         end(live);
       } else {
-        books.put(live.toBuilder().assignments(rest).build());
+        keep(live, rest);
       }
     }
     return held;
   }
 
+  @Override
+  public boolean replace(AllocationId id, int replica, Duration keepFor) {
+    Allocation live = books.allocations().get(id);
+    boolean runs = live != null && !live.isStopping() && books.isOnlyAttempt(live);
+    if (agree("the result of replace", scheduler.replace(id, replica, keepFor), runs)
+        && live != null) {
+      List<Assignment> rest = new ArrayList<>(live.assignments());
+      rest.removeIf(assignment -> assignment.replica() == replica);
+      repairs.asked(live, replica, clock.instant().plus(keepFor));
+      if (rest.isEmpty()) {
+        markStopping(live);
+      } else {
+        keep(live, rest);
+        // The scheduler may stop the rest of its step, and says so only in the next round.
+        Map<Integer, Instant> stopping = new HashMap<>(live.stoppingReplicas());
+        stopping.putAll(
+            Maps.filterKeys(
+                scheduler.allocation(live.workload().id()).orElseThrow().stoppingReplicas(),
+                Steps.stepOf(live.workload(), replica)::contains));
+        books.put(
+            requireNonNull(books.allocations().get(id)).toBuilder()
+                .stoppingReplicas(stopping)
+                .build());
+      }
+    }
+    return runs;
+  }
+
+  private void keep(Allocation live, List<Assignment> rest) {
+    Allocation.Builder left = live.toBuilder().assignments(rest);
+    boolean allStop =
+        !live.isStopping()
+            && rest.stream()
+                .allMatch(place -> live.stoppingReplicas().containsKey(place.replica()));
+    books.put(left.build());
+    if (allStop) {
+      markStopping(left.build());
+    }
+  }
+
+  private void markStopping(Allocation live) {
+    books.put(
+        live.toBuilder().stoppingSince(live.stoppingSince().orElseGet(clock::instant)).build());
+    repairs.end(live.workload().id());
+  }
+
   private void end(Allocation allocation) {
     books.remove(allocation.id());
+    repairs.end(allocation.workload().id());
     String workloadId = allocation.workload().id();
     if (!arrivals.isWaiting(workloadId)) {
       arrivals.forget(workloadId);
@@ -175,6 +230,7 @@ public final class CheckedScheduler implements Scheduler {
         scheduler.launchFailed(id),
         live -> {
           books.remove(id);
+          repairs.end(live.workload().id());
           if (!arrivals.isWaiting(live.workload().id())) {
             arrivals.add(live.workload(), clock.instant());
           }
@@ -192,21 +248,19 @@ public final class CheckedScheduler implements Scheduler {
 
   @Override
   public boolean markStopping(AllocationId id) {
-    return ifLive(
-        "markStopping",
-        id,
-        scheduler.markStopping(id),
-        live -> {
-          Instant since = live.stoppingSince().orElseGet(clock::instant);
-          books.put(live.toBuilder().stoppingSince(since).build());
-        });
+    return ifLive("markStopping", id, scheduler.markStopping(id), this::markStopping);
   }
 
   @Override
   public boolean stopFailed(AllocationId id) {
-    boolean stopping = books.stopping().contains(id);
+    Allocation live = books.allocations().get(id);
+    boolean stopping = live != null && (live.isStopping() || !live.stoppingReplicas().isEmpty());
     if (agree("the result of stopFailed", scheduler.stopFailed(id), stopping)) {
-      books.put(requireNonNull(books.allocations().get(id)).toBuilder().running().build());
+      books.put(
+          requireNonNull(books.allocations().get(id)).toBuilder()
+              .running()
+              .stoppingReplicas(Map.of())
+              .build());
     }
     return stopping;
   }
@@ -224,6 +278,7 @@ public final class CheckedScheduler implements Scheduler {
     if (agree("the result of restore", scheduler.restore(allocation), isNew)) {
       arrivals.forget(allocation.workload().id());
       books.unreserve(allocation.workload().id());
+      repairs.end(allocation.workload().id());
       books.put(allocation);
       losses.restored(allocation.id());
       if (allocation.isStopping()) {

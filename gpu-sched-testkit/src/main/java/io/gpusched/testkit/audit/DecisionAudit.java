@@ -10,6 +10,7 @@ import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class DecisionAudit implements DecisionListener {
   private final Books books;
   private final Arrivals arrivals;
+  private final RepairAudit repairs;
   private final BiConsumer<Books, Grant> observer;
   private final Set<AllocationId> idsEverGiven = new HashSet<>();
   private final Set<String> announced = new HashSet<>();
@@ -42,10 +44,16 @@ final class DecisionAudit implements DecisionListener {
 
   // What has been taken from others for the start or reservation that must come next.
   private final List<Decision.Preempted> victims = new ArrayList<>();
+  private final Set<ReplicaId> shrunk = new HashSet<>();
   private final List<Promise> displaced = new ArrayList<>();
   private @Nullable Promise replaced;
 
-  DecisionAudit(Books books, Arrivals arrivals, BiConsumer<Books, Grant> observer) {
+  /** The workloads that were told to move, and have yet to be given their new room. */
+  private final Set<Workload> moving = new HashSet<>();
+
+  DecisionAudit(
+      Books books, Arrivals arrivals, RepairAudit repairs, BiConsumer<Books, Grant> observer) {
+    this.repairs = repairs;
     this.books = books;
     this.arrivals = arrivals;
     this.observer = observer;
@@ -54,6 +62,8 @@ final class DecisionAudit implements DecisionListener {
   void check(List<Decision> round) {
     round.forEach(decision -> decision.accept(this));
     require(victims.isEmpty(), "a preemption must come with a reservation", victims);
+    require(shrunk.isEmpty(), "a preemption must come with a reservation", shrunk);
+    require(moving.isEmpty(), "moved work must have its new room reserved", moving);
     require(displaced.isEmpty(), "only a grant may displace a reservation", displaced);
     Rules.agree("the reservations not yet ended", announced, books.promises().keySet());
   }
@@ -67,12 +77,12 @@ final class DecisionAudit implements DecisionListener {
     Promise own = books.promises().get(workload.id());
     require(
         !decision.isFromReservation()
-            || (own != null && own.holding().assignments().equals(allocation.assignments())),
+            || (own != null && allocation.assignments().containsAll(own.holding().assignments())),
         "a start from a reservation must be in the reserved room",
         allocation);
     Holding holding = books.holding(workload, allocation.assignments());
+    checkIsWanted(holding);
     ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
-    Scene now = Scene.of(books);
     require(
         !decision.isProvisional()
             || (workload.isPreemptible()
@@ -84,6 +94,54 @@ final class DecisionAudit implements DecisionListener {
         decision.isProvisional() || own != null
             ? kept.byPreemption()
             : decision.isBackfill() ? closedToBackfill(kept, decision) : kept;
+    enter(
+        allocation,
+        holding,
+        kept,
+        closed,
+        own != null || decision.isProvisional() || decision.isBackfill(),
+        decision.time());
+    arrivals.started(workload.id());
+  }
+
+  @Override
+  public void onGrown(Decision.Grown decision) {
+    Allocation running = books.allocations().get(decision.allocation().id());
+    Workload workload = decision.workload();
+    require(
+        running != null && !running.isStopping(),
+        "only running work may grow",
+        decision.allocation());
+    List<Assignment> all = new ArrayList<>(requireNonNull(running).assignments());
+    all.addAll(decision.added());
+    Rules.agree(
+        "the replicas after growth",
+        decision.allocation().assignments(),
+        running.toBuilder().assignments(all).build().assignments());
+    Holding holding = books.holding(workload, decision.added());
+    require(
+        decision.isRepair()
+            ? repairs.isAskedFor(holding)
+            : Steps.areWhole(workload, decision.added(), false),
+        "work grows by whole steps, or by what is to be replaced",
+        holding);
+    repairs.checkBeside(running, decision.added());
+    ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
+    ReservedRoom closed = decision.isRepair() ? kept.byPreemption() : kept;
+    enter(decision.allocation(), holding, kept, closed, decision.isRepair(), decision.time());
+    repairs.end(workload.id());
+  }
+
+  /** Enters new replicas, which may be in room that is kept but not in room that is closed. */
+  private void enter(
+      Allocation allocation,
+      Holding holding,
+      ReservedRoom kept,
+      ReservedRoom closed,
+      boolean mayBorrow,
+      Instant time) {
+    Scene now = Scene.of(books);
+    String owner = allocation.workload().id();
     checkRoom(holding, now, closed);
     List<Promise> lenders =
         kept.promises().stream()
@@ -96,14 +154,13 @@ final class DecisionAudit implements DecisionListener {
                             .findAny()
                             .isPresent())
             .toList();
-    grant(holding, own != null, decision.time());
+    grant(holding, books.promises().containsKey(owner), time);
     lenders.forEach(promise -> promise.waitsFor().add(allocation.id()));
-    if (own != null || decision.isProvisional() || decision.isBackfill()) {
+    if (mayBorrow) {
       overlapping.values().forEach(borrowers -> borrowers.add(allocation.id()));
     }
-    books.unreserve(workload.id());
+    books.unreserve(owner);
     books.put(allocation);
-    arrivals.started(workload.id());
   }
 
   private ReservedRoom closedToBackfill(ReservedRoom kept, Decision start) {
@@ -129,6 +186,28 @@ final class DecisionAudit implements DecisionListener {
   }
 
   @Override
+  public void onShrunk(Decision.Shrunk decision) {
+    Allocation live = books.allocations().get(decision.allocation().id());
+    for (Assignment place : decision.leaving()) {
+      // The rest of a step that lost a replica was entered when the host said so.
+      if (live != null
+          && !live.isStopping()
+          && live.assignments().contains(place)
+          && !live.stoppingReplicas().containsKey(place.replica())) {
+        shrunk.add(new ReplicaId(live.id(), place.replica()));
+      } else {
+        require(
+            decision.preemptor().equals(decision.workload()), "a victim must be running", place);
+      }
+    }
+  }
+
+  @Override
+  public void onRepairFailed(Decision.RepairFailed decision) {
+    repairs.failed(decision);
+  }
+
+  @Override
   public void onReserved(Decision.Reserved decision) {
     Reservation reservation = decision.reservation();
     Workload workload = decision.workload();
@@ -144,7 +223,28 @@ final class DecisionAudit implements DecisionListener {
           victim.allocation());
     }
     Holding holding = books.holding(workload, reservation.assignments());
-    Scene later = Scene.of(books).without(reservation.waitsFor());
+    if (replaced != null
+        && !replaced.reservation().isByWaiting()
+        && victims.isEmpty()
+        && shrunk.isEmpty()
+        && !replaced.holding().workload().equals(workload)
+        && replaced.holding().assignments().equals(holding.assignments())) {
+      // A moved workload has come back changed, and keeps its room.
+      replaced = null;
+      books.reserve(reservation);
+      return;
+    }
+    if (!moving.remove(workload) && !repairs.isAskedFor(holding)) {
+      checkIsWanted(holding);
+    }
+    Scene later =
+        Scene.of(books)
+            .without(
+                reservation.waitsFor().stream()
+                    .filter(id -> !onlyShrinks(id, reservation))
+                    .toList())
+            .withoutReplicas(shrunk)
+            .withoutReplicas(books.promise(reservation).waitsForReplicas());
     ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
     boolean wasReserved = replaced != null && replaced.owner().equals(workload.id());
     checkRoom(
@@ -160,9 +260,28 @@ final class DecisionAudit implements DecisionListener {
     }
   }
 
+  private boolean onlyShrinks(AllocationId id, Reservation reservation) {
+    Allocation work = requireNonNull(books.allocations().get(id));
+    return !reservation.isByWaiting()
+        && work.workload().isElastic()
+        && !work.isStopping()
+        && victims.stream().noneMatch(victim -> victim.allocation().id().equals(id));
+  }
+
+  private void checkIsWanted(Holding holding) {
+    Workload workload = holding.workload();
+    require(arrivals.isWaiting(workload), "only waiting work may be granted room", holding);
+    require(
+        Steps.areWhole(workload, holding.assignments(), true),
+        "every replica and claim must have its place",
+        holding);
+  }
+
   private void checkAwaited(Reservation reservation, AllocationId id) {
     Allocation awaited = requireNonNull(books.allocations().get(id));
-    if (!awaited.isStopping() && !reservation.provisional().contains(id)) {
+    if (!awaited.isStopping()
+        && awaited.stoppingReplicas().isEmpty()
+        && !reservation.provisional().contains(id)) {
       require(reservation.isByWaiting(), "only waiting may reserve running work's room", awaited);
       Optional<Instant> end = books.limitOf(id);
       require(
@@ -195,12 +314,8 @@ final class DecisionAudit implements DecisionListener {
 
   private void checkRoom(Holding holding, Scene scene, ReservedRoom kept) {
     Workload workload = holding.workload();
-    require(arrivals.isWaiting(workload), "only waiting work may be granted room", holding);
     require(books.queues().accepts(workload.queue()), "work must be in a leaf", holding);
-    require(
-        holding.assignments().size() == workload.replicas().size() && holding.exact(),
-        "every replica and claim must have its place",
-        holding);
+    require(holding.exact(), "every replica and claim must have its place", holding);
     requireNone(scene.faultOf(holding), "a grant must fit", holding);
     Map<Boolean, List<Promise>> byOverlap =
         kept.promises().stream()
@@ -229,8 +344,16 @@ final class DecisionAudit implements DecisionListener {
 
   private void grant(Holding preemptor, boolean wasReserved, Instant time) {
     List<AllocationId> ids = victims.stream().map(victim -> victim.allocation().id()).toList();
-    Grant grant = new Grant(preemptor, ids, List.copyOf(displaced), wasReserved, time);
-    if (!ids.isEmpty() || !displaced.isEmpty()) {
+    Grant grant =
+        new Grant(
+            preemptor,
+            ids,
+            List.copyOf(displaced),
+            wasReserved,
+            time,
+            Set.copyOf(shrunk),
+            victims.stream().anyMatch(Decision.Preempted::isMove));
+    if (!ids.isEmpty() || !displaced.isEmpty() || !shrunk.isEmpty()) {
       checkTaking(grant);
     }
     observer.accept(books, grant);
@@ -238,7 +361,18 @@ final class DecisionAudit implements DecisionListener {
       Allocation victim = requireNonNull(books.allocations().get(id));
       books.put(victim.toBuilder().stoppingSince(time).build());
       books.rememberVictim(victim.workload().id());
+      repairs.end(victim.workload().id());
+      if (grant.isMove()) {
+        moving.add(victim.workload());
+      }
     }
+    for (ReplicaId replica : shrunk) {
+      Allocation victim = requireNonNull(books.allocations().get(replica.allocation()));
+      Map<Integer, Instant> stopping = new HashMap<>(victim.stoppingReplicas());
+      stopping.put(replica.number(), time);
+      books.put(victim.toBuilder().stoppingReplicas(stopping).build());
+    }
+    shrunk.clear();
     for (Promise promise : displaced) {
       books.unreserve(promise.owner());
       books.rememberVictim(promise.owner());
@@ -252,7 +386,9 @@ final class DecisionAudit implements DecisionListener {
     Workload preemptor = grant.preemptor().workload();
     Duration delay = books.inherited(preemptor, QueueSpec::preemptionDelay);
     require(
-        delay.isZero() || !arrivals.submittedAt(preemptor).plus(delay).isAfter(grant.time()),
+        delay.isZero()
+            || books.isAllocated(preemptor.id())
+            || !arrivals.submittedAt(preemptor).plus(delay).isAfter(grant.time()),
         "a preemptor must wait for its preemption delay",
         grant.preemptor());
     if (books.isExact()) {

@@ -14,8 +14,13 @@ import java.util.Set;
  * A reservation in the books.
  *
  * @param waitsFor the work that must leave first, which grows as others borrow the room
+ * @param waitsForReplicas the same for replicas of work that only shrinks
  */
-public record Promise(Reservation reservation, Holding holding, Set<AllocationId> waitsFor) {
+public record Promise(
+    Reservation reservation,
+    Holding holding,
+    Set<AllocationId> waitsFor,
+    Set<ReplicaId> waitsForReplicas) {
   /** Returns the id of the workload that it is for. */
   public String owner() {
     return holding.workload().id();

@@ -3,12 +3,10 @@ package io.gpusched.testkit.audit;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.Sets;
-import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -50,10 +48,11 @@ public record ReservedRoom(List<Promise> promises) {
     Collection<Set<Promise>> companies =
         others.size() <= MOST_COMBINED ? Sets.powerSet(others) : List.of(Set.of(), others);
     for (Set<Promise> company : companies) {
-      Set<AllocationId> gone = new HashSet<>(scene.gone());
-      gone.addAll(promise.waitsFor());
-      company.forEach(other -> gone.addAll(other.waitsFor()));
-      Optional<String> fault = faultOnceGone(promise, scene, gone);
+      Scene later = scene.readyFor(promise);
+      for (Promise other : company) {
+        later = later.readyFor(other);
+      }
+      Optional<String> fault = faultOnceGone(promise, later);
       if (fault.isPresent()) {
         return fault;
       }
@@ -62,14 +61,14 @@ public record ReservedRoom(List<Promise> promises) {
   }
 
   /** The other reservations that wait for nothing else have their room by then. */
-  private Optional<String> faultOnceGone(Promise promise, Scene scene, Set<AllocationId> gone) {
-    List<Holding> added = new ArrayList<>(scene.added());
+  private Optional<String> faultOnceGone(Promise promise, Scene later) {
+    Scene withOthers = later;
     for (Promise other : promises) {
-      if (!other.owner().equals(promise.owner()) && gone.containsAll(other.waitsFor())) {
-        added.add(other.holding());
+      if (!other.owner().equals(promise.owner()) && later.isReadyFor(other)) {
+        withOthers = withOthers.with(other.holding());
       }
     }
-    return new Scene(scene.books(), gone, added).faultOf(promise.holding());
+    return withOthers.faultOf(promise.holding());
   }
 
   /** Returns the reservations that can be honoured in a scene, but not once a newcomer is in it. */

@@ -20,37 +20,74 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The cluster as it would be with some allocations gone and some holdings added. */
-public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
+public record Scene(
+    Books books, Set<AllocationId> gone, Set<ReplicaId> goneReplicas, List<Holding> added) {
   /** Returns the cluster as it is. Reservations take no room in it. */
   public static Scene of(Books books) {
-    return new Scene(books, Set.of(), List.of());
+    return new Scene(books, Set.of(), Set.of(), List.of());
   }
 
   /** Returns this scene with these allocations gone too. */
   public Scene without(Collection<AllocationId> ids) {
     Set<AllocationId> all = new HashSet<>(gone);
     all.addAll(ids);
-    return new Scene(books, all, added);
+    return new Scene(books, all, goneReplicas, added);
+  }
+
+  /** Returns this scene with these replicas gone too. */
+  public Scene withoutReplicas(Collection<ReplicaId> replicas) {
+    Set<ReplicaId> all = new HashSet<>(goneReplicas);
+    all.addAll(replicas);
+    return new Scene(books, gone, all, added);
+  }
+
+  /** Returns this scene with all that a reservation waits for gone too. */
+  public Scene readyFor(Promise promise) {
+    return without(promise.waitsFor()).withoutReplicas(promise.waitsForReplicas());
+  }
+
+  boolean isReadyFor(Promise promise) {
+    return gone.containsAll(promise.waitsFor())
+        && promise.waitsForReplicas().stream()
+            .allMatch(
+                replica -> gone.contains(replica.allocation()) || goneReplicas.contains(replica));
   }
 
   /** Returns this scene with one more holding in it. */
   public Scene with(Holding holding) {
     List<Holding> all = new ArrayList<>(added);
     all.add(holding);
-    return new Scene(books, gone, all);
+    return new Scene(books, gone, goneReplicas, all);
   }
 
   /** Returns what a queue and those below it are charged. */
   public Resources usage(String path) {
     Resources usage = books.usage(path);
-    for (AllocationId id : gone) {
+    Set<AllocationId> changed = new HashSet<>(gone);
+    goneReplicas.forEach(replica -> changed.add(replica.allocation()));
+    for (AllocationId id : changed) {
       Holding holding = books.holding(id);
-      usage = holding.isIn(path) ? usage.minus(holding.fullCharge()) : usage;
+      if (holding.isIn(path)) {
+        usage = usage.minus(holding.fullCharge());
+        usage = gone.contains(id) ? usage : usage.plus(leftOf(id).fullCharge());
+      }
     }
     for (Holding holding : added) {
       usage = holding.isIn(path) ? usage.plus(holding.fullCharge()) : usage;
     }
     return usage;
+  }
+
+  /** Returns an allocation without those of its replicas that are gone. */
+  Holding leftOf(AllocationId id) {
+    Holding whole = books.holding(id);
+    return goneReplicas.isEmpty() || !whole.workload().isElastic()
+        ? whole
+        : books.holding(
+            whole.workload(),
+            whole.assignments().stream()
+                .filter(place -> !goneReplicas.contains(new ReplicaId(id, place.replica())))
+                .toList());
   }
 
   /** Returns why a holding cannot be added, or empty if it can. */
@@ -120,7 +157,7 @@ public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
   /** Returns what the holdings that pass a test are charged in one resource. */
   long total(Predicate<Holding> test, String resource) {
     Stream<Holding> running =
-        books.allocations().keySet().stream().filter(id -> !gone.contains(id)).map(books::holding);
+        books.allocations().keySet().stream().filter(id -> !gone.contains(id)).map(this::leftOf);
     return Stream.concat(running, added.stream())
         .filter(test)
         .mapToLong(holding -> holding.fullCharge().get(resource))
@@ -131,7 +168,7 @@ public record Scene(Books books, Set<AllocationId> gone, List<Holding> added) {
     List<Holding> present = new ArrayList<>(added);
     for (AllocationId id : books.onNode(node)) {
       if (!gone.contains(id)) {
-        present.add(books.holding(id));
+        present.add(leftOf(id));
       }
     }
     return present;

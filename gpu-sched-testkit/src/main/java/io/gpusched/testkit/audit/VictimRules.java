@@ -6,10 +6,12 @@ import io.gpusched.queue.QueueSpec;
 import io.gpusched.resource.Resources;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,14 +24,44 @@ public final class VictimRules {
   private final Scene before;
   private final Scene after;
 
+  /** The same with the replicas above the minimums, which count only against each other. */
+  private final Scene afterWithSurplus;
+
   /** Judges a grant against books in which it has not yet been entered. */
   public VictimRules(Books books, Grant grant) {
     this.books = books;
     this.grant = grant;
-    preemptor = grant.preemptor();
+    // Only its minimum takes anything from others. The rest is growth into free room.
+    Workload asker = grant.preemptor().workload();
+    preemptor =
+        books.holding(
+            asker,
+            grant.preemptor().assignments().stream()
+                .filter(place -> asker.needs(place.replica()))
+                .toList());
     askerQueues = books.queuesOf(preemptor.workload());
-    before = usageWithout(List.of());
-    after = usageWithout(grant.displaced()).without(grant.victims());
+    List<ReplicaId> surplus =
+        books.allocations().values().stream()
+            .filter(work -> work.workload().isElastic() && work.workload().isPreemptible())
+            .flatMap(VictimRules::surplusOf)
+            .toList();
+    before = usageWithout(List.of()).withoutReplicas(surplus);
+    afterWithSurplus =
+        usageWithout(grant.displaced()).without(grant.victims()).withoutReplicas(grant.shrunk());
+    after = afterWithSurplus.withoutReplicas(surplus);
+  }
+
+  /** While work has lost all of its minimum, its first step that runs stands in for that. */
+  private static Stream<ReplicaId> surplusOf(Allocation work) {
+    Workload workload = work.workload();
+    List<Integer> standIn =
+        ReplicaId.of(work, workload::needs).findAny().isPresent()
+            ? List.of()
+            : ReplicaId.of(work, replica -> !work.stoppingReplicas().containsKey(replica))
+                .findFirst()
+                .map(first -> Steps.stepOf(workload, first.number()))
+                .orElse(List.of());
+    return ReplicaId.of(work, replica -> !workload.needs(replica) && !standIn.contains(replica));
   }
 
   /** Stopping work counts as gone, and only reservations made by preemption count as usage. */
@@ -39,20 +71,36 @@ public final class VictimRules {
             .filter(promise -> !promise.reservation().isByWaiting())
             .map(Promise::holding)
             .toList();
-    return new Scene(books, books.stopping(), reserved);
+    return new Scene(
+        books,
+        books.stopping(),
+        books.allocations().values().stream()
+            .flatMap(ReplicaId::stoppingIn)
+            .collect(Collectors.toSet()),
+        reserved);
   }
 
   /** Returns the first victim or displaced reservation that is not allowed, and why. */
   public Optional<String> fault() {
     for (AllocationId id : grant.victims()) {
       Allocation victim = requireNonNull(books.allocations().get(id));
-      Duration minRuntime = books.inherited(victim.workload(), QueueSpec::minRuntime);
       String fault =
-          !minRuntime.isZero() && victim.startedAt().plus(minRuntime).isAfter(grant.time())
+          isTooYoung(victim)
               ? "has not had its minimum runtime"
-              : victim.isProvisional() && grant.wasReserved() ? null : faultOf(books.holding(id));
+              : grant.isMove()
+                  ? victim.workload().isMovable() ? null : "is not movable"
+                  : victim.isProvisional() && grant.wasReserved()
+                      ? null
+                      : faultOf(after.leftOf(id));
       if (fault != null) {
         return Optional.of("victim " + victim.workload().id() + " " + fault);
+      }
+    }
+    for (ReplicaId replica : grant.shrunk()) {
+      String fault = faultOfShrinking(replica);
+      if (fault != null) {
+        return Optional.of(
+            "replica " + replica.number() + " of " + replica.allocation() + " " + fault);
       }
     }
     for (Promise promise : grant.displaced()) {
@@ -62,6 +110,52 @@ public final class VictimRules {
       }
     }
     return Optional.empty();
+  }
+
+  private boolean isTooYoung(Allocation victim) {
+    Duration minRuntime = books.inherited(victim.workload(), QueueSpec::minRuntime);
+    return !minRuntime.isZero() && victim.startedAt().plus(minRuntime).isAfter(grant.time());
+  }
+
+  private @Nullable String faultOfShrinking(ReplicaId replica) {
+    Allocation victim = requireNonNull(books.allocations().get(replica.allocation()));
+    Workload workload = victim.workload();
+    List<Integer> step = Steps.stepOf(workload, replica.number());
+    if (step.isEmpty()
+        || !ReplicaId.of(victim, step::contains).allMatch(grant.shrunk()::contains)) {
+      return "is within the minimum, or goes without the rest of its step";
+    }
+    if (!preemptor.workload().mayPreempt() || !workload.isPreemptible() || isTooYoung(victim)) {
+      return "may not be preempted, or not by this workload or yet";
+    }
+    Holding holding =
+        books.holding(
+            workload,
+            victim.assignments().stream().filter(place -> step.contains(place.replica())).toList());
+    List<String> victimSide = new ArrayList<>(books.queuesOf(workload));
+    List<String> askerSide = new ArrayList<>(askerQueues);
+    victimSide.removeAll(askerQueues);
+    askerSide.removeAll(books.queuesOf(workload));
+    if (victimSide.stream().anyMatch(path -> isCovered(holding, path, afterWithSurplus, false))) {
+      return "is protected";
+    }
+    if (askerSide.stream().anyMatch(path -> books.queue(path).isFence())) {
+      return "is beyond a fence";
+    }
+    boolean reclaims =
+        askerSide.stream()
+                .filter(this::hasGuarantee)
+                .limit(1)
+                .anyMatch(
+                    path ->
+                        isCovered(preemptor, path, before, true)
+                            || isCovered(preemptor, path, before, false))
+            || (!askerSide.isEmpty()
+                && books.queue(askerQueues.get(askerQueues.size() - askerSide.size() - 1)).reclaim()
+                    == QueueSpec.Reclaim.FAIR_SHARE);
+    return reclaims || workload.priority() <= preemptor.workload().priority()
+        ? null
+        : "is of higher priority";
   }
 
   private @Nullable String faultOf(Holding victim) {

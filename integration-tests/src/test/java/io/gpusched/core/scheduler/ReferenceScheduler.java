@@ -390,7 +390,7 @@ final class ReferenceScheduler {
       release(id);
     } else {
       Booking gone = Iterables.find(bookings, booking -> booking.replica() == replica);
-      ledger.release(ledger.allocations().get(id), gone, now());
+      ledger.release(gone, now());
     }
   }
 

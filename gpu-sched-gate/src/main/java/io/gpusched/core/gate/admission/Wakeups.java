@@ -3,6 +3,7 @@ package io.gpusched.core.gate.admission;
 import io.gpusched.core.gate.table.Occupant;
 import io.gpusched.core.gate.table.Topic;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -12,7 +13,7 @@ final class Wakeups {
   private final Runnable onWake;
   private final Lock lock = new ReentrantLock();
   private final Condition woken = lock.newCondition();
-  private volatile long count;
+  private final AtomicLong count = new AtomicLong();
 
   Wakeups(Runnable onWake) {
     this.onWake = onWake;
@@ -33,7 +34,7 @@ final class Wakeups {
   void wake() {
     lock.lock();
     try {
-      count = count + 1;
+      count.incrementAndGet();
       woken.signalAll();
     } finally {
       lock.unlock();
@@ -43,14 +44,14 @@ final class Wakeups {
 
   /** Returns how many there have been. */
   long count() {
-    return count;
+    return count.get();
   }
 
   /** Sleeps for a time, or until there have been more than {@code seen}. */
   void await(long seen, long nanos) throws InterruptedException {
     lock.lockInterruptibly();
     try {
-      for (long left = nanos; left > 0 && count == seen; ) {
+      for (long left = nanos; left > 0 && count.get() == seen; ) {
         left = woken.awaitNanos(left);
       }
     } finally {

@@ -1,0 +1,164 @@
+package io.gpusched.scenario;
+
+import static io.gpusched.scenario.Host.firstFit;
+import static io.gpusched.scenario.Host.gang;
+import static io.gpusched.scenario.Host.job;
+import static io.gpusched.scenario.Host.queue;
+import static io.gpusched.scenario.Host.tree;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpusched.core.Policies;
+import io.gpusched.core.PreemptionPlanners;
+import io.gpusched.core.Schedulers;
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Plan;
+import io.gpusched.preemption.PreemptionPlanner;
+import io.gpusched.preemption.VictimVeto;
+import io.gpusched.resource.Limits;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Work that may be moved makes way for work that only scattered free GPUs keep waiting. */
+class ConsolidationTest {
+  @Test
+  void oneJobMovesToRoomThatIsReservedForIt() {
+    Host host = scattered(firstFit(), true);
+
+    assertThat(host.submit(job("large", 4)))
+        .containsExactly("move newer", "reserve large", "reserve newer");
+    assertThat(host.submit(job("small", 1))).isEmpty();
+    assertThat(host.release("newer"))
+        .containsExactly("start reserved large", "unreserve large started");
+
+    assertThat(host.submit(job("newer", 2).movable(true))).startsWith("start reserved newer");
+    assertThat(host.where("newer")).containsExactly("n1[2, 3]");
+  }
+
+  @Test
+  void workThatHasNotSaidSoStays() {
+    assertThat(scattered(firstFit(), false).submit(job("large", 4))).isEmpty();
+  }
+
+  @Test
+  void nothingMovesForWorkThatLacksGpusOrQuotaOrMayNotPreempt() {
+    Host host =
+        scattered(firstFit().queues(tree(queue("default").max(Limits.of("gpu", "7")))), true);
+
+    assertThat(host.submit(job("large", 4))).isEmpty();
+    assertThat(
+            scattered(firstFit(), true)
+                .submit(gang("larger", 2, 3), job("meek", 4).mayPreempt(false)))
+        .isEmpty();
+  }
+
+  @Test
+  void theMinimumRuntimeHolds() {
+    Host host =
+        scattered(
+            firstFit().queues(tree(queue("default").minRuntime(Duration.ofMinutes(3)))), true);
+    assertThat(host.submit(job("large", 4))).isEmpty();
+
+    assertThat(
+            host.after(
+                Duration.between(host.clock.instant(), host.scheduler.nextWakeUp().orElseThrow())))
+        .startsWith("move older");
+  }
+
+  @Test
+  void theVetoHolds() {
+    VictimVeto veto =
+        set -> set.victims().stream().anyMatch(victim -> victim.workload().id().equals("newer"));
+
+    assertThat(scattered(firstFit().victimVeto(veto), true).submit(job("large", 4)))
+        .startsWith("move older");
+  }
+
+  @Test
+  void aMovedJobThatComesBackChangedKeepsItsRoom() {
+    Host host = scattered(firstFit(), true);
+    host.submit(job("large", 4));
+    host.release("newer");
+
+    assertThat(host.submit(job("newer", 2).movable(true).preemptedBefore(true)))
+        .contains("start reserved newer");
+  }
+
+  @Test
+  void theRoomOfOneThatDoesNotComeBackGoesToOthers() {
+    Host late = scattered(firstFit(), true);
+    Host finished = scattered(firstFit(), true);
+    for (Host host : List.of(late, finished)) {
+      host.submit(job("large", 4));
+      host.release("newer");
+      host.submit(job("small", 2));
+    }
+
+    assertThat(late.after(Duration.ofMinutes(5)))
+        .containsExactly("unreserve newer not-resubmitted", "start small");
+    assertThat(finished.scheduler.withdraw("newer")).isTrue();
+    assertThat(finished.schedule()).containsExactly("unreserve newer withdrawn", "start small");
+  }
+
+  @Test
+  void nothingMovesTwiceForOneWaiter() {
+    Host host = scattered(firstFit(), true);
+    host.submit(job("large", 4));
+    List<String> decisions = new ArrayList<>();
+
+    for (String id : List.of("newer", "older")) {
+      host.scheduler.stopFailed(host.allocation(id).id());
+      decisions.addAll(host.after(Duration.ofMinutes(6)));
+    }
+
+    assertThat(decisions)
+        .filteredOn(decision -> decision.startsWith("move"))
+        .containsExactly("move older");
+  }
+
+  @Test
+  void amongManyItClearsAsManyNodesAsAGangNeedsAndNoMore() {
+    Host host = Host.of(firstFit().policy(Policies.balanced()), 20, 4);
+    host.submit(20, job("half", 2).movable(true));
+    host.clock.advance(Duration.ofMinutes(1));
+
+    assertThat(host.submit(gang("large", 6, 4)))
+        .filteredOn(decision -> decision.startsWith("move"))
+        .hasSize(6);
+  }
+
+  @Test
+  void thePlannerAloneMovesTheCheapestSet() {
+    ClusterSnapshot cluster =
+        Sketch.ofNodes(4, 4)
+            .running(job("dear", 2).movable(true), 5, "n1")
+            .running(job("cheap1", 1).movable(true), 2, "n2")
+            .running(job("cheap2", 1).movable(true).preemptible(false), 2, "n2")
+            .build();
+    PreemptionPlanner planner =
+        PreemptionPlanners.builder()
+            .victimCost(cost -> Double.parseDouble(cost.victim().workload().labels().get("cost")))
+            .build();
+
+    Plan plan = planner.consolidate(cluster, job("large", 4).build());
+
+    assertThat(plan.victims())
+        .extracting(victim -> victim.workload().id())
+        .containsExactly("cheap1", "cheap2");
+    assertThat(plan.moves())
+        .extracting(room -> room.assignments().get(0).node())
+        .containsExactly("n1", "n1");
+    assertThat(cluster.with(plan).reservations()).hasSize(3);
+    assertThat(planner.plan(cluster, job("large", 4).build()).isFeasible()).isFalse();
+  }
+
+  /** Returns two nodes of four GPUs, with a job of two on each. */
+  private static Host scattered(Schedulers.Builder settings, boolean movable) {
+    Host host = Host.of(settings, 2, 4).run(job("older", 2).movable(movable), job("filler", 2));
+    host.clock.advance(Duration.ofMinutes(1));
+    host.run(job("newer", 2).movable(movable)).release("filler");
+    host.clock.advance(Duration.ofMinutes(1));
+    return host;
+  }
+}
