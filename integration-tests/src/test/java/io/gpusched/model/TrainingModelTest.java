@@ -1,5 +1,7 @@
 package io.gpusched.model;
 
+import static java.util.Objects.requireNonNull;
+import io.gpusched.workload.Constraints;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.placement.ClusterSnapshot;
@@ -34,7 +36,7 @@ class TrainingModelTest {
     try {
       for (int step = 0; step < STEPS; step++) {
         host.step();
-        host.schedule();
+                checkRacks(host, host.schedule());
         checkRound(host);
       }
       settle(host);
@@ -94,6 +96,34 @@ class TrainingModelTest {
               .toList();
       assertThat(search.withoutReplicas(others).roomWithout(grant.victims(), grant.displaced()))
           .as("room for %s that spares %s", workload.id(), replica)
+          .isEmpty();
+    }
+  }
+
+    /** A gang that has just started on two racks had no room in one. */
+  private static void checkRacks(TrainingHost host, List<Decision> round) {
+    Books books = host.scheduler.books();
+    // Stopping work and other decisions make the room after a round differ from that before it.
+    if (host.scheduler.snapshot().topology().levels().isEmpty()
+        || !books.queues().isAutomatic()
+        || !books.promises().isEmpty()
+        || books.allocations().values().stream().anyMatch(work -> work.isStopping() || !work.stoppingReplicas().isEmpty())
+        || round.size() != 1
+        || !(round.get(0) instanceof Decision.Allocated started)
+        || started.isFromReservation()) {
+      return;
+    }
+    Allocation gang = started.allocation();
+    long racks =
+        gang.assignments().stream()
+            .map(place -> requireNonNull(books.nodes().get(place.node())).labels().get("rack"))
+            .distinct()
+            .count();
+    if (racks > 1 && !gang.workload().isElastic()) {
+      Workload inOneRack =
+          gang.workload().toBuilder().constraints(Constraints.builder().sameLabel("rack").build()).build();
+      assertThat(new BruteForce(books, inOneRack, host.clock.instant()).roomWithout(List.of(gang.id()), List.of()))
+          .as("one rack for %s", gang)
           .isEmpty();
     }
   }

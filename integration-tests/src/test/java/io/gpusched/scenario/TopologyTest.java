@@ -1,5 +1,7 @@
 package io.gpusched.scenario;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -129,8 +131,38 @@ class TopologyTest {
     assertThat(host.submit(gang("g", 2, 8).priority(1))).containsExactly("stop a12", "reserve g");
   }
 
+    /** The youngest jobs, which are the cheapest victims, are one in each rack. */
+  @ParameterizedTest
+  @CsvSource({"4, 2, 4, 2", "4, 2, 3, 2", "9, 20, 150, 8"})
+  void aGangThatIsLargerThanARackTakesItsVictimsInTheFewest(
+      int racks, int nodesEach, int replicas, int fewest) {
+    List<String> names = new ArrayList<>();
+    for (int place = 0; place < nodesEach; place++) {
+      for (int rack = 0; rack < racks; rack++) {
+        names.add("a" + rack + place);
+      }
+    }
+    Host host = cluster(String.join(" ", names));
+    for (String name : names) {
+      busy(host, name).after(Duration.ofSeconds(1));
+    }
+    assertThat(host.submit(gang("g", replicas, 8).priority(1))).hasSize(replicas + 1);
+    assertThat(host.reservation("g").assignments().stream().map(place -> place.node().charAt(1)).distinct())
+        .hasSize(fewest);
+  }
+
   @Test
-  void butNoOneMoreIsStoppedToGetOne() {
+  void aGangTakesTheGpuModelThatIsInOneRack() {
+    Host host = cluster("a11 a21");
+    for (String name : List.of("a31", "a32")) {
+      Node plain = node(name);
+      host.put(plain.toBuilder().gpus(plain.gpus().stream().map(gpu -> gpu.toBuilder().model("H100").build()).toList()).build());
+    }
+    assertThat(nodesOf(host.run(gang("g", 2, 8)), "g")).containsExactly("a31", "a32");
+  }
+
+  @Test
+  void noOneMoreIsStoppedToGetOneRack() {
     Host host = busy(cluster("a11 a21 a22"), "a21 a22");
     assertThat(host.submit(gang("g", 2, 8).priority(1))).containsExactly("stop a21", "reserve g");
   }

@@ -1,5 +1,6 @@
 package io.gpusched.core.ledger;
 
+import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.LinkedHashMultiset;
@@ -49,7 +50,9 @@ public final class Demand implements AutoCloseable {
   private Seniority seniority = Seniority.NONE;
   private @Nullable String insistedLevel;
   private @Nullable Anchor anchor;
+    private Predicate<NodeState> allowed = node -> true;
   private boolean variant;
+
 
   Demand(Workload workload, Shape[] shapes, Payer payer, Demands source) {
     this(workload, shapes, workload.isElastic() ? minimumOf(workload) : null, payer, source, null);
@@ -127,13 +130,20 @@ public final class Demand implements AutoCloseable {
     return near;
   }
 
+    /** Returns a variant that keeps to some nodes, in place of any that this one keeps to. */
+  public Demand keptTo(Predicate<NodeState> nodes) {
+    Demand kept = narrowed(shape -> shape);
+    kept.allowed = nodes;
+    return kept;
+  }
+
   /** Returns whether it adds to a workload that runs. */
   public boolean isAnchored() {
     return anchor != null;
   }
 
   public boolean mayUse(NodeState node) {
-    return anchor == null || anchor.allows(node);
+    return (anchor == null || anchor.allows(node)) && allowed.test(node);
   }
 
   public Workload workload() {
@@ -250,7 +260,9 @@ public final class Demand implements AutoCloseable {
     Shape[] narrowed = new Shape[shapes.length];
     Arrays.setAll(narrowed, group -> narrow.apply(shapes[group]));
     Demand result = new Demand(workload, narrowed, replicas, payer, source, original());
-    result.anchor = anchor;
+        result.anchor = anchor;
+    result.allowed = allowed;
+
     result.variant = true;
     if (quotaDependsOnDevices()) {
       GpuAccounts accounts = leaf().gpuAccounts();

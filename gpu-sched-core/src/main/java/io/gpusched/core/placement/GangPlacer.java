@@ -95,13 +95,28 @@ public final class GangPlacer {
   }
 
   private @Nullable List<Booking> placeByPreference(List<Demand> variants, Strategy strategy) {
-    List<Booking> placed =
-        variants.size() == 1
-            ? placeWithinQuota(variants.get(0), strategy)
-            : first(
-                byPreference(variants, strategy), variant -> placeWithinQuota(variant, strategy));
-    return placed == null ? null : topology.tighten(placed, strategy);
+        List<Booking> best = null;
+    for (Demand variant : variants.size() == 1 ? variants : byPreference(variants, strategy)) {
+      if (best != null && !mayBeTighter(variant, best)) {
+        break;
+      }
+      List<Booking> placed = placeWithinQuota(variant, strategy);
+      placed = placed == null ? null : topology.tighten(placed, strategy);
+      if (placed != null && (best == null || topology.isTighter(placed, best))) {
+        best = placed;
+      }
+    }
+    return best;
   }
+
+  /** The topology outranks the policy's choice of a GPU model, but not the queues' guarantees. */
+  private boolean mayBeTighter(Demand variant, List<Booking> placed) {
+    Demand chosen = placed.get(0).demand();
+    return topology.spreadOf(placed) > 1
+        && variant.guaranteesThatCover() >= chosen.guaranteesThatCover()
+        && (chosen.mayTakeOthersModels() || !variant.mayTakeOthersModels());
+  }
+
 
   /** Like {@link #place(Demand)}, where the test of a charge takes the place of the quota. */
   public @Nullable List<Booking> place(Demand demand, Predicate<long[]> affordable) {

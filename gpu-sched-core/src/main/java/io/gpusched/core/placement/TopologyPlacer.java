@@ -1,5 +1,7 @@
 package io.gpusched.core.placement;
 
+import io.gpusched.core.ledger.Domain;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.core.ledger.Booking;
@@ -88,6 +90,40 @@ public final class TopologyPlacer {
     }
     return worthATry;
   }
+
+    /**
+   * Returns the domains of the narrowest level that some bookings could move to without entering
+   * another domain of a wider level.
+   */
+  public List<Domain> narrowestAround(List<Booking> bookings) {
+    DomainTree domains = tree();
+    return bookings.stream()
+        .map(booking -> requireNonNull(domains.leafOf(booking.node()).parent))
+        .distinct()
+        .flatMap(parent -> parent.children.stream())
+        .map(leaf -> leaf.domain)
+        .toList();
+  }
+
+    /**
+   * Returns whether one placement of a gang is in fewer domains than another, and no worse linked.
+   * The level that the gang prefers counts first, and then the widest.
+   */
+  boolean isTighter(List<Booking> one, List<Booking> other) {
+    if (other.stream().allMatch(TopologySearch::isLinked)
+        && !one.stream().allMatch(TopologySearch::isLinked)) {
+      return false;
+    }
+    return Stream.concat(
+                one.get(0).demand().workload().constraints().preferLabel().stream(),
+                levels().stream())
+            .mapToInt(level -> spreadOf(one, level) - spreadOf(other, level))
+            .filter(difference -> difference != 0)
+            .findFirst()
+            .orElse(0)
+        < 0;
+  }
+
 
   /** Returns the tightest placement of a gang, by rank, given any one. */
   List<Booking> tighten(List<Booking> found, Strategy strategy) {

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class GreedySearch {
   /** The most replicas times holdings for which sparing places the whole gang anew each time. */
-  private static final int THOROUGH_WORK = 20_000;
+  static final int THOROUGH_WORK = 20_000;
 
   private final SearchContext context;
   private final Transaction transaction;
@@ -130,7 +130,7 @@ final class GreedySearch {
   private void liftStoppingNeighbors() {
     List<Holding> stopping =
         victims.since(0).stream()
-            .flatMap(holding -> holding.bookings().stream())
+            .flatMap(holding -> Streams.stream(holding.allBookings()))
             .map(Booking::node)
             .distinct()
             .flatMap(node -> Candidates.owners(context.candidates().bookingsOn(node)).stream())

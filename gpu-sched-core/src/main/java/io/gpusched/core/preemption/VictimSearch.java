@@ -1,5 +1,6 @@
 package io.gpusched.core.preemption;
 
+import java.util.function.Function;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterators;
@@ -95,40 +96,20 @@ public final class VictimSearch {
     if (cheapest == null) {
       return null;
     }
-    Proposal found = cheapest.placedByPolicy();
-    Demand demand = preemptor.demand();
-    String insisted = demand.insistedLevel();
-    for (String level : placer.topology().levelsToTry(found.bookings())) {
-      Proposal tighter;
-      demand.insistOn(level);
-      try {
-        VictimSearch tight =
-            cheapest(placer, preemptor, own, settings, new Blocker(), cheapest.bestCost);
-        tighter = tight == null ? null : tight.placedByPolicy();
-      } finally {
-        demand.insistOn(insisted);
-      }
-      if (tighter != null && needsAll(tighter, demand, placer)) {
-        return tighter;
-      }
-    }
-    return found;
-  }
-
-  /** A preference is no reason to stop work without which the gang could start somewhere. */
-  private static boolean needsAll(Proposal proposal, Demand demand, GangPlacer placer) {
-    Transaction transaction = placer.ledger().transaction();
-    try (Transaction.Trial trial = transaction.begin()) {
-      proposal.inTheWay().forEach(transaction::lift);
-      for (Holding holding : proposal.inTheWay()) {
-        transaction.putBack(holding);
-        if (placer.probe(demand) != null) {
-          return false;
-        }
-        transaction.lift(holding);
-      }
-      return true;
-    }
+    Cost ceiling = requireNonNull(cheapest.bestCost);
+    Function<Demand, @Nullable Proposal> noGraver =
+        demand -> {
+          VictimSearch tight =
+              cheapest(placer, preemptor.as(demand), own, settings, new Blocker(), ceiling);
+          return tight == null ? null : tight.placedByPolicy();
+        };
+    boolean reclaiming = cheapest.context.candidates().mayReclaim();
+    return new TighterPlans(
+            placer,
+            preemptor.demand(),
+            noGraver,
+            node -> node.roomBelow(ceiling.topPriority() + 1, reclaiming))
+        .improve(cheapest.placedByPolicy());
   }
 
   private static @Nullable VictimSearch cheapest(
