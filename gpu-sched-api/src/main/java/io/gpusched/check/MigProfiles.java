@@ -1,5 +1,6 @@
 package io.gpusched.check;
 
+import java.util.regex.Matcher;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -10,13 +11,14 @@ public final class MigProfiles {
 
   /** A GPU instance such as 3g.40gb, or a compute instance in one, such as 1c.3g.40gb. */
   private static final Pattern NAME =
-      Pattern.compile("([1-8])(?:c\\.[1-8])?g\\.[1-9]\\d{0,3}gb(?:[-+][a-z.]{1,16})?");
+      Pattern.compile("(?:([1-8])c\\.)?([1-8])g\\.[1-9]\\d{0,3}gb(?:[-+][a-z.]{1,16})?");
 
   private MigProfiles() {}
 
   /** Returns whether a text, in any case, is such a name. */
   public static boolean isName(String text) {
-    return NAME.matcher(text.toLowerCase(Locale.ROOT)).matches();
+    Matcher name = NAME.matcher(text.toLowerCase(Locale.ROOT));
+    return name.matches() && (name.group(1) == null || name.group(1).compareTo(name.group(2)) <= 0);
   }
 
   /** Returns a name in lower case, or throws if it is none. */

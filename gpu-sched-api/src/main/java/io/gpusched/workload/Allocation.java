@@ -173,7 +173,8 @@ public final class Allocation {
 
   @Override
   public String toString() {
-    return "Allocation[" + id + " on " + assignments + (isStopping() ? ", stopping]" : "]");
+    String stopping = isStopping() ? ", stopping" : stoppingReplicas().isEmpty() ? "" : ", stopping replicas " + stoppingReplicas().keySet();
+    return "Allocation[" + id + " on " + assignments + stopping + "]";
   }
 
   /** Builds an {@link Allocation}. Not thread-safe. */

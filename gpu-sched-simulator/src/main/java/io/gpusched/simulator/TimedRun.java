@@ -48,11 +48,11 @@ final class TimedRun {
     }
 
     /**
-     * Returns its wait if the present run is its last: all its time so far but the work that it
-     * keeps.
+     * Returns all its time so far but the work that it keeps, so running small counts as waiting.
      */
-    Duration waitUntil(Attempt last) {
-      return last.start().minus(job.submitTime()).minus(kept);
+    Duration waitUntil(Duration time, Attempt last) {
+      Duration work = kept.plus(last.workBy(time));
+      return time.minus(job.submitTime()).minus(earlier(work, job.duration().orElse(null)));
     }
   }
 
@@ -140,7 +140,7 @@ final class TimedRun {
       if (job.attempt == null) {
         host.refuse(end, job.workload);
       } else {
-        host.waited(job.workload, job.waitUntil(job.attempt));
+        host.waited(job.workload, job.waitUntil(job.attempt.start(), job.attempt));
         host.runsOn(end, job.attempt.allocation());
       }
     }
@@ -199,7 +199,7 @@ final class TimedRun {
       if (job.isMoving) {
         host.withdraw(job.workload);
       }
-      host.waited(job.workload, job.waitUntil(attempt));
+      host.waited(job.workload, job.waitUntil(now, attempt));
       unfinished.remove(job.workload.id());
       finished++;
     } else {

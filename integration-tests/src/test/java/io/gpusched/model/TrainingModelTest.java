@@ -119,7 +119,9 @@ class TrainingModelTest {
             .map(place -> requireNonNull(books.nodes().get(place.node())).labels().get("rack"))
             .distinct()
             .count();
-    if (racks > 1 && !gang.workload().isElastic()) {
+    // The smallest MIG instances come before racks.
+    boolean mayTakeInstances = gang.workload().replicas().stream().flatMap(replica -> replica.claims().stream()).anyMatch(GpuClaim::namesMemory);
+    if (racks > 1 && !gang.workload().isElastic() && !mayTakeInstances) {
       Workload inOneRack =
           gang.workload().toBuilder().constraints(Constraints.builder().sameLabel("rack").build()).build();
       assertThat(new BruteForce(books, inOneRack, host.clock.instant()).roomWithout(List.of(gang.id()), List.of()))

@@ -1,5 +1,10 @@
 package io.gpusched.scenario;
 
+import io.gpusched.workload.Workload;
+import io.gpusched.workload.Constraints;
+import io.gpusched.request.Request;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
 import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
@@ -34,6 +39,54 @@ class ConsolidationTest {
 
     assertThat(host.submit(job("newer", 2).movable(true))).startsWith("start reserved newer");
     assertThat(host.where("newer")).containsExactly("n1[2, 3]");
+  }
+
+    /** So many use up the searches of two minutes. */
+  @Test
+  void waitersThatNoMoveHelpsDoNotKeepTheRestFromTheirTurn() {
+    Host host = scattered(firstFit(), true);
+    host.put(Host.node("cpus", 0).cpu("1000").build());
+    for (int n = 0; n < 500; n++) {
+      host.scheduler.submit(Workload.builder("small" + n).replica(Request.builder().cpu("10m").build()).movable(true).build());
+    }
+    host.schedule();
+    for (int n = 0; n < 20; n++) {
+      host.scheduler.submit(Workload.builder("hopeless" + n).replica(Request.builder().cpu("" + (2000 + n)).gpus(1 + n % 3).build()).constraints(Constraints.builder().nodeLabel("n", "" + n).build()).build());
+    }
+
+    assertThat(host.submit(job("large", 4))).isEmpty();
+    assertThat(host.scheduler.nextWakeUp()).contains(host.clock.instant().plusSeconds(60));
+    assertThat(host.after(Duration.ofMinutes(1))).isEmpty();
+    assertThat(host.after(Duration.ofMinutes(1))).startsWith("move newer");
+  }
+
+  @Test
+  void nothingMovesAgainForAnAskerThatWasPreemptedMeanwhile() {
+    Host host = Host.of(firstFit(), 3, 4).run(job("mover", 2).movable(true), job("x", 2), job("y", 2).preemptible(false), job("z", 2), job("fixed", 2).preemptible(false));
+    host.release("x", "z");
+    host.after(Duration.ofMinutes(1));
+    assertThat(host.submit(job("large", 4))).startsWith("move mover");
+    host.release("mover");
+    host.submit(job("mover", 2).movable(true));
+
+    assertThat(host.submit(job("urgent", 4).priority(1))).startsWith("stop large");
+    host.release("large");
+    host.release(host.where("mover").get(0).startsWith("n2") ? "y" : "fixed");
+    host.after(Duration.ofMinutes(1));
+
+    assertThat(host.submit(job("large", 4))).isEmpty();
+    host.scheduler.withdraw("large");
+    assertThat(host.submit(job("other", 4))).startsWith("move mover");
+  }
+
+  @Test
+  void workThatHasBeenStoppedThreeTimesStays() {
+    Host host = scattered(firstFit(), false);
+    Allocation newer = host.allocation("newer");
+    host.release("newer");
+    host.scheduler.restore(Allocation.builder(AllocationId.of("worn"), job("worn", 2).movable(true).build(), newer.startedAt()).assignments(newer.assignments()).earlierPreemptions(3).build());
+
+    assertThat(host.submit(job("large", 4))).isEmpty();
   }
 
   @Test

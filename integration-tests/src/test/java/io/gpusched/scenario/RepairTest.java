@@ -43,6 +43,30 @@ class RepairTest {
     assertThat(host.allocation("train").id()).isEqualTo(id);
   }
 
+    @Test
+  void workThatNoOneMayPreemptStillGivesItsOwnSurplusForIt() {
+    Host host = Host.of(4, 4).run(Workload.builder("train").elasticReplicas(2, 4, Request.gpus(4)).preemptible(false));
+    AllocationId id = host.allocation("train").id();
+    host.scheduler.removeNode("n1");
+    host.schedule();
+
+    assertThat(replace(host, 0)).containsExactly("shrink train[3]", "reserve train");
+    host.scheduler.release(id, 3);
+    assertThat(host.schedule()).startsWith("repair train[0]");
+  }
+
+  @Test
+  void movableWorkMakesWayForIt() {
+    Host host = Host.of(4, 4).run(gang("train", 2, 4), job("one", 2).movable(true), job("filler", 2), job("two", 2));
+    host.release("filler");
+    host.after(Duration.ofMinutes(1));
+    host.scheduler.removeNode("n1");
+    host.schedule();
+
+    assertThat(replace(host, 0)).containsSubsequence("move one", "reserve train", "reserve one");
+    assertThat(host.release("one")).startsWith("repair train[0]");
+  }
+
   @Test
   void oneFailedGpuIsReplacedOnTheSameNode() {
     Host host = Host.of(1, 5).run(gang("train", 2, 2));

@@ -1,5 +1,7 @@
 package io.gpusched.cli.report;
 
+import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Gpu;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
 import io.gpusched.simulator.outcome.Outcome;
@@ -26,7 +28,7 @@ final class Figures {
     return "%s, %s, %s; %s mode%s"
         .formatted(
             count(outcome.trace().nodes().size(), "node"),
-            count(outcome.trace().gpus(), "GPU"),
+            gpus(outcome.trace().nodes()),
             count(outcome.trace().jobs().size(), "workload"),
             outcome.mode(),
             outcome.devicePolicy().map(name -> "; devices chosen by " + name).orElse(""));
@@ -173,5 +175,16 @@ final class Figures {
 
   private static String waitOf(ReplayStats jobs, Duration wait) {
     return jobs.allocated() == 0 ? "-" : time(wait);
+  }
+
+  /** Counts cards and MIG instances apart, since an instance is only a part of a GPU. */
+  static String gpus(List<Node> nodes) {
+    List<Gpu> devices = nodes.stream().flatMap(node -> node.gpus().stream()).toList();
+    long instances = devices.stream().filter(gpu -> gpu.migProfile().isPresent()).count();
+    String cards = count(devices.size() - instances, "GPU");
+    if (instances == 0) {
+      return cards;
+    }
+    return (instances == devices.size() ? "" : cards + " and ") + count(instances, "MIG instance");
   }
 }

@@ -87,26 +87,26 @@ final class GpuMap {
                 "name",
                 node.name(),
                 "gpus",
-                node.gpus().stream().map(gpu -> square(charges(node, gpu))).toList()));
+                node.gpus().stream().map(gpu -> square(charges(node, gpu), gpu)).toList()));
       }
     }
     String figures =
         "%s, %s, %s allocated"
             .formatted(
                 Figures.count(members.size(), "node"),
-                Figures.count(gpusOf(members), "GPU"),
-                Figures.percent(100.0 * allocated / WHOLE / gpusOf(members)));
+                Figures.gpus(members),
+                Figures.percent(100.0 * allocated / members.stream().mapToLong(node -> node.capacity().gpuMillis()).sum()));
     return Map.of("model", model, "figures", figures, "nodes", drawn);
   }
 
-  private Map<String, Object> square(Map<String, Long> charges) {
+  private Map<String, Object> square(Map<String, Long> charges, Gpu gpu) {
     if (charges.isEmpty()) {
       return Map.of("used", false);
     }
     String queue =
         charges.entrySet().stream().max(Map.Entry.comparingByValue()).orElseThrow().getKey();
     int colour = colouredQueues.indexOf(queue);
-    long millis = millisOf(charges);
+    long millis = WHOLE * millisOf(charges) / gpu.cardShareMillis();
     return Map.of(
         "used",
         true,

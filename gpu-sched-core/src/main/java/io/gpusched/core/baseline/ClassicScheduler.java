@@ -95,7 +95,7 @@ public final class ClassicScheduler {
     List<Object> kind = kindOf(workload);
     if (canEverFit.computeIfAbsent(kind, first -> emptyCluster.nodesFor(workload, false) != null)) {
       Demand demand = ledger.demands().open(workload);
-      demand.setSeniority(new Seniority(submitted++, now, 0, 0));
+      demand.setSeniority(Seniority.of(submitted++, now));
       Line line = lines.computeIfAbsent(lineOf(workload), absent -> new Line());
       Deque<Demand> equals = line.byKind.computeIfAbsent(kind, absent -> new ArrayDeque<>());
       equals.add(demand);

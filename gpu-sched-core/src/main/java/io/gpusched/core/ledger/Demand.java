@@ -336,7 +336,7 @@ public final class Demand implements AutoCloseable {
   }
 
   public void setSeniority(Seniority seniority) {
-    this.seniority = seniority;
+    original().seniority = seniority;
   }
 
   /** Returns whether it has a higher priority than another, or the same and came earlier. */

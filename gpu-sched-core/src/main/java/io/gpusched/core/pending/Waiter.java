@@ -46,9 +46,6 @@ public final class Waiter {
    */
   public boolean stuck;
 
-  /** The ids of the workloads that have been moved for it. */
-  public Set<String> moved = Set.of();
-
   /** The last reservation that it made for its share, which may have ended. */
   public @Nullable ReservationState reservedForShare;
 

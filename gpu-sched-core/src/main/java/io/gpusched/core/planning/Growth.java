@@ -209,7 +209,7 @@ public final class Growth {
     }
 
     void count(AllocationState extension) {
-      if (extension.bookings().get(0).shape().request().equals(group.request())) {
+      if (base.workload().replicaGroups().get(base.workload().groupIndexOf(extension.bookings().get(0).replica())).first() == group.first()) {
         surplus += extension.charge()[ResourceIds.GPU] + 1;
       }
     }

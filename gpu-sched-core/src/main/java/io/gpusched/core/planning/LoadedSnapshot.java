@@ -90,7 +90,7 @@ final class LoadedSnapshot {
     Reason barred = workload.mayPreempt() ? null : Reason.MAY_NOT_PREEMPT;
     Preemptor preemptor =
         new Preemptor(demand, snapshot.time(), barred, workload.wasPreemptedBefore(), false);
-    return preview.plan(preemptor, means, Set.of(), Growth.Backlog.NONE);
+    return preview.plan(preemptor, means, Growth.Backlog.NONE);
   }
 
   private AllocationState running(AllocationId id) {

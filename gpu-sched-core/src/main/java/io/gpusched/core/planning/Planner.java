@@ -1,5 +1,7 @@
 package io.gpusched.core.planning;
 
+import com.google.common.collect.Lists;
+import java.util.Comparator;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
@@ -156,7 +158,7 @@ public final class Planner {
 
   /** Takes the room of others: at once if nothing runs there, and otherwise as a reservation. */
   public boolean preempt(Preemptor preemptor, Blocker blocker) {
-    return preempt(preemptor, List.of(), blocker);
+    return preempt(preemptor, List.of(), blocker) || (preemptor.demand().isAnchored() && takeOwnSurplus(preemptor));
   }
 
   /** Takes reserved room that is idle, to give it back when its owner can start. */
@@ -178,18 +180,45 @@ public final class Planner {
   }
 
   /**
-   * Moves running work so that free GPUs come together, and reserves room for all.
-   *
-   * @param spared the ids of workloads that must stay
+   * Gives a replacement the room of its workload's own surplus. That needs no right to preempt.
    */
-  public boolean consolidate(Preemptor waiter, Set<String> spared, Blocker blocker) {
-    Demand demand = waiter.demand();
+  private boolean takeOwnSurplus(Preemptor repair) {
+    Demand demand = repair.demand();
+    AllocationState base = requireNonNull(ledger.allocations().latestOf(demand.workload().id()));
+    if (base.extensions().isEmpty() || hasPreempted(demand, repair.now())) {
+      return false;
+    }
+    List<AllocationState> surplus =
+        Lists.reverse(List.copyOf(base.extensions())).stream()
+            .filter(step -> !step.isOverdue(repair.now(), settings.victimTimeout()))
+            .filter(step -> !step.preemptibleFrom().isAfter(repair.now()))
+            .sorted(Comparator.comparing(step -> !step.isStopping()))
+            .toList();
+    Proposal room = null;
+    try (Transaction.Trial trial = without(reservationOf(demand))) {
+      for (int taken = 1; room == null && taken <= surplus.size(); taken++) {
+        ledger.transaction().lift(surplus.get(taken - 1));
+        List<Booking> bookings = placer.place(demand);
+        room = bookings == null ? null : Proposal.around(bookings, Lists.reverse(surplus.subList(0, taken)), placer);
+      }
+    }
+    if (room == null || room.inTheWay().isEmpty()) {
+      return false;
+    }
+    stop(room.allocations(), demand.workload(), repair.now());
+    ledger.actions().reserve(room.bookings(), room.allocations(), step -> false, null, repair.now());
+    return true;
+  }
+
+  /** Moves running work so that free GPUs come together, and reserves room for all. */
+  public boolean consolidate(Preemptor waiter, Blocker blocker) {
+Demand demand = waiter.demand();
     if (ledger.allocations().movable().isEmpty() || hasPreempted(demand, waiter.now())) {
       return false;
     }
     Moves moves;
     try (Transaction.Trial trial = without(reservationOf(demand))) {
-      moves = MoveSearch.find(placer, waiter, spared, settings.preemption(), blocker);
+      moves = MoveSearch.find(placer, waiter, settings.preemption(), blocker);
     }
     if (moves == null) {
       return false;

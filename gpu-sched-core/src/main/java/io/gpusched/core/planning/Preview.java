@@ -44,7 +44,7 @@ public final class Preview {
 
   /** Returns the plan that a workload would get. */
   public Plan plan(
-      Preemptor preemptor, Set<Means> means, Set<String> spared, Growth.Backlog backlog) {
+      Preemptor preemptor, Set<Means> means,  Growth.Backlog backlog) {
     boolean freeRoomOnly = means.isEmpty();
     Demand demand = preemptor.demand();
     Workload workload = demand.workload();
@@ -52,7 +52,7 @@ public final class Preview {
       return Outcome.refusal(workload, Diagnosis.unknownQueue(workload));
     }
     Blocker blocker = new Blocker();
-    List<Step> steps = stepsFor(preemptor, means, spared, backlog, blocker);
+    List<Step> steps = stepsFor(preemptor, means, backlog, blocker);
     if (!steps.isEmpty()) {
       return Outcome.of(workload, steps, ledger.allocations());
     }
@@ -69,7 +69,7 @@ public final class Preview {
   /** Returns why a waiting workload has not started. */
   public Explanation explain(Preemptor preemptor) {
     Blocker blocker = new Blocker();
-    if (!stepsFor(preemptor, Set.of(Means.VICTIMS), Set.of(), Growth.Backlog.NONE, blocker)
+    if (!stepsFor(preemptor, Set.of(Means.VICTIMS), Growth.Backlog.NONE, blocker)
         .isEmpty()) {
       return Diagnosis.of(Reason.READY, "It can be served in the next round of scheduling.");
     }
@@ -92,7 +92,7 @@ public final class Preview {
   private List<Step> stepsFor(
       Preemptor preemptor,
       Set<Means> means,
-      Set<String> spared,
+      
       Growth.Backlog backlog,
       Blocker blocker) {
     try (Transaction.Trial trial = ledger.transaction().begin()) {
@@ -101,7 +101,7 @@ public final class Preview {
               || (means.contains(Means.VICTIMS)
                   && (planner.preempt(preemptor, blocker) || planner.borrow(preemptor, blocker)))
               || (means.contains(Means.MOVES)
-                  && planner.consolidate(preemptor, spared, new Blocker()));
+                  && planner.consolidate(preemptor, new Blocker()));
       if (served && preemptor.demand().workload().isElastic()) {
         List<AllocationState> started =
             Lists.transform(

@@ -179,8 +179,10 @@ final class Entitlement {
 
   /** Counts a victim as gone from its queues if {@code sign} is 1, and undoes that if it is -1. */
   void setGone(Holding victim, int sign) {
-    if (victim.workload().isElastic()) {
-      boolean unused = sign > 0 ? chosen.add(victim) : chosen.remove(victim);
+    if (sign < 0) {
+      chosen.remove(victim);
+    } else if (victim.workload().isElastic()) {
+      chosen.add(victim);
     }
     for (QueueState queue = victim.demand().leaf();
         queue != null && victim.isSettled();

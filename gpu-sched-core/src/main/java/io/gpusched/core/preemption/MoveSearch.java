@@ -84,15 +84,12 @@ public final class MoveSearch {
     transaction = placer.ledger().transaction();
   }
 
-  /**
-   * Returns the best moves found, or null. Any reservation of the workload must be lifted.
-   *
-   * @param spared the ids of workloads that must stay
+  /** Returns the best moves found, or null. Any reservation of the workload must be lifted.
    */
   public static @Nullable Moves find(
       GangPlacer placer,
       Preemptor preemptor,
-      Set<String> spared,
+      
       PreemptionSettings settings,
       Blocker blocker) {
     Demand demand = preemptor.demand();
@@ -104,7 +101,7 @@ public final class MoveSearch {
     Map<Shape, Boolean> hasRoom = new HashMap<>();
     for (AllocationState work : ledger.allocations().movable()) {
       if (mayMove(work, ledger)
-          && !spared.contains(work.workload().id())
+          && !demand.seniority().moved().contains(work.workload().id())
           && work.demand().groups().stream()
               .anyMatch(
                   group ->
@@ -138,17 +135,16 @@ public final class MoveSearch {
 
   /** A restart begins at the minimum, so work that has more or fewer replicas than that stays. */
   private static boolean mayMove(AllocationState work, Ledger ledger) {
-    return !work.isStopping()
+    return !work.isStopping() && !Preemptor.wasPreemptedOften(work.demand())
         && work.demand().hasQueue()
         && work.extensions().isEmpty()
-        && work.bookings().size() == work.demand().size()
+        && work.bookings().size() == work.demand().size() && work.missingReplicas().length == 0
         && ledger.allocations().isOnlyAttempt(work)
         && ledger.reservationOf(work.workload().id()) == null;
   }
 
   private static boolean fitsSomewhere(Shape shape, GangPlacer placer) {
-
-    Iterator<RoomLevel> free =
+ Iterator<RoomLevel> free =
         placer.ledger().nodes().cluster().levelsHolding(shape.room(), Need.NO_VICTIMS, false);
     return Iterators.any(free, level -> Fit.hasRoom(level.node(), shape));
   }

@@ -20,8 +20,8 @@ public record Preemptor(
     boolean preemptedBefore,
     boolean mayBeProvisional) {
   /**
-   * A workload that has been preempted this often neither starts provisionally nor reclaims a fair
-   * share. So neither can make preemptions go on for ever.
+   * A workload that has been preempted this often does not start provisionally, reclaim a fair
+   * share or move. So none of these can make preemptions go on for ever.
    */
   private static final int MANY_PREEMPTIONS = 3;
 

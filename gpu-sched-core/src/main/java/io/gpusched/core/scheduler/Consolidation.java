@@ -1,159 +1,135 @@
 package io.gpusched.core.scheduler;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
-import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
-import io.gpusched.core.ledger.Event;
-import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.pending.PendingQueue;
+import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
-import io.gpusched.core.pending.PendingQueue;
-import io.gpusched.core.pending.Timers;
-import io.gpusched.core.pending.Waiter;
-import io.gpusched.core.planning.Planner;
-import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
-import io.gpusched.placement.Reason;
-import io.gpusched.workload.Workload;
-import java.time.Instant;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.Predicate;
+import io.gpusched.core.pending.Timers;
 import org.jspecify.annotations.Nullable;
+import io.gpusched.core.ledger.Ledger;
+import static java.util.Objects.requireNonNull;
+import io.gpusched.core.preemption.Blocker;
+import java.util.function.Function;
+import java.time.Instant;
+import java.time.Duration;
+import io.gpusched.core.planning.Planner;
+import com.google.common.collect.Iterables;
+import java.util.ArrayDeque;
+import java.util.Queue;
 
 /**
- * Has running work moved for waiters that only scattered free GPUs keep waiting, and looks after
- * the reservations of moved work until it is submitted again.
+ * Has running work moved for waiters that only scattered free GPUs keep waiting.
+ *
+ * <p>Under a backlog most searches fail, and each looks at all movable work. So failed searches
+ * have a budget for each minute, and a pass through the waiters goes on where the budget ran out.
  */
 final class Consolidation {
-  /** A search looks at all movable work, so a round makes no more than this many in vain. */
-  private static final int MOST_FAILURES = 8;
+  private static final Duration PERIOD = Duration.ofMinutes(1);
+
+  /** In movable workloads looked at. */
+  private static final int BUDGET = 4_000;
 
   private final Planner planner;
   private final Ledger ledger;
   private final PendingQueue pending;
+  private final Repairs repairs;
   private final Timers.Timer timer;
 
-  /** The demands of moved workloads that have been released, which their reservations still use. */
-  private final Map<String, Demand> away = new HashMap<>();
+  /** The waiters that the present pass has yet to try, and what has stood in the others' way. */
+  private final Queue<Waiter> pass = new ArrayDeque<>();
 
-  Consolidation(Planner planner, PendingQueue pending, Timers timers) {
+  private Blocker blocker = new Blocker();
+  private boolean changedInPass;
+  private Instant periodEnd = Instant.MIN;
+  private long spent;
+
+  Consolidation(Planner planner, PendingQueue pending, Repairs repairs, Timers timers) {
     this.planner = planner;
     this.pending = pending;
+    this.repairs = repairs;
     ledger = planner.ledger();
     timer = timers.create(() -> {});
   }
 
+  /** Notes a change to the cluster or the waiters, which a pass under way may have missed. */
+  void changed() {
+    changedInPass = true;
+  }
+
   /**
-   * Moves work for the first waiter that this helps, and returns whether there was one.
+   * Moves work for the next waiter that this helps, and returns whether there was one.
    *
    * @param asPreemptor gives a waiter its rights, or null if it may not start now
    */
-  boolean serveOne(Function<Waiter, @Nullable Preemptor> asPreemptor) {
-    if (ledger.allocations().movable().isEmpty()) {
+  boolean serveOne(Instant now, Function<Waiter, @Nullable Preemptor> asPreemptor) {
+    int movable = ledger.allocations().movable().size();
+    if (movable == 0) {
+      pass.clear();
       timer.set(null);
       return false;
     }
-    long free =
-        ledger.nodes().capacity().get(ResourceIds.GPU)
-            - ledger.queues().root().used().get(ResourceIds.GPU);
-    List<Waiter> firsts =
-        pending
-            .firstOfEachClass()
-            .filter(
-                waiter ->
-                    waiter.demand.leastCharge()[ResourceIds.GPU] > 0
-                        && waiter.demand.leastCharge()[ResourceIds.GPU] <= free)
-            .sorted(Waiter.IN_LINE)
-            .toList();
-    Blocker blocker = new Blocker();
-    int failures = 0;
-    for (int i = 0; i < firsts.size() && failures < MOST_FAILURES; i++) {
-      Waiter waiter = firsts.get(i);
-      Preemptor preemptor = asPreemptor.apply(waiter);
-      if (preemptor != null && preemptor.barred() == null && lacksOnlyRoom(waiter)) {
-        if (HookGuard.passes(() -> planner.consolidate(preemptor, waiter.moved, blocker))) {
-          waiter.moved =
-              ImmutableSet.<String>builder()
-                  .addAll(waiter.moved)
-                  .addAll(
-                      Iterables.transform(
-                          requireNonNull(ledger.reservationOf(waiter.id())).awaited(),
-                          work -> work.workload().id()))
-                  .build();
-          return true;
-        }
-        failures++;
-      }
+    if (!now.isBefore(periodEnd) || now.plus(PERIOD).isBefore(periodEnd)) {
+      periodEnd = now.plus(PERIOD);
+      spent = 0;
     }
-    timer.set(blocker.until());
+    if (pass.isEmpty()) {
+      beginPass();
+    }
+    for (; !pass.isEmpty(); pass.remove()) {
+      Waiter waiter = pass.element();
+      Preemptor preemptor = lacksOnlyRoom(waiter) ? asPreemptor.apply(waiter) : null;
+      if (preemptor == null || preemptor.barred() != null) {
+        continue;
+      }
+      if (spent >= BUDGET) {
+        timer.set(periodEnd);
+        return false;
+      }
+      if (HookGuard.passes(() -> planner.consolidate(preemptor, blocker))) {
+        recordMoves(waiter.demand);
+        pass.clear();
+        return true;
+      }
+      spent += movable;
+    }
+    Instant until = blocker.until();
+    timer.set(changedInPass || (until != null && !until.isAfter(now)) ? periodEnd : until);
     return false;
   }
 
+  private void beginPass() {
+    blocker = new Blocker();
+    changedInPass = false;
+    long free =
+        ledger.nodes().capacity().get(ResourceIds.GPU)
+            - ledger.queues().root().used().get(ResourceIds.GPU);
+    Predicate<Waiter> mayGather =
+        waiter ->
+            waiter.demand.leastCharge()[ResourceIds.GPU] > 0
+                && waiter.demand.leastCharge()[ResourceIds.GPU] <= free;
+    repairs.inLine().stream().filter(mayGather).forEach(pass::add);
+    pending.firstOfEachClass().filter(mayGather).sorted(Waiter.IN_LINE).forEach(pass::add);
+  }
+
   private boolean lacksOnlyRoom(Waiter waiter) {
-    ReservationState own = ledger.reservationOf(waiter.id());
-    return own == null
-        ? waiter.demand.quota().admits(waiter.demand.leastCharge())
-        : own.isByWaiting();
-  }
-
-  /**
-   * Closes the demand of a released allocation, unless it has moved and its reservation needs it.
-   */
-  void closeOrKeep(Demand demand) {
-    ReservationState room = ledger.reservationOf(demand.workload().id());
-    if (room != null && room.demand().equals(demand)) {
-      away.put(demand.workload().id(), demand);
-    } else {
-      demand.close();
-    }
-  }
-
-  /**
-   * Returns the demand with which a submitted workload waits, given a new one for it. If it was
-   * moved, it gets its reservation, provided that it still asks for the same replicas.
-   */
-  Demand comeBack(Demand fresh, Instant now) {
-    Workload workload = fresh.workload();
-    Demand kept = away.isEmpty() ? null : away.remove(workload.id());
-    if (kept == null) {
-      return fresh;
-    }
-    if (kept.workload().equals(workload)) {
-      fresh.close();
-      return kept;
-    }
-    ReservationState room = requireNonNull(ledger.reservationOf(workload.id()));
-    if (kept.workload().replicaGroups().equals(workload.replicaGroups())) {
-      List<Booking> same = ledger.described(fresh, room.value().assignments());
-      ledger.actions().reserve(same, List.copyOf(room.awaited()), work -> false, null, now);
-    } else {
-      ledger.actions().cancel(room, Reason.REPLACED);
-    }
-    kept.close();
-    return fresh;
-  }
-
-  /** Ends the reservation of a moved workload that is away, and returns whether it had one. */
-  boolean cancel(String workloadId, Reason reason) {
-    if (!away.containsKey(workloadId)) {
+    if (!waiter.equals(pending.get(waiter.id())) && !waiter.equals(repairs.get(waiter.id()))) {
       return false;
     }
-    ledger.actions().cancel(requireNonNull(ledger.reservationOf(workloadId)), reason);
-    return true;
+    ReservationState own = ledger.reservationOf(waiter.id());
+    return waiter.demand.hasQueue()
+        && (own == null
+            ? waiter.demand.quota().admits(waiter.demand.leastCharge())
+            : own.isByWaiting());
   }
 
-  void on(Event event) {
-    if (!away.isEmpty() && event instanceof Event.ReservationChanged change) {
-      String id = change.reservation().workload().id();
-      if (ledger.reservationOf(id) == null) {
-        Optional.ofNullable(away.remove(id)).ifPresent(Demand::close);
-      }
-    }
+  private void recordMoves(Demand asker) {
+    ReservationState room = requireNonNull(ledger.reservationOf(asker.workload().id()));
+    asker.setSeniority(
+        asker
+            .seniority()
+            .afterMoving(Iterables.transform(room.awaited(), work -> work.workload().id())));
   }
 }

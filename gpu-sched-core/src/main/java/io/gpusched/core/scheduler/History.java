@@ -33,8 +33,7 @@ final class History {
     Seniority kept = victims.isEmpty() ? null : victims.get(workload.id());
     return kept != null
         ? kept
-        : new Seniority(
-            arrivals, Comparators.max(now, lastArrival), workload.wasPreemptedBefore() ? 1 : 0, 0);
+        : Seniority.of(arrivals, Comparators.max(now, lastArrival)).withPreemptions(workload.wasPreemptedBefore() ? 1 : 0);
   }
 
   /** Gives its seniority to a workload that has been submitted. */

@@ -121,7 +121,8 @@ public final class LedgerScheduler implements Scheduler {
           "workload %s: queue %s is not a leaf of the queue tree"
               .formatted(workload.id(), workload.queue()));
     }
-    Demand demand = state.consolidation.comeBack(fresh, now);
+    Demand demand = state.movedWork.comeBack(fresh, now);
+ state.consolidation.changed();
     state.enqueue(demand, now);
     ReservationState moved = ledger.reservationOf(workload.id());
     if (moved != null) {
@@ -136,7 +137,7 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public boolean withdraw(String workloadId) {
     checkNotSearching();
-    if (state.consolidation.cancel(workloadId, Reason.WITHDRAWN)) {
+    if (state.movedWork.cancel(workloadId, Reason.WITHDRAWN)) {
       return commit();
     }
     return withWaiter(
@@ -224,7 +225,7 @@ public final class LedgerScheduler implements Scheduler {
         id,
         allocation -> {
           free(allocation, now());
-          state.consolidation.closeOrKeep(allocation.demand());
+          state.movedWork.closeOrKeep(allocation.demand());
           stats.released++;
           Waiter retry = pending.get(allocation.workload().id());
           if (retry == null) {

@@ -121,7 +121,7 @@ final class Questions {
       return preview.plan(
           state.settings.preemptor(waiter, now),
           EnumSet.allOf(Preview.Means.class),
-          known == null ? Set.of() : known.moved,
+          
           new WaitingWork(state, workload.id()));
     }
   }

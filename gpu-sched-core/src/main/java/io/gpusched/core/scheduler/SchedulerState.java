@@ -35,6 +35,7 @@ final class SchedulerState {
   final SharePauses pauses;
   final Repairs repairs;
   final Consolidation consolidation;
+ final MovedWork movedWork;
   final GrowthPauses growthPauses = new GrowthPauses(timers);
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
@@ -52,7 +53,8 @@ final class SchedulerState {
             waiter -> waiter.equals(pending.get(waiter.id())) && mayStart(waiter));
     pauses = new SharePauses(ledger, settings, fairShare, pending::hasWaiters);
     repairs = new Repairs(ledger, timers, stalls, history);
-    consolidation = new Consolidation(planner, pending, timers);
+    consolidation = new Consolidation(planner, pending, repairs, timers);
+ movedWork = new MovedWork(ledger);
     deadlines = new ReservationDeadlines(planner, this::waiter, stalls, timers, settings);
   }
 
@@ -115,6 +117,7 @@ final class SchedulerState {
     stalls.on(event);
     pending.on(event);
     deadlines.on(event);
-    consolidation.on(event);
+    consolidation.changed();
+ movedWork.on(event);
   }
 }

@@ -1,5 +1,8 @@
 package io.gpusched.io.check;
 
+import io.gpusched.cluster.Gpu;
+import java.util.stream.Stream;
+import java.util.List;
 import static java.util.stream.Collectors.toCollection;
 
 import io.gpusched.check.Spelling;
@@ -16,31 +19,42 @@ public final class GpuModels {
   private GpuModels() {}
 
   /**
-   * Warns of the models that no node has: those in quotas, and the first few that workloads ask
-   * for.
+   * Warns of the models and MIG profiles that no node has: those in quotas, and the first few that
+   * workloads ask for.
    */
   public static void warnOfUnknown(ClusterTrace trace, Consumer<String> warnings) {
-    Set<String> present =
-        trace.nodes().stream()
-            .flatMap(node -> node.gpus().stream())
-            .flatMap(gpu -> gpu.model().stream())
-            .collect(toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
-    trace
-        .queues()
-        .warningsFor(trace.nodes().stream().flatMap(node -> node.gpus().stream()).toList())
+    List<Gpu> gpus = trace.nodes().stream().flatMap(node -> node.gpus().stream()).toList();
+    trace.queues().warningsFor(gpus).forEach(warnings);
+    unknown(
+            "GPU model",
+            trace.jobs().stream().flatMap(job -> job.workload().constraints().gpuModels().stream()),
+            gpus.stream().flatMap(gpu -> gpu.model().stream()))
         .forEach(warnings);
-    trace.jobs().stream()
-        .flatMap(job -> job.workload().constraints().gpuModels().stream())
-        .filter(model -> !present.contains(model))
+    unknown(
+            "MIG profile",
+            trace.jobs().stream()
+                .flatMap(job -> job.workload().replicaGroups().stream())
+                .flatMap(group -> group.request().claims().stream())
+                .flatMap(claim -> claim.migProfile().stream()),
+            gpus.stream().flatMap(gpu -> gpu.migProfile().stream()))
+        .forEach(warnings);
+  }
+
+  private static Stream<String> unknown(String kind, Stream<String> asked, Stream<String> offered) {
+    Set<String> present =
+        offered.collect(toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
+    return asked
+        .filter(name -> !present.contains(name))
         .distinct()
         .limit(MAX_WARNINGS)
         .map(
-            model ->
-                "no node has the GPU model "
-                    + Names.quote(model)
-                    + (present.isEmpty()
-                        ? ""
-                        : ". The nearest is " + Names.quote(Spelling.nearest(model, present))))
-        .forEach(warnings);
+            name ->
+                "no node has the %s %s%s"
+                    .formatted(
+                        kind,
+                        Names.quote(name),
+                        present.isEmpty()
+                            ? ""
+                            : ". The nearest is " + Names.quote(Spelling.nearest(name, present))));
   }
 }

@@ -125,6 +125,9 @@ public final class VictimRules {
         || !ReplicaId.of(victim, step::contains).allMatch(grant.shrunk()::contains)) {
       return "is within the minimum, or goes without the rest of its step";
     }
+    if (workload.equals(preemptor.workload())) {
+      return null; // It gives its own surplus for a replacement.
+    }
     if (!preemptor.workload().mayPreempt() || !workload.isPreemptible() || isTooYoung(victim)) {
       return "may not be preempted, or not by this workload or yet";
     }
