@@ -1,7 +1,7 @@
 package io.gpusched.check;
 
-import java.util.regex.Matcher;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The names that NVIDIA gives to the sizes of MIG instances. */

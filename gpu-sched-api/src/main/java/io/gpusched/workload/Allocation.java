@@ -173,7 +173,12 @@ public final class Allocation {
 
   @Override
   public String toString() {
-    String stopping = isStopping() ? ", stopping" : stoppingReplicas().isEmpty() ? "" : ", stopping replicas " + stoppingReplicas().keySet();
+    String stopping =
+        isStopping()
+            ? ", stopping"
+            : stoppingReplicas().isEmpty()
+                ? ""
+                : ", stopping replicas " + stoppingReplicas().keySet();
     return "Allocation[" + id + " on " + assignments + stopping + "]";
   }
 

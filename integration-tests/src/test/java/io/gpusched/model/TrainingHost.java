@@ -27,8 +27,8 @@ import java.util.Random;
 import java.util.function.BiConsumer;
 
 /**
- * A host that does random things with elastic, movable, MIG, NUMA-bound and rack-bound work on a small cluster,
- * and repairs what is lost. A seed decides all of it.
+ * A host that does random things with elastic, movable, MIG, NUMA-bound and rack-bound work on a
+ * small cluster, and repairs what is lost. A seed decides all of it.
  */
 final class TrainingHost {
   static final Duration MINUTE = Duration.ofMinutes(1);
@@ -167,8 +167,10 @@ final class TrainingHost {
             .cpu("8")
             .gpus(oneOf(2, 3, 4), oneOf("T4", "T4", "T4", "V100"), "16Gi")
             .label("rack", oneOf("x", "y"));
-        node.gpus(
-        node.build().gpus().stream().map(gpu -> gpu.toBuilder().numaNode(gpu.index() / 2).build()).toList());
+    node.gpus(
+        node.build().gpus().stream()
+            .map(gpu -> gpu.toBuilder().numaNode(gpu.index() / 2).build())
+            .toList());
     if (random.nextInt(4) == 0) {
       node.putGpu(
           Gpu.builder("small", 8).model("A100").migProfile("1g.10gb").memory("10Gi").build());
@@ -201,8 +203,9 @@ final class TrainingHost {
     int min = oneOf(1, 1, 2);
     int step = oneOf(1, 1, 2);
     workload.elasticReplicas(min, min + step * oneOf(0, 0, 1, 3), step, Request.of(claim));
-        Constraints.Builder constraints = Constraints.builder().sameNuma(random.nextInt(8) == 0);
-    workload.constraints((random.nextInt(5) == 0 ? constraints.sameLabel("rack") : constraints).build());
+    Constraints.Builder constraints = Constraints.builder().sameNuma(random.nextInt(8) == 0);
+    workload.constraints(
+        (random.nextInt(5) == 0 ? constraints.sameLabel("rack") : constraints).build());
     return (random.nextInt(6) == 0 ? workload.timeLimit(MINUTE.multipliedBy(20)) : workload)
         .build();
   }

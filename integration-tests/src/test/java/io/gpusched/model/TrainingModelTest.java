@@ -1,7 +1,6 @@
 package io.gpusched.model;
 
 import static java.util.Objects.requireNonNull;
-import io.gpusched.workload.Constraints;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.placement.ClusterSnapshot;
@@ -13,6 +12,7 @@ import io.gpusched.testkit.audit.Grant;
 import io.gpusched.testkit.audit.ReplicaId;
 import io.gpusched.testkit.audit.Steps;
 import io.gpusched.workload.Allocation;
+import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.List;
@@ -36,7 +36,7 @@ class TrainingModelTest {
     try {
       for (int step = 0; step < STEPS; step++) {
         host.step();
-                checkRacks(host, host.schedule());
+        checkRacks(host, host.schedule());
         checkRound(host);
       }
       settle(host);
@@ -100,14 +100,15 @@ class TrainingModelTest {
     }
   }
 
-    /** A gang that has just started on two racks had no room in one. */
+  /** A gang that has just started on two racks had no room in one. */
   private static void checkRacks(TrainingHost host, List<Decision> round) {
     Books books = host.scheduler.books();
     // Stopping work and other decisions make the room after a round differ from that before it.
     if (host.scheduler.snapshot().topology().levels().isEmpty()
         || !books.queues().isAutomatic()
         || !books.promises().isEmpty()
-        || books.allocations().values().stream().anyMatch(work -> work.isStopping() || !work.stoppingReplicas().isEmpty())
+        || books.allocations().values().stream()
+            .anyMatch(work -> work.isStopping() || !work.stoppingReplicas().isEmpty())
         || round.size() != 1
         || !(round.get(0) instanceof Decision.Allocated started)
         || started.isFromReservation()) {
@@ -120,11 +121,18 @@ class TrainingModelTest {
             .distinct()
             .count();
     // The smallest MIG instances come before racks.
-    boolean mayTakeInstances = gang.workload().replicas().stream().flatMap(replica -> replica.claims().stream()).anyMatch(GpuClaim::namesMemory);
+    boolean mayTakeInstances =
+        gang.workload().replicas().stream()
+            .flatMap(replica -> replica.claims().stream())
+            .anyMatch(GpuClaim::namesMemory);
     if (racks > 1 && !gang.workload().isElastic() && !mayTakeInstances) {
       Workload inOneRack =
-          gang.workload().toBuilder().constraints(Constraints.builder().sameLabel("rack").build()).build();
-      assertThat(new BruteForce(books, inOneRack, host.clock.instant()).roomWithout(List.of(gang.id()), List.of()))
+          gang.workload().toBuilder()
+              .constraints(Constraints.builder().sameLabel("rack").build())
+              .build();
+      assertThat(
+              new BruteForce(books, inOneRack, host.clock.instant())
+                  .roomWithout(List.of(gang.id()), List.of()))
           .as("one rack for %s", gang)
           .isEmpty();
     }

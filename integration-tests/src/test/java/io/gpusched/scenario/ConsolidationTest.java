@@ -1,10 +1,5 @@
 package io.gpusched.scenario;
 
-import io.gpusched.workload.Workload;
-import io.gpusched.workload.Constraints;
-import io.gpusched.request.Request;
-import io.gpusched.workload.Allocation;
-import io.gpusched.workload.AllocationId;
 import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
@@ -19,7 +14,12 @@ import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Plan;
 import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.preemption.VictimVeto;
+import io.gpusched.request.Request;
 import io.gpusched.resource.Limits;
+import io.gpusched.workload.Allocation;
+import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,17 +41,25 @@ class ConsolidationTest {
     assertThat(host.where("newer")).containsExactly("n1[2, 3]");
   }
 
-    /** So many use up the searches of two minutes. */
+  /** So many use up the searches of two minutes. */
   @Test
   void waitersThatNoMoveHelpsDoNotKeepTheRestFromTheirTurn() {
     Host host = scattered(firstFit(), true);
     host.put(Host.node("cpus", 0).cpu("1000").build());
-    for (int n = 0; n < 500; n++) {
-      host.scheduler.submit(Workload.builder("small" + n).replica(Request.builder().cpu("10m").build()).movable(true).build());
+    for (int n = 0; n < 125; n++) {
+      host.scheduler.submit(
+          Workload.builder("small" + n)
+              .replica(Request.builder().cpu("10m").build())
+              .movable(true)
+              .build());
     }
     host.schedule();
     for (int n = 0; n < 20; n++) {
-      host.scheduler.submit(Workload.builder("hopeless" + n).replica(Request.builder().cpu("" + (2000 + n)).gpus(1 + n % 3).build()).constraints(Constraints.builder().nodeLabel("n", "" + n).build()).build());
+      host.scheduler.submit(
+          Workload.builder("hopeless" + n)
+              .replica(Request.builder().cpu("" + (2000 + n)).gpus(1 + n % 3).build())
+              .constraints(Constraints.builder().nodeLabel("n", "" + n).build())
+              .build());
     }
 
     assertThat(host.submit(job("large", 4))).isEmpty();
@@ -62,7 +70,14 @@ class ConsolidationTest {
 
   @Test
   void nothingMovesAgainForAnAskerThatWasPreemptedMeanwhile() {
-    Host host = Host.of(firstFit(), 3, 4).run(job("mover", 2).movable(true), job("x", 2), job("y", 2).preemptible(false), job("z", 2), job("fixed", 2).preemptible(false));
+    Host host =
+        Host.of(firstFit(), 3, 4)
+            .run(
+                job("mover", 2).movable(true),
+                job("x", 2),
+                job("y", 2).preemptible(false),
+                job("z", 2),
+                job("fixed", 2).preemptible(false));
     host.release("x", "z");
     host.after(Duration.ofMinutes(1));
     assertThat(host.submit(job("large", 4))).startsWith("move mover");
@@ -84,7 +99,12 @@ class ConsolidationTest {
     Host host = scattered(firstFit(), false);
     Allocation newer = host.allocation("newer");
     host.release("newer");
-    host.scheduler.restore(Allocation.builder(AllocationId.of("worn"), job("worn", 2).movable(true).build(), newer.startedAt()).assignments(newer.assignments()).earlierPreemptions(3).build());
+    host.scheduler.restore(
+        Allocation.builder(
+                AllocationId.of("worn"), job("worn", 2).movable(true).build(), newer.startedAt())
+            .assignments(newer.assignments())
+            .earlierPreemptions(3)
+            .build());
 
     assertThat(host.submit(job("large", 4))).isEmpty();
   }

@@ -43,9 +43,14 @@ class RepairTest {
     assertThat(host.allocation("train").id()).isEqualTo(id);
   }
 
-    @Test
+  @Test
   void workThatNoOneMayPreemptStillGivesItsOwnSurplusForIt() {
-    Host host = Host.of(4, 4).run(Workload.builder("train").elasticReplicas(2, 4, Request.gpus(4)).preemptible(false));
+    Host host =
+        Host.of(4, 4)
+            .run(
+                Workload.builder("train")
+                    .elasticReplicas(2, 4, Request.gpus(4))
+                    .preemptible(false));
     AllocationId id = host.allocation("train").id();
     host.scheduler.removeNode("n1");
     host.schedule();
@@ -57,7 +62,9 @@ class RepairTest {
 
   @Test
   void movableWorkMakesWayForIt() {
-    Host host = Host.of(4, 4).run(gang("train", 2, 4), job("one", 2).movable(true), job("filler", 2), job("two", 2));
+    Host host =
+        Host.of(4, 4)
+            .run(gang("train", 2, 4), job("one", 2).movable(true), job("filler", 2), job("two", 2));
     host.release("filler");
     host.after(Duration.ofMinutes(1));
     host.scheduler.removeNode("n1");

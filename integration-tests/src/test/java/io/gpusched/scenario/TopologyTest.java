@@ -1,7 +1,5 @@
 package io.gpusched.scenario;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static io.gpusched.scenario.Host.gang;
 import static io.gpusched.scenario.Host.job;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -30,6 +28,8 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Gangs get the narrowest domain that holds them. A node is named for its zone, rack and place. */
 class TopologyTest {
@@ -131,7 +131,7 @@ class TopologyTest {
     assertThat(host.submit(gang("g", 2, 8).priority(1))).containsExactly("stop a12", "reserve g");
   }
 
-    /** The youngest jobs, which are the cheapest victims, are one in each rack. */
+  /** The youngest jobs, which are the cheapest victims, are one in each rack. */
   @ParameterizedTest
   @CsvSource({"4, 2, 4, 2", "4, 2, 3, 2", "9, 20, 150, 8"})
   void aGangThatIsLargerThanARackTakesItsVictimsInTheFewest(
@@ -147,7 +147,10 @@ class TopologyTest {
       busy(host, name).after(Duration.ofSeconds(1));
     }
     assertThat(host.submit(gang("g", replicas, 8).priority(1))).hasSize(replicas + 1);
-    assertThat(host.reservation("g").assignments().stream().map(place -> place.node().charAt(1)).distinct())
+    assertThat(
+            host.reservation("g").assignments().stream()
+                .map(place -> place.node().charAt(1))
+                .distinct())
         .hasSize(fewest);
   }
 
@@ -156,7 +159,11 @@ class TopologyTest {
     Host host = cluster("a11 a21");
     for (String name : List.of("a31", "a32")) {
       Node plain = node(name);
-      host.put(plain.toBuilder().gpus(plain.gpus().stream().map(gpu -> gpu.toBuilder().model("H100").build()).toList()).build());
+      host.put(
+          plain.toBuilder()
+              .gpus(
+                  plain.gpus().stream().map(gpu -> gpu.toBuilder().model("H100").build()).toList())
+              .build());
     }
     assertThat(nodesOf(host.run(gang("g", 2, 8)), "g")).containsExactly("a31", "a32");
   }

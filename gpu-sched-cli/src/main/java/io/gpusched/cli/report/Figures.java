@@ -1,7 +1,7 @@
 package io.gpusched.cli.report;
 
-import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
 import io.gpusched.simulator.outcome.Outcome;

@@ -95,7 +95,10 @@ final class GpuMap {
             .formatted(
                 Figures.count(members.size(), "node"),
                 Figures.gpus(members),
-                Figures.percent(100.0 * allocated / members.stream().mapToLong(node -> node.capacity().gpuMillis()).sum()));
+                Figures.percent(
+                    100.0
+                        * allocated
+                        / members.stream().mapToLong(node -> node.capacity().gpuMillis()).sum()));
     return Map.of("model", model, "figures", figures, "nodes", drawn);
   }
 

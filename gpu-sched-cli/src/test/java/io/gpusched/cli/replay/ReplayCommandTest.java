@@ -239,8 +239,11 @@ class ReplayCommandTest {
         .contains("mig_profiles", "7 slices");
     assertThat(replay("name,gpus,mig_profiles\nn,1,big", jobs).refusal())
         .contains("such as 1g.10gb");
-        assertThat(replay("name,gpus,mig_profiles\nn,1,7c.1g.10gb", jobs).refusal()).contains("such as 1g.10gb");
-    assertThat(replay("name,gpus,gpu_memory,mig_profiles\nn,1,40Gi,3g.40gb|3g.40gb", jobs).refusal()).contains("more than the gpu_memory");
+    assertThat(replay("name,gpus,mig_profiles\nn,1,7c.1g.10gb", jobs).refusal())
+        .contains("such as 1g.10gb");
+    assertThat(
+            replay("name,gpus,gpu_memory,mig_profiles\nn,1,40Gi,3g.40gb|3g.40gb", jobs).refusal())
+        .contains("more than the gpu_memory");
     Replay slip = replay(nodes, "name,mig_profile\nx,1g.11gb");
     assertThat(slip.err()).contains("no node has the MIG profile '1g.11gb'", "'1g.10gb'");
     assertThat(slip.out()).contains("4 MIG instances");
@@ -273,12 +276,14 @@ class ReplayCommandTest {
         .contains("replica_step", "does not lead");
   }
 
-    @Test
+  @Test
   void runningSmallCountsAsWaiting() throws IOException {
     String jobs = "name,submit,duration,gpus,replicas,min_replicas\nx,0,10000,7,,\ne,0,1000,1,8,1";
 
-    assertThat(replay("name,gpus\nn,8", jobs, "--json").json().at("/meanWaitSeconds").doubleValue()).isEqualTo(3500);
-    assertThat(replay("name,gpus\nn,8", "name,replicas,replica_step\nx,4,2").refusal()).contains("replica_step", "goes with min_replicas");
+    assertThat(replay("name,gpus\nn,8", jobs, "--json").json().at("/meanWaitSeconds").doubleValue())
+        .isEqualTo(3500);
+    assertThat(replay("name,gpus\nn,8", "name,replicas,replica_step\nx,4,2").refusal())
+        .contains("replica_step", "goes with min_replicas");
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.gpusched.core.ledger;
 
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.LinkedHashMultiset;
@@ -12,6 +11,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -50,9 +50,8 @@ public final class Demand implements AutoCloseable {
   private Seniority seniority = Seniority.NONE;
   private @Nullable String insistedLevel;
   private @Nullable Anchor anchor;
-    private Predicate<NodeState> allowed = node -> true;
+  private Predicate<NodeState> allowed = node -> true;
   private boolean variant;
-
 
   Demand(Workload workload, Shape[] shapes, Payer payer, Demands source) {
     this(workload, shapes, workload.isElastic() ? minimumOf(workload) : null, payer, source, null);
@@ -130,7 +129,7 @@ public final class Demand implements AutoCloseable {
     return near;
   }
 
-    /** Returns a variant that keeps to some nodes, in place of any that this one keeps to. */
+  /** Returns a variant that keeps to some nodes, in place of any that this one keeps to. */
   public Demand keptTo(Predicate<NodeState> nodes) {
     Demand kept = narrowed(shape -> shape);
     kept.allowed = nodes;
@@ -260,7 +259,7 @@ public final class Demand implements AutoCloseable {
     Shape[] narrowed = new Shape[shapes.length];
     Arrays.setAll(narrowed, group -> narrow.apply(shapes[group]));
     Demand result = new Demand(workload, narrowed, replicas, payer, source, original());
-        result.anchor = anchor;
+    result.anchor = anchor;
     result.allowed = allowed;
 
     result.variant = true;

@@ -2,9 +2,9 @@ package io.gpusched.core.ledger;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
-import java.util.Set;
 import com.google.common.math.IntMath;
 import java.time.Instant;
+import java.util.Set;
 
 /**
  * What a workload keeps from one start to the next.
@@ -15,7 +15,8 @@ import java.time.Instant;
  * @param reclaims how often that was because another queue took back what it had borrowed
  * @param moved the ids of the workloads that have been moved for it
  */
-public record Seniority(long serial, Instant since, int preemptions, int reclaims, Set<String> moved) {
+public record Seniority(
+    long serial, Instant since, int preemptions, int reclaims, Set<String> moved) {
   /** That of a workload which no scheduler has seen. */
   public static final Seniority NONE = of(Long.MAX_VALUE, Instant.EPOCH);
 
@@ -24,7 +25,8 @@ public record Seniority(long serial, Instant since, int preemptions, int reclaim
   }
 
   public Seniority afterMoving(Iterable<String> ids) {
-    return new Seniority(serial, since, preemptions, reclaims, ImmutableSet.copyOf(Iterables.concat(moved, ids)));
+    return new Seniority(
+        serial, since, preemptions, reclaims, ImmutableSet.copyOf(Iterables.concat(moved, ids)));
   }
 
   public Seniority withPreemptions(int count) {

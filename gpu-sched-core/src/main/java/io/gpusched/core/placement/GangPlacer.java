@@ -95,7 +95,7 @@ public final class GangPlacer {
   }
 
   private @Nullable List<Booking> placeByPreference(List<Demand> variants, Strategy strategy) {
-        List<Booking> best = null;
+    List<Booking> best = null;
     for (Demand variant : variants.size() == 1 ? variants : byPreference(variants, strategy)) {
       if (best != null && !mayBeTighter(variant, best)) {
         break;
@@ -116,7 +116,6 @@ public final class GangPlacer {
         && variant.guaranteesThatCover() >= chosen.guaranteesThatCover()
         && (chosen.mayTakeOthersModels() || !variant.mayTakeOthersModels());
   }
-
 
   /** Like {@link #place(Demand)}, where the test of a charge takes the place of the quota. */
   public @Nullable List<Booking> place(Demand demand, Predicate<long[]> affordable) {

@@ -1,11 +1,10 @@
 package io.gpusched.core.placement;
 
-import io.gpusched.core.ledger.Domain;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.placement.DomainTree.Branch;
@@ -20,6 +19,7 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,7 +91,7 @@ public final class TopologyPlacer {
     return worthATry;
   }
 
-    /**
+  /**
    * Returns the domains of the narrowest level that some bookings could move to without entering
    * another domain of a wider level.
    */
@@ -105,7 +105,7 @@ public final class TopologyPlacer {
         .toList();
   }
 
-    /**
+  /**
    * Returns whether one placement of a gang is in fewer domains than another, and no worse linked.
    * The level that the gang prefers counts first, and then the widest.
    */
@@ -123,7 +123,6 @@ public final class TopologyPlacer {
             .orElse(0)
         < 0;
   }
-
 
   /** Returns the tightest placement of a gang, by rank, given any one. */
   List<Booking> tighten(List<Booking> found, Strategy strategy) {

@@ -209,7 +209,11 @@ public final class Growth {
     }
 
     void count(AllocationState extension) {
-      if (base.workload().replicaGroups().get(base.workload().groupIndexOf(extension.bookings().get(0).replica())).first() == group.first()) {
+      if (base.workload()
+              .replicaGroups()
+              .get(base.workload().groupIndexOf(extension.bookings().get(0).replica()))
+              .first()
+          == group.first()) {
         surplus += extension.charge()[ResourceIds.GPU] + 1;
       }
     }

@@ -1,12 +1,11 @@
 package io.gpusched.core.planning;
 
-import com.google.common.collect.Lists;
-import java.util.Comparator;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
@@ -33,6 +32,7 @@ import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -158,7 +158,8 @@ public final class Planner {
 
   /** Takes the room of others: at once if nothing runs there, and otherwise as a reservation. */
   public boolean preempt(Preemptor preemptor, Blocker blocker) {
-    return preempt(preemptor, List.of(), blocker) || (preemptor.demand().isAnchored() && takeOwnSurplus(preemptor));
+    return preempt(preemptor, List.of(), blocker)
+        || (preemptor.demand().isAnchored() && takeOwnSurplus(preemptor));
   }
 
   /** Takes reserved room that is idle, to give it back when its owner can start. */
@@ -179,9 +180,7 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
-  /**
-   * Gives a replacement the room of its workload's own surplus. That needs no right to preempt.
-   */
+  /** Gives a replacement the room of its workload's own surplus. That needs no right to preempt. */
   private boolean takeOwnSurplus(Preemptor repair) {
     Demand demand = repair.demand();
     AllocationState base = requireNonNull(ledger.allocations().latestOf(demand.workload().id()));
@@ -199,20 +198,25 @@ public final class Planner {
       for (int taken = 1; room == null && taken <= surplus.size(); taken++) {
         ledger.transaction().lift(surplus.get(taken - 1));
         List<Booking> bookings = placer.place(demand);
-        room = bookings == null ? null : Proposal.around(bookings, Lists.reverse(surplus.subList(0, taken)), placer);
+        room =
+            bookings == null
+                ? null
+                : Proposal.around(bookings, Lists.reverse(surplus.subList(0, taken)), placer);
       }
     }
     if (room == null || room.inTheWay().isEmpty()) {
       return false;
     }
     stop(room.allocations(), demand.workload(), repair.now());
-    ledger.actions().reserve(room.bookings(), room.allocations(), step -> false, null, repair.now());
+    ledger
+        .actions()
+        .reserve(room.bookings(), room.allocations(), step -> false, null, repair.now());
     return true;
   }
 
   /** Moves running work so that free GPUs come together, and reserves room for all. */
   public boolean consolidate(Preemptor waiter, Blocker blocker) {
-Demand demand = waiter.demand();
+    Demand demand = waiter.demand();
     if (ledger.allocations().movable().isEmpty() || hasPreempted(demand, waiter.now())) {
       return false;
     }

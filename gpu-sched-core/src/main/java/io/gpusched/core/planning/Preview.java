@@ -43,8 +43,7 @@ public final class Preview {
   }
 
   /** Returns the plan that a workload would get. */
-  public Plan plan(
-      Preemptor preemptor, Set<Means> means,  Growth.Backlog backlog) {
+  public Plan plan(Preemptor preemptor, Set<Means> means, Growth.Backlog backlog) {
     boolean freeRoomOnly = means.isEmpty();
     Demand demand = preemptor.demand();
     Workload workload = demand.workload();
@@ -69,8 +68,7 @@ public final class Preview {
   /** Returns why a waiting workload has not started. */
   public Explanation explain(Preemptor preemptor) {
     Blocker blocker = new Blocker();
-    if (!stepsFor(preemptor, Set.of(Means.VICTIMS), Growth.Backlog.NONE, blocker)
-        .isEmpty()) {
+    if (!stepsFor(preemptor, Set.of(Means.VICTIMS), Growth.Backlog.NONE, blocker).isEmpty()) {
       return Diagnosis.of(Reason.READY, "It can be served in the next round of scheduling.");
     }
     ReservationState own = planner.reservationOf(preemptor.demand());
@@ -90,18 +88,14 @@ public final class Preview {
   }
 
   private List<Step> stepsFor(
-      Preemptor preemptor,
-      Set<Means> means,
-      
-      Growth.Backlog backlog,
-      Blocker blocker) {
+      Preemptor preemptor, Set<Means> means, Growth.Backlog backlog, Blocker blocker) {
+
     try (Transaction.Trial trial = ledger.transaction().begin()) {
       boolean served =
           planner.allocate(preemptor, blocker)
               || (means.contains(Means.VICTIMS)
                   && (planner.preempt(preemptor, blocker) || planner.borrow(preemptor, blocker)))
-              || (means.contains(Means.MOVES)
-                  && planner.consolidate(preemptor, new Blocker()));
+              || (means.contains(Means.MOVES) && planner.consolidate(preemptor, new Blocker()));
       if (served && preemptor.demand().workload().isElastic()) {
         List<AllocationState> started =
             Lists.transform(

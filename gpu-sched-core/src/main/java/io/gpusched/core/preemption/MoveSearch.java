@@ -1,7 +1,6 @@
 package io.gpusched.core.preemption;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Iterators;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Budget;
@@ -12,8 +11,6 @@ import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
-import io.gpusched.core.ledger.RoomLevel;
-import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Tally;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
@@ -26,11 +23,8 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -58,6 +52,9 @@ public final class MoveSearch {
 
   private static final int DOMAINS = 4;
 
+  /** Each looks at the whole cluster, so clearing nodes ends after so many placements in vain. */
+  private static final int FAILED_PLACEMENTS = 16;
+
   /** Work that the host has not heard of yet is moved no sooner than this. */
   private static final Duration AFTER_A_START = Duration.ofSeconds(1);
 
@@ -73,10 +70,18 @@ public final class MoveSearch {
   private final Demand demand;
   private final VictimSet victims;
   private final Set<Holding> candidates;
+  private final FreeNodes free;
+  private int failedPlacements;
   private @Nullable Moves best;
   private @Nullable Cost bestCost;
 
-  private MoveSearch(GangPlacer placer, Demand demand, VictimSet victims, Set<Holding> candidates) {
+  private MoveSearch(
+      GangPlacer placer,
+      Demand demand,
+      VictimSet victims,
+      Set<Holding> candidates,
+      FreeNodes free) {
+    this.free = free;
     this.placer = placer;
     this.demand = demand;
     this.victims = victims;
@@ -84,29 +89,21 @@ public final class MoveSearch {
     transaction = placer.ledger().transaction();
   }
 
-  /** Returns the best moves found, or null. Any reservation of the workload must be lifted.
-   */
+  /** Returns the best moves found, or null. Any reservation of the workload must be lifted. */
   public static @Nullable Moves find(
-      GangPlacer placer,
-      Preemptor preemptor,
-      
-      PreemptionSettings settings,
-      Blocker blocker) {
+      GangPlacer placer, Preemptor preemptor, PreemptionSettings settings, Blocker blocker) {
+
     Demand demand = preemptor.demand();
     Ledger ledger = placer.ledger();
     if (preemptor.barred() != null || !demand.quota().admits(demand.leastCharge())) {
       return null;
     }
     Set<Holding> candidates = new LinkedHashSet<>();
-    Map<Shape, Boolean> hasRoom = new HashMap<>();
+    FreeNodes free = new FreeNodes(ledger);
     for (AllocationState work : ledger.allocations().movable()) {
       if (mayMove(work, ledger)
           && !demand.seniority().moved().contains(work.workload().id())
-          && work.demand().groups().stream()
-              .anyMatch(
-                  group ->
-                      hasRoom.computeIfAbsent(
-                          group.shape(), shape -> fitsSomewhere(shape, placer)))) {
+          && work.demand().groups().stream().anyMatch(group -> free.anyHolds(group.shape()))) {
         Instant from =
             work.isTentative()
                 ? Comparators.max(work.preemptibleFrom(), preemptor.now().plus(AFTER_A_START))
@@ -128,25 +125,25 @@ public final class MoveSearch {
         new Candidates(ledger, none, preemptor.now(), settings.victimTimeout(), blocker);
     MoveSearch search =
         new MoveSearch(
-            placer, demand, new VictimSet(ledger, preemptor, settings, costs, true), candidates);
+            placer,
+            demand,
+            new VictimSet(ledger, preemptor, settings, costs, true),
+            candidates,
+            free);
     search.run();
     return search.best;
   }
 
   /** A restart begins at the minimum, so work that has more or fewer replicas than that stays. */
   private static boolean mayMove(AllocationState work, Ledger ledger) {
-    return !work.isStopping() && !Preemptor.wasPreemptedOften(work.demand())
+    return !work.isStopping()
+        && !Preemptor.wasPreemptedOften(work.demand())
         && work.demand().hasQueue()
         && work.extensions().isEmpty()
-        && work.bookings().size() == work.demand().size() && work.missingReplicas().length == 0
+        && work.bookings().size() == work.demand().size()
+        && work.missingReplicas().length == 0
         && ledger.allocations().isOnlyAttempt(work)
         && ledger.reservationOf(work.workload().id()) == null;
-  }
-
-  private static boolean fitsSomewhere(Shape shape, GangPlacer placer) {
- Iterator<RoomLevel> free =
-        placer.ledger().nodes().cluster().levelsHolding(shape.room(), Need.NO_VICTIMS, false);
-    return Iterators.any(free, level -> Fit.hasRoom(level.node(), shape));
   }
 
   private void run() {
@@ -312,8 +309,21 @@ public final class MoveSearch {
 
   private List<Booking> movableOn(NodeState node) {
     return node.bookings().stream()
-        .filter(booking -> booking.counts() && candidates.contains(booking.owner()))
+        .filter(
+            booking ->
+                booking.counts()
+                    && candidates.contains(booking.owner())
+                    && free.mayTakeFromItsNode(booking))
         .toList();
+  }
+
+  private boolean chosenFitElsewhere(NodeState node, Demand variant, int replica) {
+    Booking taken = placer.strategies().roomiest().booking(node, variant, replica);
+    boolean fits =
+        failedPlacements < FAILED_PLACEMENTS + demand.size()
+            && placesBeside(List.of(taken), victims.since(0)) != null;
+    failedPlacements += fits ? 0 : 1;
+    return fits;
   }
 
   private @Nullable Offer evaluate(NodeState node, Demand variant, int replica) {
@@ -324,11 +334,7 @@ public final class MoveSearch {
                 victims,
                 there,
                 () -> placer.replicas().fits(node, variant, replica),
-                () ->
-                    placesBeside(
-                            List.of(placer.strategies().roomiest().booking(node, variant, replica)),
-                            victims.since(0))
-                        != null,
+                () -> chosenFitElsewhere(node, variant, replica),
                 new Budget(STEPS_PER_NODE + 2L * there.size()))
             .run(null);
     return result == null ? null : new Offer(node, result.holdings(), result.cost());

@@ -1,17 +1,17 @@
 package io.gpusched.core.preemption;
 
 import com.google.common.collect.Streams;
-import io.gpusched.core.ledger.Shape;
-import java.util.ArrayList;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Room;
+import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -112,8 +112,7 @@ final class TighterPlans {
         .toList();
   }
 
-  private long copiesIn(
-      Domain domain, Shape replica, Function<NodeState, Room> room) {
+  private long copiesIn(Domain domain, Shape replica, Function<NodeState, Room> room) {
     NodeSelector selector = NodeSelector.of(demand, replica.room(), placer.ledger());
     return domain.nodes().stream()
         .filter(node -> node.takesWork() && selector.mayMatch(node))
@@ -147,7 +146,15 @@ final class TighterPlans {
       transaction.putBack(holding);
       return booked.isEmpty()
           ? placer.probe(demand) != null
-          : placer.replicas().bookAll(booked.get(0).demand().keptTo(node -> true), replicas, placer.strategies().roomiest(), placer.domainOf(demand), new ArrayList<>()) < 0;
+          : placer
+                  .replicas()
+                  .bookAll(
+                      booked.get(0).demand().keptTo(node -> true),
+                      replicas,
+                      placer.strategies().roomiest(),
+                      placer.domainOf(demand),
+                      new ArrayList<>())
+              < 0;
     }
   }
 }

@@ -1,6 +1,5 @@
 package io.gpusched.core.preemption;
 
-import java.util.function.Function;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterators;
@@ -21,6 +20,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**

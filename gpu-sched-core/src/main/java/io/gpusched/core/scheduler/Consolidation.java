@@ -1,36 +1,37 @@
 package io.gpusched.core.scheduler;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
 import io.gpusched.core.ledger.Demand;
-import io.gpusched.core.pending.PendingQueue;
-import io.gpusched.core.pending.Waiter;
+import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
-import io.gpusched.core.preemption.Preemptor;
-import java.util.function.Predicate;
+import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
-import org.jspecify.annotations.Nullable;
-import io.gpusched.core.ledger.Ledger;
-import static java.util.Objects.requireNonNull;
-import io.gpusched.core.preemption.Blocker;
-import java.util.function.Function;
-import java.time.Instant;
-import java.time.Duration;
+import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
-import com.google.common.collect.Iterables;
+import io.gpusched.core.preemption.Blocker;
+import io.gpusched.core.preemption.Preemptor;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Has running work moved for waiters that only scattered free GPUs keep waiting.
  *
- * <p>Under a backlog most searches fail, and each looks at all movable work. So failed searches
- * have a budget for each minute, and a pass through the waiters goes on where the budget ran out.
+ * <p>Under a backlog most searches fail, and each is costly. So failed searches have a budget for
+ * each minute, and a pass through the waiters goes on where the budget ran out.
  */
 final class Consolidation {
   private static final Duration PERIOD = Duration.ofMinutes(1);
 
-  /** In movable workloads looked at. */
-  private static final int BUDGET = 4_000;
+  /** In movable workloads and nodes, of which a search may look at all. */
+  private static final int BUDGET = 1_000;
 
   private final Planner planner;
   private final Ledger ledger;
@@ -93,7 +94,7 @@ final class Consolidation {
         pass.clear();
         return true;
       }
-      spent += movable;
+      spent += movable + ledger.nodes().all().size();
     }
     Instant until = blocker.until();
     timer.set(changedInPass || (until != null && !until.isAfter(now)) ? periodEnd : until);

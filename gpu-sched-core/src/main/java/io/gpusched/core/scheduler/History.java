@@ -33,7 +33,8 @@ final class History {
     Seniority kept = victims.isEmpty() ? null : victims.get(workload.id());
     return kept != null
         ? kept
-        : Seniority.of(arrivals, Comparators.max(now, lastArrival)).withPreemptions(workload.wasPreemptedBefore() ? 1 : 0);
+        : Seniority.of(arrivals, Comparators.max(now, lastArrival))
+            .withPreemptions(workload.wasPreemptedBefore() ? 1 : 0);
   }
 
   /** Gives its seniority to a workload that has been submitted. */

@@ -2,20 +2,11 @@ package io.gpusched.core.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.ReservationState;
-import io.gpusched.core.ledger.ResourceIds;
-import io.gpusched.core.pending.PendingQueue;
-import io.gpusched.core.pending.Timers;
-import io.gpusched.core.pending.Waiter;
-import io.gpusched.core.planning.Planner;
-import io.gpusched.core.preemption.Blocker;
-import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
@@ -23,8 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Looks after the reservations of moved work until it is submitted again. */
 final class MovedWork {

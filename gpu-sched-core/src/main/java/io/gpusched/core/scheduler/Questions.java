@@ -15,7 +15,6 @@ import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.EnumSet;
-import java.util.Set;
 
 /** Answers the host's questions, and changes nothing. */
 final class Questions {
@@ -121,7 +120,6 @@ final class Questions {
       return preview.plan(
           state.settings.preemptor(waiter, now),
           EnumSet.allOf(Preview.Means.class),
-          
           new WaitingWork(state, workload.id()));
     }
   }

@@ -89,10 +89,10 @@ final class Repairs {
     Repair earlier = byWorkload.get(base.workload().id());
     IntStream replicas = IntStream.of(replica);
     Instant deadline = now.plus(keepFor);
- if (earlier != null) {
+    if (earlier != null) {
       replicas = IntStream.concat(replicas, Arrays.stream(earlier.waiter.demand.hardestFirst()));
       deadline = Comparators.min(deadline, earlier.deadline);
- end(base.workload().id(), Reason.REPLACED);
+      end(base.workload().id(), Reason.REPLACED);
     }
     Waiter waiter =
         new Waiter(

@@ -103,7 +103,8 @@ final class Round {
             && passes(
                 () ->
                     planner.allocate(preemptor, blocker)
-                        || planner.preempt(preemptor, blocker)  || (state.settings.reserveAfter() != null
+                        || planner.preempt(preemptor, blocker)
+                        || (state.settings.reserveAfter() != null
                             && state.ledger.reservationOf(waiter.id()) == null
                             && planner.reserve(preemptor, false)));
     Instant delayEnd = waiter.since.plus(waiter.preemptionDelay());
@@ -120,8 +121,8 @@ final class Round {
 
   private boolean consolidate() {
     boolean moved =
-        state.consolidation.serveOne(now, 
-            waiter -> waiter.backsOff || waiter.hookFailed ? null : preemptorOf(waiter));
+        state.consolidation.serveOne(
+            now, waiter -> waiter.backsOff || waiter.hookFailed ? null : preemptorOf(waiter));
     if (moved) {
       followSteps();
     }
@@ -142,7 +143,7 @@ final class Round {
   }
 
   private void serve(Waiter waiter) {
- if (now.isBefore(waiter.notBefore)) {
+    if (now.isBefore(waiter.notBefore)) {
       pending.suspend(waiter, waiter.notBefore);
       return;
     }

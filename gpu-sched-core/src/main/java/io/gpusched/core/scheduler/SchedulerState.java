@@ -35,7 +35,7 @@ final class SchedulerState {
   final SharePauses pauses;
   final Repairs repairs;
   final Consolidation consolidation;
- final MovedWork movedWork;
+  final MovedWork movedWork;
   final GrowthPauses growthPauses = new GrowthPauses(timers);
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
@@ -54,7 +54,7 @@ final class SchedulerState {
     pauses = new SharePauses(ledger, settings, fairShare, pending::hasWaiters);
     repairs = new Repairs(ledger, timers, stalls, history);
     consolidation = new Consolidation(planner, pending, repairs, timers);
- movedWork = new MovedWork(ledger);
+    movedWork = new MovedWork(ledger);
     deadlines = new ReservationDeadlines(planner, this::waiter, stalls, timers, settings);
   }
 
@@ -118,6 +118,6 @@ final class SchedulerState {
     pending.on(event);
     deadlines.on(event);
     consolidation.changed();
- movedWork.on(event);
+    movedWork.on(event);
   }
 }

@@ -1,16 +1,16 @@
 package io.gpusched.io.check;
 
-import io.gpusched.cluster.Gpu;
-import java.util.stream.Stream;
-import java.util.List;
 import static java.util.stream.Collectors.toCollection;
 
 import io.gpusched.check.Spelling;
+import io.gpusched.cluster.Gpu;
 import io.gpusched.io.text.Names;
 import io.gpusched.trace.ClusterTrace;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A slip in a model would leave a workload waiting for ever, or a quota binding nothing. */
 public final class GpuModels {

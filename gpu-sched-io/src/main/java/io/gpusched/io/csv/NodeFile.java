@@ -82,7 +82,7 @@ public final class NodeFile {
         row.get("mig_slices")
             .map(cell -> cell.whole(1, MOST_SLICES))
             .orElse(MigProfiles.USUAL_SLICES);
-        int used = 0;
+    int used = 0;
     long memory = 0;
     for (String item : profiles.items()) {
       String profile = profiles.place().check(() -> MigProfiles.check(item));
@@ -90,13 +90,14 @@ public final class NodeFile {
       if (used > slices) {
         throw profiles.fault("takes more than the " + slices + " slices of a card");
       }
-            // Compute instances, such as 1c.3g.40gb, share the memory that they name.
+      // Compute instances, such as 1c.3g.40gb, share the memory that they name.
       memory += profile.contains("c.") ? 0 : MigProfiles.nominalBytes(profile);
       // Profiles round up, so together they may name a little more than the card has.
       if (memory > 1.25 * card.memoryBytes().orElse(Long.MAX_VALUE)) {
         throw profiles.fault("takes more than the gpu_memory of a card");
       }
-      gpus.add(card.toBuilder()
+      gpus.add(
+          card.toBuilder()
               .id(Integer.toString(gpus.size()))
               .index(gpus.size())
               .migProfile(profile, slices)

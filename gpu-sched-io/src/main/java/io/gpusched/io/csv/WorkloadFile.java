@@ -91,8 +91,11 @@ public final class WorkloadFile {
     Request request =
         Request.builder().resources(row.resources()).claims(GpuColumns.claims(row)).build();
     int min = row.get("min_replicas").map(cell -> minimumOf(cell, count)).orElse(count);
-    if (row.get("min_replicas").isEmpty() && row.get("replica_step").filter(cell -> stepOf(cell, count, count) > 1).isPresent()) {
-      throw row.get("replica_step").get().fault("goes with min_replicas, which this row does not have");
+    if (row.get("min_replicas").isEmpty()
+        && row.get("replica_step").filter(cell -> stepOf(cell, count, count) > 1).isPresent()) {
+      throw row.get("replica_step")
+          .get()
+          .fault("goes with min_replicas, which this row does not have");
     }
     int step = row.get("replica_step").map(cell -> stepOf(cell, min, count)).orElse(1);
     builder
