@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Reason;
+import io.gpusched.request.GpuClaim;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.audit.Books;
