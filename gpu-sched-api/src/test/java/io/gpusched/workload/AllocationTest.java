@@ -95,7 +95,7 @@ class AllocationTest {
   }
 
   @Test
-  void aReservationHoldsRoomForEveryReplica() {
+  void aReservationHoldsRoomForAllReplicasOrForThoseToBeReplaced() {
     assertThat(reserved().waitsFor(List.of(id)).byWaiting(true).dueAt(LATER).build())
         .returns(pair, Reservation::workload)
         .returns(List.of(first, second), Reservation::assignments)
@@ -104,7 +104,8 @@ class AllocationTest {
         .returns(Optional.of(LATER), Reservation::dueAt)
         .hasToString("Reservation[pair on [n1[GPU-a, GPU-b], n2] after [a1]]");
     assertThat(reserved().build().isByWaiting()).isFalse();
-    assertRefused(reserved().assignments(List.of(first))::build, "every replica of workload pair");
+    assertThat(reserved().assignments(List.of(first)).build().assignments()).containsExactly(first);
+    assertRefused(reserved().assignments(List.of())::build, "pair");
   }
 
   @Test
