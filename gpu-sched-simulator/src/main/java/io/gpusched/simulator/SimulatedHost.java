@@ -113,9 +113,8 @@ final class SimulatedHost {
 
   private void countRun(Duration time, Allocation allocation, double usefulPart) {
     double gpuSeconds = meter.end(allocation, time);
-    count(
-        allocation.workload(),
-        stats -> stats.addGpuSeconds(gpuSeconds * usefulPart, gpuSeconds * (1 - usefulPart)));
+    double useful = gpuSeconds * usefulPart;
+    count(allocation.workload(), stats -> stats.addGpuSeconds(useful, gpuSeconds - useful));
   }
 
   void waited(Workload workload, Duration wait) {
