@@ -71,9 +71,22 @@ final class BusyCluster {
     largeJobs.addAll(expectStarts(nodes, scheduler.schedule()));
     for (int i = 0; i < nodes; i++) {
       boolean victim = i * 100L / nodes < victimPercent;
-      scheduler.submit(owned(i, job("small-" + i, victim ? 0 : PRIORITY, Request.gpus(1))));
+      scheduler.submit(owned(i, small("small-" + i, victim ? 0 : PRIORITY)));
     }
-    expectStarts(nodes, scheduler.schedule());
+    List<AllocationId> smallJobs = expectStarts(nodes, scheduler.schedule());
+    if (event == Event.RELEASE_MOVABLE) {
+      // Enough GPUs are then free for a waiter, but no move can bring them together.
+      smallJobs.stream().limit(nodes / 100).forEach(scheduler::release);
+    }
+  }
+
+  private Workload small(String id, int priority) {
+    Workload.Builder small = Workload.builder(id).priority(priority);
+    return switch (event) {
+      case RELEASE_ELASTIC -> small.elasticReplicas(1, 2, Request.gpus(1)).build();
+      case RELEASE_MOVABLE -> small.replica(Request.gpus(1)).movable(true).build();
+      default -> small.replica(Request.gpus(1)).build();
+    };
   }
 
   List<Workload> makeWaiters(int count) {

@@ -8,7 +8,11 @@ enum Event {
   RELEASE_HOOKS("releaseHooks", "a release under a fit test and a veto"),
   RELEASE_AT_MAX("releaseAtMax", "a release in a queue at its max"),
   RELEASE_ALIKE("releaseAlike", "a release among 10 kinds of waiter"),
-  RELEASE_ALIKE_HOOKS("releaseAlikeHooks", "a release among 10 kinds of waiter under hooks");
+  RELEASE_ALIKE_HOOKS("releaseAlikeHooks", "a release among 10 kinds of waiter under hooks"),
+  RELEASE_ELASTIC("releaseElastic", "a release while the small jobs wait to grow"),
+  RELEASE_MOVABLE(
+      "releaseMovable",
+      "a release while the small jobs are movable and a hundredth of them have ended");
 
   final String key;
   final String words;
@@ -16,6 +20,10 @@ enum Event {
   Event(String key, String words) {
     this.key = key;
     this.words = words;
+  }
+
+  boolean isInTheRelease() {
+    return this != RELEASE_ELASTIC && this != RELEASE_MOVABLE;
   }
 
   boolean hasHooks() {

@@ -15,7 +15,7 @@ record EventCost(Event event, int victimPercent, boolean shared) implements Prob
 
   @Override
   public boolean runsOnRelease() {
-    return !shared;
+    return !shared && event.isInTheRelease();
   }
 
   @Override

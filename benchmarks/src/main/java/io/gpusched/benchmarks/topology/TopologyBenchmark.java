@@ -1,13 +1,11 @@
 package io.gpusched.benchmarks.topology;
 
+import static io.gpusched.benchmarks.topology.PooledTrace.NODES_IN_A_RACK;
+
 import io.gpusched.benchmarks.Figures;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
 import io.gpusched.core.Schedulers;
-import io.gpusched.io.csv.NodeFile;
-import io.gpusched.io.csv.WorkloadFile;
-import io.gpusched.io.yaml.QueueFile;
-import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
@@ -19,32 +17,49 @@ import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-/** {@code benchmarks/run topology [TRACE...]}: placement with and without the cluster's levels. */
-public final class TopologyBenchmark {
-  private static final int NODES_IN_A_RACK = 8;
+/** Placement with and without the cluster's levels. */
+@Command(name = "benchmarks/run topology", mixinStandardHelpOptions = true)
+public final class TopologyBenchmark implements Callable<Integer> {
   private static final int NODES = 10_000;
   private static final int SAMPLES = 300;
 
-  private TopologyBenchmark() {}
+  private record Run(double tooWidePercent, double waitMinutes) {}
 
-  public static void main(String[] folders) {
+  @Parameters(paramLabel = "TRACE")
+  private List<Path> folders = List.of();
+
+  @Option(names = "--runs", description = "How many runs with changed durations to average.")
+  private int runs = 60;
+
+  public static void main(String[] args) {
+    Figures.run(new TopologyBenchmark(), args);
+  }
+
+  @Override
+  public Integer call() {
     for (int replicas : new int[] {512, 2}) {
       timePlacing(replicas);
     }
-    for (String folder : folders) {
-      ClusterTrace trace = read(Path.of(folder));
-      System.out.println(Path.of(folder).getFileName() + ", as one pool with racks of 8 nodes");
-      replay(trace, Topology.none());
-      replay(trace, Topology.of("rack"));
+    for (Path folder : folders) {
+      ClusterTrace trace = PooledTrace.read(folder);
+      System.out.println(folder.getFileName() + ", as one pool with racks of 8 nodes");
+      for (Topology topology : List.of(Topology.none(), Topology.of("rack"))) {
+        print("as recorded", Stream.of(trace), topology);
+        print(runs + " changed runs", PooledTrace.perturbed(trace, runs), topology);
+      }
     }
+    return 0;
   }
 
   /** The two schedulers take turns, on a cluster in which a random half of the nodes are in use. */
@@ -97,31 +112,27 @@ public final class TopologyBenchmark {
     return scheduler;
   }
 
-  private static ClusterTrace read(Path folder) {
-    QueueTree queues = QueueFile.read(folder.resolve("pool.yaml"), System.err::println);
-    List<Node> nodes = new ArrayList<>();
-    for (Node node : NodeFile.read(folder.resolve("nodes.csv"), System.err::println)) {
-      nodes.add(node.toBuilder().label("rack", "r" + nodes.size() / NODES_IN_A_RACK).build());
+  private static void print(String what, Stream<ClusterTrace> traces, Topology topology) {
+    List<Run> runs = traces.map(trace -> replay(trace, topology)).toList();
+    if (!runs.isEmpty()) {
+      System.out.printf(
+          "  levels %-6s %-16s %s%% of multi-node starts too wide; mean wait %s minutes%n",
+          topology.levels(),
+          what,
+          PooledTrace.mean(runs, Run::tooWidePercent),
+          PooledTrace.mean(runs, Run::waitMinutes));
     }
-    return ClusterTrace.of(
-        nodes,
-        queues,
-        WorkloadFile.read(folder.resolve("workloads.csv"), queues, System.err::println));
   }
 
-  private static void replay(ClusterTrace trace, Topology topology) {
+  private static Run replay(ClusterTrace trace, Topology topology) {
     Spread spread = new Spread(trace.nodes());
     ReplayResult result =
         Replay.of(clock -> Schedulers.builder().topology(topology).clock(clock).build())
             .withListener(spread)
             .runTimed(trace);
-    System.out.printf(
-        Locale.ROOT,
-        "  levels %-6s %5.1f%% of %d multi-node starts span more racks than their size needs; mean wait %.2f minutes%n",
-        topology.levels(),
+    return new Run(
         100.0 * spread.tooWide / Math.max(1, spread.multiNode),
-        spread.multiNode,
-        (double) result.total().meanWait().toSeconds() / 60);
+        PooledTrace.waitMinutes(result.total()));
   }
 
   private static final class Spread implements ReplayListener {

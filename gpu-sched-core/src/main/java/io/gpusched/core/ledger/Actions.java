@@ -1,6 +1,9 @@
 package io.gpusched.core.ledger;
 
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Multimaps;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
@@ -94,6 +97,21 @@ public final class Actions {
     }
     lend(base, Maps.filterKeys(loans, lender -> !lender.awaited.contains(base)));
     transaction.record(new Step.Grow(base, base.whole(), Booking.assignments(added), true));
+  }
+
+  /**
+   * Stops victims, given oldest first. So a base comes before the extensions that it takes along.
+   */
+  public void stop(List<AllocationState> victims, Workload preemptor, Instant now) {
+    ListMultimap<AllocationState, AllocationState> shrinking = LinkedListMultimap.create();
+    for (AllocationState victim : victims) {
+      if (!victim.isStopping() && victim.isExtension()) {
+        shrinking.put(victim.base(), victim);
+      } else if (!victim.isStopping()) {
+        preempt(victim, preemptor, false, now);
+      }
+    }
+    Multimaps.asMap(shrinking).values().forEach(steps -> shrink(steps, preemptor, now));
   }
 
   private void add(AllocationState allocation) {

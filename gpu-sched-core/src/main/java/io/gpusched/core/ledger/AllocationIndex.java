@@ -2,6 +2,8 @@ package io.gpusched.core.ledger;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import java.time.Instant;
@@ -16,6 +18,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The live allocations, in each order that someone asks for. */
@@ -41,7 +44,7 @@ public final class AllocationIndex {
   private final Map<String, AllocationState> latestAttempts = new HashMap<>();
   private final Set<AllocationState> stopping = new TreeSet<>(Holding.OLDEST_FIRST);
 
-  private final Set<AllocationState> elastic = new TreeSet<>(Holding.OLDEST_FIRST);
+  private final SetMultimap<Shape, AllocationState> elastic = LinkedHashMultimap.create();
   private final Set<AllocationState> movable = new TreeSet<>(Holding.OLDEST_FIRST.reversed());
   private final Set<AllocationState> surplus = new TreeSet<>(CHEAPEST_FIRST);
 
@@ -75,8 +78,8 @@ public final class AllocationIndex {
         && allocation.equals(latestOf(allocation.workload().id()));
   }
 
-  /** Returns the bases of elastic workloads, oldest first. */
-  public Collection<AllocationState> elastic() {
+  /** Returns the bases of elastic workloads, under each shape of replica that they can add. */
+  public SetMultimap<Shape, AllocationState> elastic() {
     return elastic;
   }
 
@@ -126,7 +129,7 @@ public final class AllocationIndex {
       return;
     }
     if (allocation.workload().isElastic()) {
-      elastic.add(allocation);
+      elasticShapes(allocation).forEach(shape -> elastic.put(shape, allocation));
     }
     if (allocation.workload().isMovable()) {
       movable.add(allocation);
@@ -144,7 +147,7 @@ public final class AllocationIndex {
       return;
     }
     if (allocation.workload().isElastic()) {
-      elastic.remove(allocation);
+      elasticShapes(allocation).forEach(shape -> elastic.remove(shape, allocation));
     }
     if (allocation.workload().isMovable()) {
       movable.remove(allocation);
@@ -173,6 +176,12 @@ public final class AllocationIndex {
 
   void queuesReplaced() {
     victims = null;
+  }
+
+  private static Stream<Shape> elasticShapes(AllocationState base) {
+    return base.workload().replicaGroups().stream()
+        .filter(group -> group.min() < group.count())
+        .map(group -> base.demand().shape(group.first()));
   }
 
   private void count(AllocationState allocation, int sign) {

@@ -18,43 +18,48 @@ public final class Anchor {
   private final Map<String, NodeState> nodes;
 
   private final Map<Request, String> models;
-  private final Predicate<NodeState> allowed;
+  private final Predicate<NodeState> required;
+  private final AllocationState base;
 
   private Anchor(
-      Map<String, NodeState> nodes, Map<Request, String> models, Predicate<NodeState> allowed) {
+      AllocationState base,
+      Map<String, NodeState> nodes,
+      Map<Request, String> models,
+      Predicate<NodeState> required) {
+    this.base = base;
     this.nodes = nodes;
     this.models = models;
-    this.allowed = allowed;
+    this.required = required;
   }
 
   /** Returns the anchor of a base and its extensions. Replicas on lost nodes count for nothing. */
   public static Anchor of(AllocationState base) {
     Constraints constraints = base.workload().constraints();
     Iterable<Booking> bookings = base.allBookings();
-    Anchor anchor =
-        new Anchor(
-                Map.of(), constraints.allowsMixedModels() ? Map.of() : base.models(), node -> true)
-            .alsoNear(bookings);
-    return constraints
-        .sameLabel()
-        .map(label -> anchor.and(inDomainsOf(Iterables.transform(bookings, Booking::node), label)))
-        .orElse(anchor);
+    Predicate<NodeState> required =
+        constraints
+            .sameLabel()
+            .map(label -> inDomainsOf(Iterables.transform(bookings, Booking::node), label))
+            .orElse(node -> true);
+    return new Anchor(
+            base, Map.of(), constraints.allowsMixedModels() ? Map.of() : base.models(), required)
+        .alsoNear(bookings);
+  }
+
+  public AllocationState base() {
+    return base;
   }
 
   /** Returns this for a workload that has got some more bookings. */
   public Anchor alsoNear(Iterable<Booking> bookings) {
     Map<String, NodeState> all = new LinkedHashMap<>(nodes);
     bookings.forEach(booking -> all.putIfAbsent(booking.node().narrowestDomain(), booking.node()));
-    return new Anchor(all, models, allowed);
+    return new Anchor(base, all, models, required);
   }
 
-  /** Returns this, kept to some nodes as well. */
-  public Anchor and(Predicate<NodeState> test) {
-    return new Anchor(nodes, models, allowed.and(test));
-  }
-
-  Anchor within(String level) {
-    return and(inDomainsOf(nodes.values(), level));
+  /** Returns a test for the domains of one level that the workload is in. */
+  Predicate<NodeState> near(String level) {
+    return inDomainsOf(nodes.values(), level);
   }
 
   private static Predicate<NodeState> inDomainsOf(Iterable<NodeState> nodes, String label) {
@@ -68,7 +73,7 @@ public final class Anchor {
   }
 
   boolean allows(NodeState node) {
-    return allowed.test(node);
+    return required.test(node);
   }
 
   Shape onItsModel(Shape shape) {

@@ -124,16 +124,20 @@ public final class Demand implements AutoCloseable {
    * Returns a variant that keeps to the domains, of one level, that its running replicas are in.
    */
   public Demand besideItsGang(String level) {
-    Demand near = narrowed(shape -> shape);
-    near.anchor = requireNonNull(anchor).within(level);
-    return near;
+    return keptTo(allowed.and(requireNonNull(anchor).near(level)));
   }
 
-  /** Returns a variant that keeps to some nodes, in place of any that this one keeps to. */
+  /** Returns this kept to some nodes, in place of any that this one keeps to. */
   public Demand keptTo(Predicate<NodeState> nodes) {
     Demand kept = narrowed(shape -> shape);
     kept.allowed = nodes;
+    kept.variant = variant;
     return kept;
+  }
+
+  /** Returns what ties it to replicas that run, or null. */
+  public @Nullable Anchor anchor() {
+    return anchor;
   }
 
   /** Returns whether it adds to a workload that runs. */

@@ -8,8 +8,11 @@ import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.Quota;
 import io.gpusched.core.ledger.ReservationState;
+import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Transaction;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -52,5 +55,23 @@ public record Proposal(List<Booking> bookings, List<Holding> inTheWay) {
 
   public List<ReservationState> reservations() {
     return ImmutableList.copyOf(Iterables.filter(inTheWay, ReservationState.class));
+  }
+
+  /** Returns false if the end of one workload would free all the GPUs of this room. */
+  public boolean gathers() {
+    long gpus = Booking.charge(bookings)[ResourceIds.GPU];
+    if (inTheWay.size() != 1 || gpus == 0 || gpus > inTheWay.get(0).charge()[ResourceIds.GPU]) {
+      return true;
+    }
+    return !devicesOf(inTheWay.get(0).bookings()).containsAll(devicesOf(bookings));
+  }
+
+  private static Set<List<Object>> devicesOf(List<Booking> bookings) {
+    Set<List<Object>> devices = new HashSet<>();
+    for (Booking booking : bookings) {
+      Arrays.stream(booking.devices())
+          .forEach(device -> devices.add(List.of(booking.node(), device)));
+    }
+    return devices;
   }
 }

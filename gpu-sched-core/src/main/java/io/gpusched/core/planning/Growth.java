@@ -25,10 +25,12 @@ import io.gpusched.workload.Workload;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -76,6 +78,25 @@ public final class Growth {
     this.placer = placer;
     this.backlog = backlog;
     ledger = placer.ledger();
+  }
+
+  /**
+   * Returns the bases for which there may be room. Under a backlog there is seldom any, and those
+   * that are alike share the answer.
+   */
+  public Set<AllocationState> candidates(Predicate<BooleanSupplier> guard) {
+    Set<AllocationState> bases = new LinkedHashSet<>();
+    ledger
+        .allocations()
+        .elastic()
+        .asMap()
+        .forEach(
+            (shape, alike) -> {
+              if (guard.test(() -> mayHaveRoom(shape))) {
+                bases.addAll(alike);
+              }
+            });
+    return bases;
   }
 
   /** Returns whether a base has all of its minimum, and nothing of it is lost or on its way out. */
@@ -138,7 +159,9 @@ public final class Growth {
     for (AllocationState base : bases) {
       for (ReplicaGroup group : base.workload().replicaGroups()) {
         Grower grower = new Grower(base, group);
-        if (grower.findNextStep() && guard.test(grower::mayHaveRoom) && isSteady(base)) {
+        if (grower.findNextStep()
+            && guard.test(() -> mayHaveRoom(base.demand().shape(group.first())))
+            && isSteady(base)) {
           base.extensions().forEach(grower::count);
           grower.isOwed = isBelowGuarantee(base.demand().leaf());
           growers.add(grower);
@@ -160,6 +183,15 @@ public final class Growth {
       Multimaps.asMap(added).values().forEach(ledger.actions()::grown);
     }
     return !added.isEmpty();
+  }
+
+  private boolean mayHaveRoom(Shape shape) {
+    return hadRoom.computeIfAbsent(
+        shape,
+        absent ->
+            Iterators.any(
+                ledger.nodes().cluster().levelsHolding(shape.room(), Need.NO_VICTIMS, false),
+                level -> Fit.hasRoom(level.node(), shape) && !backlog.waitsFor(level.node())));
   }
 
   private static boolean isBelowGuarantee(QueueState leaf) {
@@ -196,18 +228,6 @@ public final class Growth {
       return nextStep < group.first() + group.count();
     }
 
-    /**
-     * On a cluster with a backlog nearly all fail this, and those that are alike share the answer.
-     */
-    boolean mayHaveRoom() {
-      return hadRoom.computeIfAbsent(
-          base.demand().shape(group.first()),
-          shape ->
-              Iterators.any(
-                  ledger.nodes().cluster().levelsHolding(shape.room(), Need.NO_VICTIMS, false),
-                  level -> Fit.hasRoom(level.node(), shape) && !backlog.waitsFor(level.node())));
-    }
-
     void count(AllocationState extension) {
       if (base.workload()
               .replicaGroups()
@@ -222,7 +242,7 @@ public final class Growth {
       anchor = anchor == null ? Anchor.of(base) : anchor;
       int[] step = IntStream.range(nextStep, nextStep + group.step()).toArray();
       List<Booking> placed =
-          placer.place(base.demand().part(step, anchor.and(node -> !backlog.waitsFor(node))));
+          placer.place(base.demand().part(step, anchor).keptTo(node -> !backlog.waitsFor(node)));
       if (placed == null || backlog.waitsForQuotaOf(placed)) {
         return false;
       }

@@ -3,10 +3,6 @@ package io.gpusched.core.planning;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
-import com.google.common.collect.LinkedListMultimap;
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Lists;
-import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Actions;
@@ -16,24 +12,20 @@ import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.Loan;
 import io.gpusched.core.ledger.ReservationState;
-import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.MoveSearch;
 import io.gpusched.core.preemption.Moves;
+import io.gpusched.core.preemption.OwnSurplus;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.preemption.VictimSearch;
 import io.gpusched.core.reservation.Lending;
 import io.gpusched.core.reservation.ReservationCheck;
 import io.gpusched.core.reservation.SoonestRoom;
 import io.gpusched.placement.Reason;
-import io.gpusched.workload.Workload;
 import java.time.Instant;
-import java.util.Arrays;
-import java.util.Comparator;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -180,34 +172,19 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
-  /** Gives a replacement the room of its workload's own surplus. That needs no right to preempt. */
   private boolean takeOwnSurplus(Preemptor repair) {
     Demand demand = repair.demand();
-    AllocationState base = requireNonNull(ledger.allocations().latestOf(demand.workload().id()));
-    if (base.extensions().isEmpty() || hasPreempted(demand, repair.now())) {
+    if (hasPreempted(demand, repair.now())) {
       return false;
     }
-    List<AllocationState> surplus =
-        Lists.reverse(List.copyOf(base.extensions())).stream()
-            .filter(step -> !step.isOverdue(repair.now(), settings.victimTimeout()))
-            .filter(step -> !step.preemptibleFrom().isAfter(repair.now()))
-            .sorted(Comparator.comparing(step -> !step.isStopping()))
-            .toList();
-    Proposal room = null;
+    Proposal room;
     try (Transaction.Trial trial = without(reservationOf(demand))) {
-      for (int taken = 1; room == null && taken <= surplus.size(); taken++) {
-        ledger.transaction().lift(surplus.get(taken - 1));
-        List<Booking> bookings = placer.place(demand);
-        room =
-            bookings == null
-                ? null
-                : Proposal.around(bookings, Lists.reverse(surplus.subList(0, taken)), placer);
-      }
+      room = OwnSurplus.find(placer, repair, settings.victimTimeout());
     }
-    if (room == null || room.inTheWay().isEmpty()) {
+    if (room == null) {
       return false;
     }
-    stop(room.allocations(), demand.workload(), repair.now());
+    ledger.actions().stop(room.allocations(), demand.workload(), repair.now());
     ledger
         .actions()
         .reserve(room.bookings(), room.allocations(), step -> false, null, repair.now());
@@ -275,7 +252,7 @@ public final class Planner {
     }
     if (room != null) {
       ReservationState.Waiting terms =
-          new ReservationState.Waiting(lendable, demand.isAnchored() || gathers(room));
+          new ReservationState.Waiting(lendable, demand.isAnchored() || room.gathers());
       ledger
           .actions()
           .reserve(room.bookings(), room.allocations(), provisional::contains, terms, waiter.now());
@@ -291,26 +268,6 @@ public final class Planner {
     }
     ledger.actions().cancel(own, Reason.REPLACED);
     return true;
-  }
-
-  /** Returns false if the end of one workload would free all the GPUs of some room. */
-  private static boolean gathers(Proposal room) {
-    long gpus = Booking.charge(room.bookings())[ResourceIds.GPU];
-    if (room.inTheWay().size() != 1
-        || gpus == 0
-        || gpus > room.inTheWay().get(0).charge()[ResourceIds.GPU]) {
-      return true;
-    }
-    return !devicesOf(room.inTheWay().get(0).bookings()).containsAll(devicesOf(room.bookings()));
-  }
-
-  private static Set<List<Object>> devicesOf(List<Booking> bookings) {
-    Set<List<Object>> devices = new HashSet<>();
-    for (Booking booking : bookings) {
-      Arrays.stream(booking.devices())
-          .forEach(device -> devices.add(List.of(booking.node(), device)));
-    }
-    return devices;
   }
 
   private boolean startInReservedRoom(
@@ -359,7 +316,7 @@ public final class Planner {
     }
     Actions actions = ledger.actions();
     proposal.reservations().forEach(displaced -> actions.cancel(displaced, Reason.DISPLACED));
-    stop(proposal.allocations(), demand.workload(), now);
+    actions.stop(proposal.allocations(), demand.workload(), now);
     List<AllocationState> awaited =
         proposal.allocations().stream().filter(work -> !work.isReleased()).toList();
     if (!awaited.isEmpty()) {
@@ -373,23 +330,6 @@ public final class Planner {
     }
     start(room, false, lending(preemptor), now);
     return true;
-  }
-
-  /**
-   * Stops victims, given oldest first. So a base comes before the extensions that it takes along.
-   */
-  private void stop(List<AllocationState> victims, Workload preemptor, Instant now) {
-    ListMultimap<AllocationState, AllocationState> shrinking = LinkedListMultimap.create();
-    for (AllocationState victim : victims) {
-      if (!victim.isStopping() && victim.isExtension()) {
-        shrinking.put(victim.base(), victim);
-      } else if (!victim.isStopping()) {
-        ledger.actions().preempt(victim, preemptor, false, now);
-      }
-    }
-    Multimaps.asMap(shrinking)
-        .values()
-        .forEach(steps -> ledger.actions().shrink(steps, preemptor, now));
   }
 
   Lending lending(Preemptor waiter) {

@@ -33,6 +33,9 @@ final class Consolidation {
   /** In movable workloads and nodes, of which a search may look at all. */
   private static final int BUDGET = 1_000;
 
+  /** Listing so many waiters costs about as much as a search spends on one node. */
+  private static final int WAITERS_PER_UNIT = 200;
+
   private final Planner planner;
   private final Ledger ledger;
   private final PendingQueue pending;
@@ -67,7 +70,8 @@ final class Consolidation {
    */
   boolean serveOne(Instant now, Function<Waiter, @Nullable Preemptor> asPreemptor) {
     int movable = ledger.allocations().movable().size();
-    if (movable == 0) {
+    long free = movable == 0 ? 0 : freeGpus();
+    if (free <= 0) {
       pass.clear();
       timer.set(null);
       return false;
@@ -76,8 +80,12 @@ final class Consolidation {
       periodEnd = now.plus(PERIOD);
       spent = 0;
     }
+    if (spent >= BUDGET) {
+      timer.set(periodEnd);
+      return false;
+    }
     if (pass.isEmpty()) {
-      beginPass();
+      beginPass(free);
     }
     for (; !pass.isEmpty(); pass.remove()) {
       Waiter waiter = pass.element();
@@ -101,12 +109,15 @@ final class Consolidation {
     return false;
   }
 
-  private void beginPass() {
+  private long freeGpus() {
+    return ledger.nodes().capacity().get(ResourceIds.GPU)
+        - ledger.queues().root().used().get(ResourceIds.GPU);
+  }
+
+  private void beginPass(long free) {
     blocker = new Blocker();
     changedInPass = false;
-    long free =
-        ledger.nodes().capacity().get(ResourceIds.GPU)
-            - ledger.queues().root().used().get(ResourceIds.GPU);
+    spent += pending.all().size() / WAITERS_PER_UNIT;
     Predicate<Waiter> mayGather =
         waiter ->
             waiter.demand.leastCharge()[ResourceIds.GPU] > 0

@@ -174,9 +174,9 @@ public final class LedgerScheduler implements Scheduler {
       try {
         decide(now);
         List<Decision> failed = state.repairs.isEmpty() ? List.of() : state.repairs.expire(now);
-        if (!failed.isEmpty()) {
-          // A repair gets a last try first. Others may then reserve the room of the workloads that
-          // stop.
+        // A repair gets a last try first, and others may then reserve the room of work that stops.
+        // A start may also have brought a reservation's deadline forward to now.
+        if (!failed.isEmpty() || state.timers.areDue(now)) {
           failed.forEach(outbox::add);
           commit();
           decide(now);

@@ -4,7 +4,6 @@ import static io.gpusched.core.scheduler.HookGuard.passes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
-import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.HeadsOfLine;
 import io.gpusched.core.pending.PendingQueue;
@@ -16,7 +15,6 @@ import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Scheduler;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -131,13 +129,14 @@ final class Round {
 
   /** Growth comes last, so it takes only what every waiter has left. */
   private boolean grow() {
-    Collection<AllocationState> elastic = state.ledger.allocations().elastic();
-    if (elastic.isEmpty()) {
+    if (state.ledger.allocations().elastic().isEmpty()) {
       return false;
     }
+    Growth growth = new Growth(planner.placer(), new WaitingWork(state, null));
     boolean grown =
-        new Growth(planner.placer(), new WaitingWork(state, null))
-            .run(state.growthPauses.notPaused(elastic, now), HookGuard::passes);
+        growth.run(
+            state.growthPauses.notPaused(growth.candidates(HookGuard::passes), now),
+            HookGuard::passes);
     followSteps();
     return grown;
   }
