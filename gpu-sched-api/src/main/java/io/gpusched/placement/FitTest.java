@@ -23,8 +23,13 @@ public interface FitTest {
    * neither is a workload for which this throws.
    */
   default Object equivalenceKey(Workload workload) {
-    return workload.id();
-  }
+    return workload.id(); }
+
+/** Returns whether {@link #preference} is to be asked for a workload, which costs a look at every node. */
+default boolean hasPreferences(Workload workload) { return false; }
+
+/** Chooses among nodes that fit and that the policy scores alike. The highest value wins. */
+default double preference(Context context) { return 0; }
 
   /**
    * What a fit test sees. Valid only during the call. Only the library implements this interface.
@@ -44,14 +49,24 @@ public interface FitTest {
      * and those of this workload placed so far. Victims under consideration are left out.
      */
     List<Neighbor> neighbors();
-  }
 
-  /** A replica on the same node. Only the library implements this interface. */
+/**
+ * Returns the replicas, on any node, that the host has yet to hear of: those that have started in
+ * this round, and then those of this search. A rule that reaches past the node adds them to the
+ * work that the host knows, and the host calls {@code reconsiderWorkload} when that changes.
+ */
+List<Neighbor> unannounced();
+}
+
+  /** Another replica. Only the library implements this interface. */
   interface Neighbor {
     /** Returns its workload. */
     Workload workload();
 
     /** Returns its number in that workload. */
-    int replica();
+int replica();
+
+/** Returns its node. */
+Node node();
   }
 }

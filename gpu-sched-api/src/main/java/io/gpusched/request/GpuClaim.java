@@ -45,7 +45,8 @@ public final class GpuClaim {
 
   private final int count;
   private final boolean whole;
-  private final int shareMicros;
+private final boolean anySize;
+private final int shareMicros;
   private final OptionalLong memoryBytes;
   private final OptionalInt memoryShareMillis;
   private final Optional<String> vendor;
@@ -55,6 +56,7 @@ public final class GpuClaim {
   private GpuClaim(Builder builder) {
     count = builder.count;
     whole = builder.whole;
+anySize = builder.anySize;
     shareMicros = builder.shareMicros;
     memoryBytes = builder.memoryBytes;
     memoryShareMillis = builder.memoryShareMillis;
@@ -66,7 +68,10 @@ public final class GpuClaim {
       throw new IllegalArgumentException(
           "a claim on a MIG profile cannot also be on whole GPUs, a share or memory");
     }
-    if (whole && (shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
+    if (anySize && (whole || migProfile.isPresent())) {
+throw new IllegalArgumentException("a claim on devices of any size cannot also be on whole GPUs or a MIG profile");
+}
+if ((whole || anySize) && (shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
       throw new IllegalArgumentException("a claim on whole GPUs cannot name a share or memory");
     }
   }
@@ -91,7 +96,17 @@ public final class GpuClaim {
     return builder().migProfile(profile).build();
   }
 
-  /** Returns a claim on one sharing slot and nothing else. */
+  /**
+ * Returns a claim on devices of any size, each taken whole: cards, MIG instances or time slices. It
+ * suits a host that only counts devices, and is charged for those that it gets.
+ */
+public static GpuClaim devices(int count) {
+Builder builder = builder().count(count);
+builder.anySize = true;
+return builder.build();
+}
+
+/** Returns a claim on one sharing slot and nothing else. */
   public static GpuClaim slot() {
     return builder().build();
   }
@@ -104,7 +119,8 @@ public final class GpuClaim {
   /** Returns a builder that starts from this claim. */
   public Builder toBuilder() {
     Builder builder = builder().count(count).whole(whole).stage(stage);
-    builder.shareMicros = shareMicros;
+    builder.anySize = anySize;
+builder.shareMicros = shareMicros;
     builder.memoryBytes = memoryBytes;
     builder.memoryShareMillis = memoryShareMillis;
     builder.vendor = vendor;
@@ -160,9 +176,12 @@ public final class GpuClaim {
     return migProfile;
   }
 
-  /** Returns whether it can have a MIG instance, which it then takes whole. */
+  /** Returns whether it leaves nothing of a device to others. */
+public boolean takesAllOf(Gpu gpu) { return whole || anySize || gpu.isPartOfACard(); }
+
+/** Returns whether it can have a {@linkplain Gpu#isPartOfACard part of a card}. */
   public boolean acceptsMig() {
-    return migProfile.isPresent() || (shareMicros == 0 && memoryBytes.orElse(0) > 0);
+    return anySize || migProfile.isPresent() || (shareMicros == 0 && memoryBytes.orElse(0) > 0);
   }
 
   /** Returns when the claim is in use. */
@@ -172,7 +191,7 @@ public final class GpuClaim {
 
   /** Returns the memory taken on {@code gpu}. What a share implies is rounded down. */
   public long memoryBytesOn(Gpu gpu) {
-    if (gpu.migProfile().isPresent()) {
+    if (takesAllOf(gpu)) {
       return Math.max(memoryBytes.orElse(0), gpu.memoryBytes().orElse(0));
     }
     if (memoryBytes.isPresent()) {
@@ -189,7 +208,7 @@ public final class GpuClaim {
   public boolean equals(@Nullable Object other) {
     return other instanceof GpuClaim that
         && count == that.count
-        && whole == that.whole
+        && whole == that.whole && anySize == that.anySize
         && shareMicros == that.shareMicros
         && memoryBytes.equals(that.memoryBytes)
         && memoryShareMillis.equals(that.memoryShareMillis)
@@ -201,9 +220,7 @@ public final class GpuClaim {
   @Override
   public int hashCode() {
     return Objects.hash(
-        count,
-        whole,
-        shareMicros,
+        count, whole, anySize, shareMicros,
         memoryBytes,
         memoryShareMillis,
         vendor,
@@ -213,7 +230,7 @@ public final class GpuClaim {
 
   @Override
   public String toString() {
-    StringJoiner slice = new StringJoiner(" and ").setEmptyValue(whole ? "whole" : "slot");
+    StringJoiner slice = new StringJoiner(" and ").setEmptyValue(whole ? "whole" : anySize ? "device" : "slot");
     migProfile.ifPresent(slice::add);
     if (shareMicros > 0) {
       slice.add(BigDecimal.valueOf(shareMicros, 6).stripTrailingZeros().toPlainString());
@@ -232,7 +249,8 @@ public final class GpuClaim {
   public static final class Builder {
     private int count = 1;
     private boolean whole;
-    private int shareMicros;
+private boolean anySize;
+private int shareMicros;
     private OptionalLong memoryBytes = OptionalLong.empty();
     private OptionalInt memoryShareMillis = OptionalInt.empty();
     private Optional<String> vendor = Optional.empty();

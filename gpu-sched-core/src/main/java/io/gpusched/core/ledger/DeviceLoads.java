@@ -37,7 +37,7 @@ final class DeviceLoads {
 
   /** Puts a claim on a device if {@code sign} is 1, and takes it off if it is -1. */
   void add(int claim, int device, int sign) {
-    wholeClaims[device] += Fit.takesWhole(node.gpu(device), shape.claim(claim)) ? sign : 0;
+    wholeClaims[device] += shape.claim(claim).takesAllOf(node.gpu(device)) ? sign : 0;
     for (int part = 0; part < NodeState.PARTS; part++) {
       long need = node.need(device, shape.claim(claim), part);
       for (int phase = firstPhase[claim]; phase <= lastPhase[claim]; phase++) {

@@ -76,7 +76,7 @@ public final class Fit {
   /** Returns whether one device can take its part of a claim. */
   public static boolean takes(NodeState node, int device, Shape shape, GpuClaim claim) {
     boolean room =
-        takesWhole(node.gpu(device), claim)
+        claim.takesAllOf(node.gpu(device))
             ? node.isUnused(device)
             : node.isOpen(device)
                 && within(claim.shareMicros(), node.free(device, NodeState.SHARE))
@@ -102,18 +102,13 @@ public final class Fit {
     if (claim.migProfile().isPresent()) {
       return claim.migProfile().equals(gpu.migProfile());
     }
-    if (gpu.migProfile().isEmpty()) {
+    if (!gpu.isPartOfACard()) {
       return shape.largestInstance() == Shape.ANY_DEVICE || !claim.acceptsMig();
     }
     long size = gpu.memoryBytes().orElse(0);
     return claim.acceptsMig()
         && claim.memoryBytesOn(gpu) <= size
         && size <= shape.largestInstance();
-  }
-
-  /** Returns whether a claim leaves nothing of a device to others. */
-  static boolean takesWhole(Gpu gpu, GpuClaim claim) {
-    return claim.isWhole() || gpu.migProfile().isPresent();
   }
 
   /** Returns whether a booking fits on exactly its own devices. */
@@ -177,7 +172,7 @@ public final class Fit {
 
   /** Returns what a queue is charged for one claim's part on a device, in thousandths. */
   public static long charge(Gpu gpu, GpuClaim claim) {
-    return takesWhole(gpu, claim)
+    return claim.takesAllOf(gpu)
         ? gpu.cardShareMillis()
         : charge(gpu, claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
   }

@@ -40,7 +40,7 @@ public final class Inventory {
     if (instanceSizes == null) {
       instanceSizes =
           samples.keySet().stream()
-              .filter(kind -> kind.migProfile().isPresent())
+              .filter(kind -> kind.migProfile().isPresent() || kind.cardShareMillis() < 1000)
               .map(kind -> kind.memoryBytes().orElse(0))
               .distinct()
               .sorted()

@@ -258,7 +258,7 @@ public final class NodeState {
 
   /** Returns how much of one part of a device a claim takes. */
   public long need(int device, GpuClaim claim, int part) {
-    boolean whole = Fit.takesWhole(gpus[device], claim);
+    boolean whole = claim.takesAllOf(gpus[device]);
     return switch (part) {
       case SHARE -> whole ? GpuClaim.WHOLE_MICROS : claim.shareMicros();
       case MEMORY -> claim.memoryBytesOn(gpus[device]);

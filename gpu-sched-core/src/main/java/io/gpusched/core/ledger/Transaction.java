@@ -1,5 +1,6 @@
 package io.gpusched.core.ledger;
 
+import java.util.stream.Stream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -16,6 +17,8 @@ public final class Transaction {
   private final List<Runnable> undo = new ArrayList<>();
   private final List<Step> steps = new ArrayList<>();
   private final List<Event> events = new ArrayList<>();
+private final List<Booking> started = new ArrayList<>();
+private final List<Booking> tentative = new ArrayList<>();
 
   Transaction() {}
 
@@ -64,6 +67,7 @@ public final class Transaction {
   /** Makes all that was done final, and returns its steps. */
   public List<Step> commit() {
     undo.clear();
+started.clear();
     if (steps.isEmpty()) {
       return List.of();
     }
@@ -92,16 +96,28 @@ public final class Transaction {
   /** Counts a tentative booking against its node. Queues are not charged. */
   public void book(Booking booking) {
     booking.node().add(booking);
-    undo.add(() -> booking.node().remove(booking));
-  }
+tentative.add(booking);
+undo.add(() -> { booking.node().remove(booking); tentative.remove(tentative.size() - 1); }); }
 
   /** Takes back a tentative booking. */
   public void unbook(Booking booking) {
     booking.node().remove(booking);
-    undo.add(() -> booking.node().add(booking));
-  }
+int place = tentative.lastIndexOf(booking);
+tentative.remove(place);
+undo.add(() -> { booking.node().add(booking); tentative.add(place, booking); }); }
 
-  /** Frees a holding's room and quota, as if it had left. Lifting it again does nothing. */
+/** Returns the bookings that have started since the last commit and still count, and then the tentative ones. */
+public Stream<Booking> unannounced() {
+return Stream.concat(started.stream().filter(booking -> booking.counts() && booking.owner() instanceof AllocationState work && !work.isReleased()), tentative.stream());
+}
+
+void started(List<Booking> bookings) {
+int before = started.size();
+started.addAll(bookings);
+undo.add(() -> started.subList(before, started.size()).clear());
+}
+
+/** Frees a holding's room and quota, as if it had left. Lifting it again does nothing. */
   public void lift(Holding holding) {
     setLifted(holding, true);
   }

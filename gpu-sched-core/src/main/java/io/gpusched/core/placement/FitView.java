@@ -1,5 +1,6 @@
 package io.gpusched.core.placement;
 
+import io.gpusched.core.ledger.Transaction;
 import io.gpusched.cluster.Node;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Holding;
@@ -10,8 +11,10 @@ import java.util.Comparator;
 import java.util.List;
 
 /** A replica on a node as the host's fit test sees it. */
-record FitView(NodeState state, Workload workload, int replica) implements FitTest.Context {
-  private record Neighbor(Workload workload, int replica) implements FitTest.Neighbor {}
+record FitView(NodeState state, Workload workload, int replica, Transaction transaction) implements FitTest.Context {
+  private record Neighbor(Workload workload, int replica, Node node) implements FitTest.Neighbor {
+static FitTest.Neighbor of(Booking booking) { return new Neighbor(booking.demand().workload(), booking.replica(), booking.node().node()); }
+}
 
   @Override
   public Node node() {
@@ -25,8 +28,9 @@ record FitView(NodeState state, Workload workload, int replica) implements FitTe
         .sorted(
             Comparator.comparing(Booking::owner, Comparator.nullsLast(Holding.OLDEST_FIRST))
                 .thenComparingInt(Booking::replica))
-        .<FitTest.Neighbor>map(
-            booking -> new Neighbor(booking.demand().workload(), booking.replica()))
-        .toList();
+        .map(Neighbor::of).toList();
   }
+
+@Override
+public List<FitTest.Neighbor> unannounced() { return transaction.unannounced().map(Neighbor::of).toList(); }
 }

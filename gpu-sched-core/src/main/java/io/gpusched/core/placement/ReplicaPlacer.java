@@ -1,5 +1,7 @@
 package io.gpusched.core.placement;
 
+import java.util.Objects;
+import io.gpusched.core.ranking.Scan;
 import com.google.common.collect.Multimaps;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Booking;
@@ -50,17 +52,21 @@ public final class ReplicaPlacer {
 
   /** Returns whether the host's own test, if there is one, passes. */
   public boolean hostAgrees(NodeState node, Demand demand, int replica) {
-    return hostTest == null || hostTest.fits(new FitView(node, demand.workload(), replica));
+    return hostTest == null || hostTest.fits(viewOf(node, demand, replica));
   }
 
-  /** Returns the best place for a replica, not yet booked, or null if there is none. */
+  private FitView viewOf(NodeState node, Demand demand, int replica) { return new FitView(node, demand.workload(), replica, transaction); }
+
+/** Returns the best place for a replica, not yet booked, or null if there is none. */
   public @Nullable Booking best(Demand demand, int replica, Strategy strategy, Domain domain) {
     Predicate<NodeState> fits = candidate -> fits(candidate, demand, replica);
     NodeState node = strategy.bestNode(demand, replica, domain, nodes.all().size(), fits);
-    if (node == null) {
-      return null;
-    }
-    Booking booking = strategy.booking(node, demand, replica);
+    if (node == null) { return null; }
+if (hostTest != null && hostTest.hasPreferences(demand.workload())) {
+double top = strategy.nodes().of(node, demand, replica);
+node = Objects.requireNonNullElse(Scan.best(domain.nodes(), other -> fits.test(other) && strategy.nodes().of(other, demand, replica) >= top, other -> hostTest.preference(viewOf(other, demand, replica))), node);
+}
+Booking booking = strategy.booking(node, demand, replica);
     if (!strategy.linked() || !booking.shape().spansDevices()) {
       return booking;
     }

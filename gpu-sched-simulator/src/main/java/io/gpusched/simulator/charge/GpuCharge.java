@@ -16,7 +16,7 @@ public final class GpuCharge {
     static final Load NONE = new Load(0, 0, 0);
 
     static Load of(GpuClaim claim, Gpu gpu) {
-      return new Load(claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
+      return new Load(claim.takesAllOf(gpu) ? GpuClaim.WHOLE_MICROS : claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
     }
 
     Load plus(Load other) {
@@ -34,7 +34,7 @@ public final class GpuCharge {
     }
 
     long millisOn(Gpu gpu) {
-      if (gpu.migProfile().isPresent()) {
+      if (gpu.isPartOfACard()) {
         return gpu.cardShareMillis();
       }
       if (computeMicros == 0 && memoryBytes == 0) {

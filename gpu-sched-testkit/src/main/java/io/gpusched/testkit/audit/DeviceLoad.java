@@ -23,7 +23,7 @@ public record DeviceLoad(long computeMicros, long memoryBytes, long slots, long 
         claim.shareMicros(),
         claim.memoryBytesOn(gpu),
         1,
-        claim.isWhole() || gpu.migProfile().isPresent() ? 1 : 0);
+        claim.takesAllOf(gpu) ? 1 : 0);
   }
 
   /** Returns the most that a replica takes of a device at any one time in its life. */
@@ -47,7 +47,7 @@ public record DeviceLoad(long computeMicros, long memoryBytes, long slots, long 
 
   /** Returns what a queue pays for one replica's load on a device, in thousandths of it. */
   public long chargeMillisOn(Gpu gpu) {
-    if (gpu.migProfile().isPresent()) {
+    if (wholes > 0) {
       return gpu.cardShareMillis();
     }
     long size = gpu.memoryBytes().orElse(Long.MAX_VALUE);

@@ -129,13 +129,13 @@ final class NodeFit {
     if (claim.namesMemory() && gpu.memoryBytes().isEmpty()) {
       return "is of unknown size";
     }
-    boolean isInstance = gpu.migProfile().isPresent();
+    boolean isInstance = gpu.isPartOfACard();
     if (claim.migProfile().isPresent()
         ? !claim.migProfile().equals(gpu.migProfile())
         : isInstance && !claim.acceptsMig()) {
       return "is not of the MIG profile that is asked for";
     }
-    if (gpu.isUsedOutside() && (exclusive || claim.isWhole() || isInstance)) {
+    if (gpu.isUsedOutside() && (exclusive || claim.takesAllOf(gpu))) {
       return "is used by an outside process";
     }
     return exclusive && workload.constraints().isMultiProcess() ? "admits one process" : null;
