@@ -134,10 +134,15 @@ public final class Gpu {
     return migProfile;
   }
 
-  /** Returns whether it is a MIG instance or another fixed part of a card. It goes whole to one claim. */
-public boolean isPartOfACard() { return cardShareMillis < 1000 || migProfile.isPresent(); }
+  /**
+   * Returns whether it is a MIG instance or another fixed part of a card. It goes whole to one
+   * claim.
+   */
+  public boolean isPartOfACard() {
+    return cardShareMillis < 1000 || migProfile.isPresent();
+  }
 
-/** Returns how much of a card it is, in thousandths and rounded down. */
+  /** Returns how much of a card it is, in thousandths and rounded down. */
   public int cardShareMillis() {
     return cardShareMillis;
   }
@@ -304,12 +309,12 @@ public boolean isPartOfACard() { return cardShareMillis < 1000 || migProfile.isP
     }
 
     /** Makes it a fixed part of a card, as one of a device plugin's time slices is. */
-public Builder cardShareMillis(int millis) {
-cardShareMillis = Checks.range("the share of a card in thousandths", millis, 1, 1000);
-return this;
-}
+    public Builder cardShareMillis(int millis) {
+      cardShareMillis = Checks.range("the share of a card in thousandths", millis, 1, 1000);
+      return this;
+    }
 
-/** Sets {@link Gpu#outsideMemoryBytes()}. */
+    /** Sets {@link Gpu#outsideMemoryBytes()}. */
     public Builder outsideMemoryBytes(long bytes) {
       outsideMemoryBytes = Checks.range("outside memory", bytes, 0, MAX_MEMORY_BYTES);
       return this;

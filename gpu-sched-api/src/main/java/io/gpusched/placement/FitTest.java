@@ -23,13 +23,21 @@ public interface FitTest {
    * neither is a workload for which this throws.
    */
   default Object equivalenceKey(Workload workload) {
-    return workload.id(); }
+    return workload.id();
+  }
 
-/** Returns whether {@link #preference} is to be asked for a workload, which costs a look at every node. */
-default boolean hasPreferences(Workload workload) { return false; }
+  /**
+   * Returns whether {@link #preference} is to be asked for a workload, which costs a look at every
+   * node.
+   */
+  default boolean hasPreferences(Workload workload) {
+    return false;
+  }
 
-/** Chooses among nodes that fit and that the policy scores alike. The highest value wins. */
-default double preference(Context context) { return 0; }
+  /** Chooses among nodes that fit and that the policy scores alike. The highest value wins. */
+  default double preference(Context context) {
+    return 0;
+  }
 
   /**
    * What a fit test sees. Valid only during the call. Only the library implements this interface.
@@ -50,13 +58,14 @@ default double preference(Context context) { return 0; }
      */
     List<Neighbor> neighbors();
 
-/**
- * Returns the replicas, on any node, that the host has yet to hear of: those that have started in
- * this round, and then those of this search. A rule that reaches past the node adds them to the
- * work that the host knows, and the host calls {@code reconsiderWorkload} when that changes.
- */
-List<Neighbor> unannounced();
-}
+    /**
+     * Returns the replicas, on any node, that the host has yet to hear of: those that have started
+     * in this round, and then those of this search. A rule that reaches past the node adds them to
+     * the work that the host knows, and the host calls {@code reconsiderWorkload} when that
+     * changes.
+     */
+    List<Neighbor> unannounced();
+  }
 
   /** Another replica. Only the library implements this interface. */
   interface Neighbor {
@@ -64,9 +73,9 @@ List<Neighbor> unannounced();
     Workload workload();
 
     /** Returns its number in that workload. */
-int replica();
+    int replica();
 
-/** Returns its node. */
-Node node();
+    /** Returns its node. */
+    Node node();
   }
 }

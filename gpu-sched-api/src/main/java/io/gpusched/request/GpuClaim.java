@@ -45,8 +45,8 @@ public final class GpuClaim {
 
   private final int count;
   private final boolean whole;
-private final boolean anySize;
-private final int shareMicros;
+  private final boolean anySize;
+  private final int shareMicros;
   private final OptionalLong memoryBytes;
   private final OptionalInt memoryShareMillis;
   private final Optional<String> vendor;
@@ -56,7 +56,7 @@ private final int shareMicros;
   private GpuClaim(Builder builder) {
     count = builder.count;
     whole = builder.whole;
-anySize = builder.anySize;
+    anySize = builder.anySize;
     shareMicros = builder.shareMicros;
     memoryBytes = builder.memoryBytes;
     memoryShareMillis = builder.memoryShareMillis;
@@ -69,9 +69,11 @@ anySize = builder.anySize;
           "a claim on a MIG profile cannot also be on whole GPUs, a share or memory");
     }
     if (anySize && (whole || migProfile.isPresent())) {
-throw new IllegalArgumentException("a claim on devices of any size cannot also be on whole GPUs or a MIG profile");
-}
-if ((whole || anySize) && (shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
+      throw new IllegalArgumentException(
+          "a claim on devices of any size cannot also be on whole GPUs or a MIG profile");
+    }
+    if ((whole || anySize)
+        && (shareMicros > 0 || memoryBytes.isPresent() || memoryShareMillis.isPresent())) {
       throw new IllegalArgumentException("a claim on whole GPUs cannot name a share or memory");
     }
   }
@@ -97,16 +99,16 @@ if ((whole || anySize) && (shareMicros > 0 || memoryBytes.isPresent() || memoryS
   }
 
   /**
- * Returns a claim on devices of any size, each taken whole: cards, MIG instances or time slices. It
- * suits a host that only counts devices, and is charged for those that it gets.
- */
-public static GpuClaim devices(int count) {
-Builder builder = builder().count(count);
-builder.anySize = true;
-return builder.build();
-}
+   * Returns a claim on devices of any size, each taken whole: cards, MIG instances or time slices.
+   * It suits a host that only counts devices, and is charged for those that it gets.
+   */
+  public static GpuClaim devices(int count) {
+    Builder builder = builder().count(count);
+    builder.anySize = true;
+    return builder.build();
+  }
 
-/** Returns a claim on one sharing slot and nothing else. */
+  /** Returns a claim on one sharing slot and nothing else. */
   public static GpuClaim slot() {
     return builder().build();
   }
@@ -120,7 +122,7 @@ return builder.build();
   public Builder toBuilder() {
     Builder builder = builder().count(count).whole(whole).stage(stage);
     builder.anySize = anySize;
-builder.shareMicros = shareMicros;
+    builder.shareMicros = shareMicros;
     builder.memoryBytes = memoryBytes;
     builder.memoryShareMillis = memoryShareMillis;
     builder.vendor = vendor;
@@ -177,9 +179,11 @@ builder.shareMicros = shareMicros;
   }
 
   /** Returns whether it leaves nothing of a device to others. */
-public boolean takesAllOf(Gpu gpu) { return whole || anySize || gpu.isPartOfACard(); }
+  public boolean takesAllOf(Gpu gpu) {
+    return whole || anySize || gpu.isPartOfACard();
+  }
 
-/** Returns whether it can have a {@linkplain Gpu#isPartOfACard part of a card}. */
+  /** Returns whether it can have a {@linkplain Gpu#isPartOfACard part of a card}. */
   public boolean acceptsMig() {
     return anySize || migProfile.isPresent() || (shareMicros == 0 && memoryBytes.orElse(0) > 0);
   }
@@ -208,7 +212,8 @@ public boolean takesAllOf(Gpu gpu) { return whole || anySize || gpu.isPartOfACar
   public boolean equals(@Nullable Object other) {
     return other instanceof GpuClaim that
         && count == that.count
-        && whole == that.whole && anySize == that.anySize
+        && whole == that.whole
+        && anySize == that.anySize
         && shareMicros == that.shareMicros
         && memoryBytes.equals(that.memoryBytes)
         && memoryShareMillis.equals(that.memoryShareMillis)
@@ -220,7 +225,10 @@ public boolean takesAllOf(Gpu gpu) { return whole || anySize || gpu.isPartOfACar
   @Override
   public int hashCode() {
     return Objects.hash(
-        count, whole, anySize, shareMicros,
+        count,
+        whole,
+        anySize,
+        shareMicros,
         memoryBytes,
         memoryShareMillis,
         vendor,
@@ -230,7 +238,8 @@ public boolean takesAllOf(Gpu gpu) { return whole || anySize || gpu.isPartOfACar
 
   @Override
   public String toString() {
-    StringJoiner slice = new StringJoiner(" and ").setEmptyValue(whole ? "whole" : anySize ? "device" : "slot");
+    StringJoiner slice =
+        new StringJoiner(" and ").setEmptyValue(whole ? "whole" : anySize ? "device" : "slot");
     migProfile.ifPresent(slice::add);
     if (shareMicros > 0) {
       slice.add(BigDecimal.valueOf(shareMicros, 6).stripTrailingZeros().toPlainString());
@@ -249,8 +258,8 @@ public boolean takesAllOf(Gpu gpu) { return whole || anySize || gpu.isPartOfACar
   public static final class Builder {
     private int count = 1;
     private boolean whole;
-private boolean anySize;
-private int shareMicros;
+    private boolean anySize;
+    private int shareMicros;
     private OptionalLong memoryBytes = OptionalLong.empty();
     private OptionalInt memoryShareMillis = OptionalInt.empty();
     private Optional<String> vendor = Optional.empty();

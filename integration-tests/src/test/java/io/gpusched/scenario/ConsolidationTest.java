@@ -7,6 +7,7 @@ import static io.gpusched.scenario.Host.queue;
 import static io.gpusched.scenario.Host.tree;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.Policies;
 import io.gpusched.core.PreemptionPlanners;
 import io.gpusched.core.Schedulers;
@@ -18,6 +19,7 @@ import io.gpusched.request.Request;
 import io.gpusched.resource.Limits;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
@@ -41,9 +43,28 @@ class ConsolidationTest {
     assertThat(host.where("newer")).containsExactly("n1[2, 3]");
   }
 
-  /** So many use up the searches of two minutes. */
   @Test
   void waitersThatNoMoveHelpsDoNotKeepTheRestFromTheirTurn() {
+    Host host = withHopelessWaiters(0);
+
+    assertThat(host.submit(job("large", 4))).isEmpty();
+    assertThat(host.scheduler.nextWakeUp()).contains(host.clock.instant().plusSeconds(60));
+    assertThat(host.after(Duration.ofMinutes(1))).isEmpty();
+    assertThat(host.after(Duration.ofMinutes(1))).startsWith("move newer");
+  }
+
+  @Test
+  void anUrgentNewcomerHasTheNextTurn() {
+    Host host = withHopelessWaiters(-1);
+    host.schedule();
+
+    assertThat(host.submit(job("urgent", 4))).isEmpty();
+    assertThat(host.after(Duration.ofMinutes(1)))
+        .containsSubsequence("move newer", "reserve urgent");
+  }
+
+  /** So many use up the searches of two minutes. */
+  private static Host withHopelessWaiters(int priority) {
     Host host = scattered(firstFit(), true);
     host.put(Host.node("cpus", 0).cpu("1000").build());
     for (int n = 0; n < 125; n++) {
@@ -57,15 +78,44 @@ class ConsolidationTest {
     for (int n = 0; n < 20; n++) {
       host.scheduler.submit(
           Workload.builder("hopeless" + n)
+              .priority(priority)
               .replica(Request.builder().cpu("" + (2000 + n)).gpus(1 + n % 3).build())
               .constraints(Constraints.builder().nodeLabel("n", "" + n).build())
               .build());
     }
+    return host;
+  }
 
-    assertThat(host.submit(job("large", 4))).isEmpty();
-    assertThat(host.scheduler.nextWakeUp()).contains(host.clock.instant().plusSeconds(60));
-    assertThat(host.after(Duration.ofMinutes(1))).isEmpty();
-    assertThat(host.after(Duration.ofMinutes(1))).startsWith("move newer");
+  @Test
+  void lostWorkThatIsNotYetReleasedHoldsNoMoveUp() {
+    Host host = scattered(firstFit(), true);
+    host.put(Host.node("n3", 8).build());
+    host.run(job("lost", 8));
+    host.scheduler.removeNode("n3");
+
+    assertThat(host.submit(job("large", 4))).contains("move newer");
+  }
+
+  @Test
+  void aMovedGangDoesNotWaitAgainForTheRackThatItPrefers() {
+    Host host =
+        Host.of(
+            firstFit().topology(Topology.of("rack")),
+            Host.node("a", 8).build(),
+            Host.node("b", 4).build(),
+            Host.node("c", 4).build());
+    Workload.Builder gang =
+        Host.gang("m", 2, 4)
+            .movable(true)
+            .constraints(Constraints.builder().preferLabel("rack", Duration.ofHours(1)).build());
+    host.scheduler.restore(
+        Allocation.builder(AllocationId.of("m"), gang.build(), host.clock.instant())
+            .assignments(List.of(Assignment.of(0, "a"), Assignment.of(1, "b")))
+            .build());
+
+    assertThat(host.submit(job("large", 8))).contains("move m");
+    host.release("m");
+    assertThat(host.submit(gang)).startsWith("start reserved m");
   }
 
   @Test
@@ -84,7 +134,7 @@ class ConsolidationTest {
     host.release("mover");
     host.submit(job("mover", 2).movable(true));
 
-    assertThat(host.submit(job("urgent", 4).priority(1))).startsWith("stop large");
+    assertThat(host.submit(job("urgent", 4))).startsWith("stop large");
     host.release("large");
     host.release(host.where("mover").get(0).startsWith("n2") ? "y" : "fixed");
     host.after(Duration.ofMinutes(1));

@@ -116,6 +116,25 @@ class MigTest {
         .hasMessageContaining("7g.80gb");
   }
 
+  @Test
+  void aClaimOnDevicesOfAnySizeTakesEachWholeAndIsChargedForWhatItGets() {
+    Node.Builder sliced = node("sliced", 0);
+    for (int index = 0; index < 2; index++) {
+      sliced.putGpu(Gpu.builder("" + index, index).cardShareMillis(100).build());
+    }
+    Host host =
+        Host.of(
+            Host.firstFit(), sliced.build(), split("split", "1g.10gb"), node("whole", 1).build());
+
+    host.run(job("slices", GpuClaim.devices(2)), job("instance", GpuClaim.devices(1)));
+    assertThat(host.chargedGpuMillis()).isEqualTo(200 + 142);
+    host.run(job("card", GpuClaim.devices(1)));
+    assertThat(host.chargedGpuMillis()).isEqualTo(200 + 142 + 1000);
+    assertThat(host.submit(job("sharer", GpuClaim.slot()))).isEmpty();
+    host.release("slices");
+    assertThat(host.submit(job("whole", 1))).isEmpty();
+  }
+
   private static Node split(String name, String... profiles) {
     Node.Builder node = node(name, 0);
     for (int index = 0; index < profiles.length; index++) {

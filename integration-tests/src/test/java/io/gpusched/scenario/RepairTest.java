@@ -251,6 +251,54 @@ class RepairTest {
     assertThatThrownBy(() -> planner.repair(repaired, id)).hasMessageContaining("lacks no replica");
   }
 
+  @Test
+  void itsOwnSurplusGoesBeforeAStrangerEvenIfItIsNotPreemptible() {
+    Host host = Host.of(4, 4).run(job("low", 4), rigidlyElastic().priority(5));
+    host.scheduler.removeNode("n2");
+    host.schedule();
+
+    assertThat(replace(host, 0)).containsExactly("shrink train[2]", "reserve train");
+  }
+
+  @Test
+  void itTakesItsOwnSurplusOnceThatHasHadItsMinimumRuntime() {
+    Host host =
+        Host.of(3, 4, Host.queue("default").minRuntime(Duration.ofMinutes(2)))
+            .run(rigidlyElastic());
+    host.scheduler.removeNode("n1");
+    host.schedule();
+
+    assertThat(replace(host, 0)).isEmpty();
+    assertThat(host.after(Duration.ofMinutes(2)))
+        .containsExactly("shrink train[2]", "reserve train");
+  }
+
+  @Test
+  void workIsMovedForItThroughRoomThatAWaiterHasReserved() {
+    Host host =
+        Host.of(Host.firstFit().reserveAfter(Duration.ZERO), 4, 4)
+            .run(
+                gang("train", 2, 4),
+                job("one", 2).movable(true),
+                job("filler", 2),
+                job("two", 2).preemptible(false));
+    host.release("filler");
+    host.after(Duration.ofMinutes(1));
+    host.scheduler.removeNode("n1");
+    host.submit(
+        gang("big", 2, 4)
+            .constraints(
+                Constraints.builder().nodeFilter(node -> !node.name().equals("n2")).build()));
+    assertThat(host.reservation("big").isByWaiting()).isTrue();
+
+    assertThat(replace(host, 0))
+        .containsSubsequence("unreserve big lapsed", "move one", "reserve train");
+  }
+
+  private static Workload.Builder rigidlyElastic() {
+    return Workload.builder("train").elasticReplicas(2, 3, Request.gpus(4)).preemptible(false);
+  }
+
   private static Node inRack(String name, String rack) {
     return node(name, 4).label("rack", rack).build();
   }

@@ -155,6 +155,20 @@ class TopologyTest {
   }
 
   @Test
+  void racksOfLongRunsDoNotHideTheFewestRacksOfShortOnes() {
+    Host host = cluster("a10 a11 a20 a21 a30 a31 a40 a41 a50 a51 a60 a61");
+    List.of("a11", "a21", "a31", "a41").forEach(name -> busy(host, name));
+    host.after(Duration.ofDays(2));
+    List.of("a50", "a51", "a60", "a61", "a10", "a20", "a30", "a40")
+        .forEach(name -> busy(host, name).after(Duration.ofSeconds(1)));
+
+    host.submit(gang("g", 4, 8).priority(1));
+    assertThat(host.reservation("g").assignments())
+        .extracting(Assignment::node)
+        .containsExactlyInAnyOrder("a50", "a51", "a60", "a61");
+  }
+
+  @Test
   void aGangTakesTheGpuModelThatIsInOneRack() {
     Host host = cluster("a11 a21");
     for (String name : List.of("a31", "a32")) {

@@ -84,7 +84,7 @@ public final class Actions {
       AllocationState base, List<Booking> added, Map<ReservationState, Loan> loans) {
     List<Booking> before = base.bookings();
     List<Booking> minimum = new ArrayList<>(copies(added, base.demand()));
-transaction.started(minimum);
+    transaction.started(minimum);
     List<Booking> standIn = new ArrayList<>();
     before.forEach(
         booking -> (base.workload().needs(booking.replica()) ? minimum : standIn).add(booking));
@@ -116,8 +116,8 @@ transaction.started(minimum);
   }
 
   private void add(AllocationState allocation) {
-holdings.add(allocation);
-transaction.started(allocation.bookings());
+    holdings.add(allocation);
+    transaction.started(allocation.bookings());
     transaction.onRollback(() -> holdings.remove(allocation));
   }
 

@@ -303,6 +303,15 @@ public final class NodeState {
     return free;
   }
 
+  /** Returns how much of its devices new work could have, in millionths of a device. */
+  public long freeShare() {
+    long share = 0;
+    for (int device = 0; takesWork() && device < deviceCount(); device++) {
+      share += isOpen(device) ? Math.max(0, free(device, SHARE)) : 0;
+    }
+    return share;
+  }
+
   public boolean hasReservations() {
     return reserved > 0;
   }

@@ -1,9 +1,9 @@
 package io.gpusched.core.ledger;
 
-import java.util.stream.Stream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * The log of all that has been done to a ledger since the last commit, and how to undo it.
@@ -17,8 +17,8 @@ public final class Transaction {
   private final List<Runnable> undo = new ArrayList<>();
   private final List<Step> steps = new ArrayList<>();
   private final List<Event> events = new ArrayList<>();
-private final List<Booking> started = new ArrayList<>();
-private final List<Booking> tentative = new ArrayList<>();
+  private final List<Booking> started = new ArrayList<>();
+  private final List<Booking> tentative = new ArrayList<>();
 
   Transaction() {}
 
@@ -67,7 +67,7 @@ private final List<Booking> tentative = new ArrayList<>();
   /** Makes all that was done final, and returns its steps. */
   public List<Step> commit() {
     undo.clear();
-started.clear();
+    started.clear();
     if (steps.isEmpty()) {
       return List.of();
     }
@@ -96,28 +96,48 @@ started.clear();
   /** Counts a tentative booking against its node. Queues are not charged. */
   public void book(Booking booking) {
     booking.node().add(booking);
-tentative.add(booking);
-undo.add(() -> { booking.node().remove(booking); tentative.remove(tentative.size() - 1); }); }
+    tentative.add(booking);
+    undo.add(
+        () -> {
+          booking.node().remove(booking);
+          tentative.remove(tentative.size() - 1);
+        });
+  }
 
   /** Takes back a tentative booking. */
   public void unbook(Booking booking) {
     booking.node().remove(booking);
-int place = tentative.lastIndexOf(booking);
-tentative.remove(place);
-undo.add(() -> { booking.node().add(booking); tentative.add(place, booking); }); }
+    int place = tentative.lastIndexOf(booking);
+    tentative.remove(place);
+    undo.add(
+        () -> {
+          booking.node().add(booking);
+          tentative.add(place, booking);
+        });
+  }
 
-/** Returns the bookings that have started since the last commit and still count, and then the tentative ones. */
-public Stream<Booking> unannounced() {
-return Stream.concat(started.stream().filter(booking -> booking.counts() && booking.owner() instanceof AllocationState work && !work.isReleased()), tentative.stream());
-}
+  /**
+   * Returns the bookings that have started since the last commit and still count, and then the
+   * tentative ones.
+   */
+  public Stream<Booking> unannounced() {
+    return Stream.concat(
+        started.stream()
+            .filter(
+                booking ->
+                    booking.counts()
+                        && booking.owner() instanceof AllocationState work
+                        && !work.isReleased()),
+        tentative.stream());
+  }
 
-void started(List<Booking> bookings) {
-int before = started.size();
-started.addAll(bookings);
-undo.add(() -> started.subList(before, started.size()).clear());
-}
+  void started(List<Booking> bookings) {
+    int before = started.size();
+    started.addAll(bookings);
+    undo.add(() -> started.subList(before, started.size()).clear());
+  }
 
-/** Frees a holding's room and quota, as if it had left. Lifting it again does nothing. */
+  /** Frees a holding's room and quota, as if it had left. Lifting it again does nothing. */
   public void lift(Holding holding) {
     setLifted(holding, true);
   }

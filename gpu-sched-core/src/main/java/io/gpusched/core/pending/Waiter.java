@@ -29,6 +29,7 @@ public final class Waiter {
 
   final long serial;
   private final int priority;
+  private Duration preferenceWait;
 
   public boolean preemptedBefore;
   public boolean preemptionForbidden;
@@ -68,12 +69,14 @@ public final class Waiter {
     serial = demand.seniority().serial();
     this.since = since;
     priority = demand.workload().priority();
+    preferenceWait =
+        demand.isAnchored() ? Duration.ZERO : workload().constraints().preferenceWait();
     followPreference(since);
   }
 
   /** Returns until when it requires the level that it prefers. */
   public Instant preferenceEnd() {
-    return since.plus(workload().constraints().preferenceWait());
+    return since.plus(preferenceWait);
   }
 
   /**
@@ -81,7 +84,7 @@ public final class Waiter {
    */
   public boolean followPreference(Instant now) {
     Constraints constraints = workload().constraints();
-    if (constraints.preferenceWait().isZero() || demand.isAnchored()) {
+    if (preferenceWait.isZero()) {
       return false;
     }
     boolean waited = demand.insistedLevel() != null;
@@ -92,9 +95,13 @@ public final class Waiter {
 
   /** Returns for how long it preempts no one. Nobody is stopped for the sake of a preference. */
   public Duration preemptionDelay() {
-    return Comparators.max(
-        demand.leaf().preemptionDelay(),
-        demand.isAnchored() ? Duration.ZERO : workload().constraints().preferenceWait());
+    return Comparators.max(demand.leaf().preemptionDelay(), preferenceWait);
+  }
+
+  /** Ends its wait for one domain, as for moved work, whose room has been chosen. */
+  public void waivePreference() {
+    preferenceWait = Duration.ZERO;
+    demand.insistOn(null);
   }
 
   public Workload workload() {

@@ -122,11 +122,7 @@ final class DomainTree {
   }
 
   private void put(NodeState node, Branch leaf) {
-    long free = 0;
-    for (int device = 0; node.takesWork() && device < node.deviceCount(); device++) {
-      free += node.isOpen(device) ? Math.max(0, node.free(device, NodeState.SHARE)) : 0;
-    }
-    Part part = new Part(node, leaf, free, node.deviceCount());
+    Part part = new Part(node, leaf, node.freeShare(), node.deviceCount());
     bySlot.put(node.slot(), part);
     add(part, 1);
   }

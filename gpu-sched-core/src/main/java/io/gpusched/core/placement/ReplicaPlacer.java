@@ -1,7 +1,5 @@
 package io.gpusched.core.placement;
 
-import java.util.Objects;
-import io.gpusched.core.ranking.Scan;
 import com.google.common.collect.Multimaps;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Booking;
@@ -12,11 +10,13 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Transaction;
+import io.gpusched.core.ranking.Scan;
 import io.gpusched.placement.FitTest;
 import io.gpusched.resource.Resources;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,18 +55,28 @@ public final class ReplicaPlacer {
     return hostTest == null || hostTest.fits(viewOf(node, demand, replica));
   }
 
-  private FitView viewOf(NodeState node, Demand demand, int replica) { return new FitView(node, demand.workload(), replica, transaction); }
+  private FitView viewOf(NodeState node, Demand demand, int replica) {
+    return new FitView(node, demand.workload(), replica, transaction);
+  }
 
-/** Returns the best place for a replica, not yet booked, or null if there is none. */
+  /** Returns the best place for a replica, not yet booked, or null if there is none. */
   public @Nullable Booking best(Demand demand, int replica, Strategy strategy, Domain domain) {
     Predicate<NodeState> fits = candidate -> fits(candidate, demand, replica);
     NodeState node = strategy.bestNode(demand, replica, domain, nodes.all().size(), fits);
-    if (node == null) { return null; }
-if (hostTest != null && hostTest.hasPreferences(demand.workload())) {
-double top = strategy.nodes().of(node, demand, replica);
-node = Objects.requireNonNullElse(Scan.best(domain.nodes(), other -> fits.test(other) && strategy.nodes().of(other, demand, replica) >= top, other -> hostTest.preference(viewOf(other, demand, replica))), node);
-}
-Booking booking = strategy.booking(node, demand, replica);
+    if (node == null) {
+      return null;
+    }
+    if (hostTest != null && hostTest.hasPreferences(demand.workload())) {
+      double top = strategy.nodes().of(node, demand, replica);
+      node =
+          Objects.requireNonNullElse(
+              Scan.best(
+                  domain.nodes(),
+                  other -> fits.test(other) && strategy.nodes().of(other, demand, replica) >= top,
+                  other -> hostTest.preference(viewOf(other, demand, replica))),
+              node);
+    }
+    Booking booking = strategy.booking(node, demand, replica);
     if (!strategy.linked() || !booking.shape().spansDevices()) {
       return booking;
     }

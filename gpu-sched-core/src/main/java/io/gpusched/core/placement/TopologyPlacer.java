@@ -109,7 +109,7 @@ public final class TopologyPlacer {
    * Returns whether one placement of a gang is in fewer domains than another, and no worse linked.
    * The level that the gang prefers counts first, and then the widest.
    */
-  boolean isTighter(List<Booking> one, List<Booking> other) {
+  public boolean isTighter(List<Booking> one, List<Booking> other) {
     if (other.stream().allMatch(TopologySearch::isLinked)
         && !one.stream().allMatch(TopologySearch::isLinked)) {
       return false;

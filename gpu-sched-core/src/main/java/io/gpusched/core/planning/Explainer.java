@@ -32,7 +32,7 @@ final class Explainer {
           Reason.MAY_NOT_PREEMPT,
           "It may not preempt.",
           Reason.PREEMPTION_DELAY,
-          "It has not yet waited for its queue's preemption delay.",
+          "It has not yet waited for its queue's preemption delay, or for the domain that it prefers.",
           Reason.NO_CANDIDATES,
           "There is no work that it may preempt.",
           Reason.NO_ROOM,

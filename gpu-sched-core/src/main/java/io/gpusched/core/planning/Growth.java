@@ -229,11 +229,8 @@ public final class Growth {
     }
 
     void count(AllocationState extension) {
-      if (base.workload()
-              .replicaGroups()
-              .get(base.workload().groupIndexOf(extension.bookings().get(0).replica()))
-              .first()
-          == group.first()) {
+      int replica = extension.bookings().get(0).replica();
+      if (replica >= group.first() && replica < group.first() + group.count()) {
         surplus += extension.charge()[ResourceIds.GPU] + 1;
       }
     }

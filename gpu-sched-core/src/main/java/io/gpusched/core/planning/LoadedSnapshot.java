@@ -27,6 +27,7 @@ import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Reservation;
 import io.gpusched.workload.Workload;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -73,7 +74,7 @@ final class LoadedSnapshot {
     AllocationState base = running(id);
     int[] missing = base.missingReplicas();
     checkArgument(missing.length > 0, "allocation %s lacks no replica of its minimum", id);
-    return plan(base.demand().part(missing, Anchor.of(base)), Set.of(Preview.Means.VICTIMS));
+    return plan(base.demand().part(missing, Anchor.of(base)), EnumSet.allOf(Preview.Means.class));
   }
 
   Allocation grow(AllocationId id) {

@@ -11,6 +11,7 @@ import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.Loan;
+import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
@@ -26,6 +27,7 @@ import io.gpusched.core.reservation.ReservationCheck;
 import io.gpusched.core.reservation.SoonestRoom;
 import io.gpusched.placement.Reason;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -150,8 +152,14 @@ public final class Planner {
 
   /** Takes the room of others: at once if nothing runs there, and otherwise as a reservation. */
   public boolean preempt(Preemptor preemptor, Blocker blocker) {
-    return preempt(preemptor, List.of(), blocker)
-        || (preemptor.demand().isAnchored() && takeOwnSurplus(preemptor));
+    Demand demand = preemptor.demand();
+    if (!demand.isAnchored()) {
+      return preempt(preemptor, List.of(), blocker);
+    }
+    // The search for victims passes over the surplus of work that is not preemptible.
+    return (!demand.workload().isPreemptible() && takeOwnSurplus(preemptor, blocker))
+        || preempt(preemptor, List.of(), blocker)
+        || takeOwnSurplus(preemptor, blocker);
   }
 
   /** Takes reserved room that is idle, to give it back when its owner can start. */
@@ -172,18 +180,19 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
-  private boolean takeOwnSurplus(Preemptor repair) {
+  private boolean takeOwnSurplus(Preemptor repair, Blocker blocker) {
     Demand demand = repair.demand();
     if (hasPreempted(demand, repair.now())) {
       return false;
     }
     Proposal room;
-    try (Transaction.Trial trial = without(reservationOf(demand))) {
-      room = OwnSurplus.find(placer, repair, settings.victimTimeout());
+    try (Transaction.Trial trial = withoutWhatYieldsTo(demand)) {
+      room = OwnSurplus.find(placer, repair, settings.victimTimeout(), blocker);
     }
     if (room == null) {
       return false;
     }
+    endWhatYieldsTo(demand, List.of(room));
     ledger.actions().stop(room.allocations(), demand.workload(), repair.now());
     ledger
         .actions()
@@ -198,18 +207,20 @@ public final class Planner {
       return false;
     }
     Moves moves;
-    try (Transaction.Trial trial = without(reservationOf(demand))) {
+    try (Transaction.Trial trial = withoutWhatYieldsTo(demand)) {
       moves = MoveSearch.find(placer, waiter, settings.preemption(), blocker);
     }
     if (moves == null) {
       return false;
     }
+    Iterable<Proposal> rooms = Iterables.concat(List.of(moves.room()), moves.moved());
+    endWhatYieldsTo(demand, rooms);
     Actions actions = ledger.actions();
     moves
         .room()
         .allocations()
         .forEach(work -> actions.preempt(work, demand.workload(), true, waiter.now()));
-    for (Proposal room : Iterables.concat(List.of(moves.room()), moves.moved())) {
+    for (Proposal room : rooms) {
       actions.reserve(room.bookings(), room.allocations(), work -> false, null, waiter.now());
     }
     return true;
@@ -353,6 +364,35 @@ public final class Planner {
             .allMatch(
                 victim -> victim.isStopping() && !victim.isOverdue(now, settings.victimTimeout()))
         && reservationCheck.canBeHonored(reservation);
+  }
+
+  /** A repair goes before all waiting work, and so before what that has reserved by waiting. */
+  private List<ReservationState> yieldingTo(Demand demand) {
+    return demand.isAnchored()
+        ? ledger.reservations().stream()
+            .filter(
+                other ->
+                    other.isByWaiting()
+                        && !other.demand().isAnchored()
+                        && !other.equals(reservationOf(demand)))
+            .toList()
+        : List.of();
+  }
+
+  private Transaction.Trial withoutWhatYieldsTo(Demand demand) {
+    Transaction.Trial trial = without(reservationOf(demand));
+    yieldingTo(demand).forEach(ledger.transaction()::lift);
+    return trial;
+  }
+
+  private void endWhatYieldsTo(Demand demand, Iterable<Proposal> rooms) {
+    Set<NodeState> nodes = new HashSet<>();
+    rooms.forEach(room -> room.bookings().forEach(booking -> nodes.add(booking.node())));
+    for (ReservationState other : yieldingTo(demand)) {
+      if (other.bookings().stream().anyMatch(booking -> nodes.contains(booking.node()))) {
+        ledger.actions().cancel(other, Reason.LAPSED);
+      }
+    }
   }
 
   Transaction.Trial without(@Nullable ReservationState own) {

@@ -230,6 +230,7 @@ public final class MoveSearch {
         List<Booking> place =
             placer.place(work.demand(), charge -> isAtMost(charge, work.charge()));
         if (place == null
+            || placer.topology().isTighter(work.bookings(), place)
             || placer.topology().spreadOf(place) > placer.topology().spreadOf(work.bookings())) {
           return null;
         }

@@ -22,7 +22,7 @@ public final class OwnSurplus {
 
   /** Returns the room and the steps to give back, or null. It must be called in a trial. */
   public static @Nullable Proposal find(
-      GangPlacer placer, Preemptor repair, Duration victimTimeout) {
+      GangPlacer placer, Preemptor repair, Duration victimTimeout, Blocker blocker) {
     Anchor anchor = requireNonNull(repair.demand().anchor());
     List<AllocationState> surplus =
         Lists.reverse(List.copyOf(anchor.base().extensions())).stream()
@@ -30,6 +30,10 @@ public final class OwnSurplus {
             .filter(step -> !step.preemptibleFrom().isAfter(repair.now()))
             .sorted(Comparator.comparing(step -> !step.isStopping()))
             .toList();
+    anchor.base().extensions().stream()
+        .map(AllocationState::preemptibleFrom)
+        .filter(repair.now()::isBefore)
+        .forEach(blocker::until);
     for (int taken = 1; taken <= surplus.size(); taken++) {
       placer.ledger().transaction().lift(surplus.get(taken - 1));
       List<Booking> bookings = placer.place(repair.demand());

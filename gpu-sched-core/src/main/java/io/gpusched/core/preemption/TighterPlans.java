@@ -33,7 +33,7 @@ final class TighterPlans {
    * Creates the search.
    *
    * @param noGraver finds a plan for a variant of the demand that is no graver than the cheapest
-   * @param cleared gives a node's room without the work that such a plan might stop
+   * @param cleared gives a node's room without the work that such a plan is likely to stop
    */
   TighterPlans(
       GangPlacer placer,
@@ -76,10 +76,7 @@ final class TighterPlans {
     Demand variant = found.bookings().get(0).demand();
     Demand.Group hardest = variant.groups().get(0);
     List<Offer> offers = offersAround(found.bookings(), hardest.shape());
-    int least = 0;
-    for (long copies = 0; copies < hardest.count() && least < offers.size(); least++) {
-      copies += offers.get(least).cleared();
-    }
+    int least = 2;
     Proposal best = found;
     while (least <= most) {
       int count = (least + most) / 2;

@@ -103,12 +103,11 @@ public final class VictimSearch {
               cheapest(placer, preemptor.as(demand), own, settings, new Blocker(), ceiling);
           return tight == null ? null : tight.placedByPolicy();
         };
-    boolean reclaiming = cheapest.context.candidates().mayReclaim();
     return new TighterPlans(
             placer,
             preemptor.demand(),
             noGraver,
-            node -> node.roomBelow(ceiling.topPriority() + 1, reclaiming))
+            node -> cheapest.roomAtNoGraverCost(node, ceiling))
         .improve(cheapest.placedByPolicy());
   }
 
@@ -144,6 +143,23 @@ public final class VictimSearch {
     for (Demand variant : placer.ledger().models().variantsOf(preemptor.demand())) {
       new VictimSearch(placer, preemptor.as(variant), own, settings, blocker).hasCandidates();
     }
+  }
+
+  /**
+   * Returns a node's room without its candidates, unless they cost more than its replicas' part of
+   * a plan.
+   */
+  private Room roomAtNoGraverCost(NodeState node, Cost plan) {
+    List<Holding> affordable =
+        Candidates.owners(context.candidates().bookingsOn(node)).stream()
+            .filter(holding -> context.victims().cost(List.of(holding)).isNoGraverThan(plan))
+            .toList();
+    Room cleared = node.roomWithout(holding -> holding.isLifted() || affordable.contains(holding));
+    Demand.Group hardest = demand.groups().get(0);
+    double part = (double) cleared.mostCopiesOf(hardest.shape().room()) / hardest.count();
+    return context.victims().cost(affordable).victims() <= Math.ceil(part * plan.victims())
+        ? cleared
+        : node.room();
   }
 
   private boolean hasCandidates() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.pending.PendingQueue;
@@ -15,8 +16,9 @@ import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +35,12 @@ final class Consolidation {
   /** In movable workloads and nodes, of which a search may look at all. */
   private static final int BUDGET = 1_000;
 
-  /** Listing so many waiters costs about as much as a search spends on one node. */
-  private static final int WAITERS_PER_UNIT = 200;
+  /** Listing so many waiters or nodes costs about as much as a search spends on one node. */
+  private static final int LISTED_PER_UNIT = 200;
+
+  private static final Comparator<Waiter> REPAIRS_FIRST =
+      Comparator.comparing((Waiter waiter) -> !waiter.demand.isAnchored())
+          .thenComparing(Waiter.IN_LINE);
 
   private final Planner planner;
   private final Ledger ledger;
@@ -43,7 +49,7 @@ final class Consolidation {
   private final Timers.Timer timer;
 
   /** The waiters that the present pass has yet to try, and what has stood in the others' way. */
-  private final Queue<Waiter> pass = new ArrayDeque<>();
+  private final NavigableSet<Waiter> pass = new TreeSet<>(REPAIRS_FIRST);
 
   private Blocker blocker = new Blocker();
   private boolean changedInPass;
@@ -63,6 +69,13 @@ final class Consolidation {
     changedInPass = true;
   }
 
+  /** Lets a new waiter join the pass that is under way, if it goes before all that are left. */
+  void arrived(Waiter waiter) {
+    if (!pass.isEmpty() && REPAIRS_FIRST.compare(waiter, pass.first()) < 0) {
+      pass.add(waiter);
+    }
+  }
+
   /**
    * Moves work for the next waiter that this helps, and returns whether there was one.
    *
@@ -70,8 +83,7 @@ final class Consolidation {
    */
   boolean serveOne(Instant now, Function<Waiter, @Nullable Preemptor> asPreemptor) {
     int movable = ledger.allocations().movable().size();
-    long free = movable == 0 ? 0 : freeGpus();
-    if (free <= 0) {
+    if (movable == 0) {
       pass.clear();
       timer.set(null);
       return false;
@@ -79,23 +91,18 @@ final class Consolidation {
     if (!now.isBefore(periodEnd) || now.plus(PERIOD).isBefore(periodEnd)) {
       periodEnd = now.plus(PERIOD);
       spent = 0;
+      repairs.inLine().forEach(this::arrived);
     }
-    if (spent >= BUDGET) {
-      timer.set(periodEnd);
-      return false;
+    if (pass.isEmpty() && spent < BUDGET) {
+      beginPass();
+    } else if (pass.isEmpty()) {
+      changedInPass = true;
     }
-    if (pass.isEmpty()) {
-      beginPass(free);
-    }
-    for (; !pass.isEmpty(); pass.remove()) {
-      Waiter waiter = pass.element();
+    while (!pass.isEmpty() && spent < BUDGET) {
+      Waiter waiter = requireNonNull(pass.pollFirst());
       Preemptor preemptor = lacksOnlyRoom(waiter) ? asPreemptor.apply(waiter) : null;
       if (preemptor == null || preemptor.barred() != null) {
         continue;
-      }
-      if (spent >= BUDGET) {
-        timer.set(periodEnd);
-        return false;
       }
       if (HookGuard.passes(() -> planner.consolidate(preemptor, blocker))) {
         recordMoves(waiter.demand);
@@ -105,25 +112,29 @@ final class Consolidation {
       spent += movable + ledger.nodes().all().size();
     }
     Instant until = blocker.until();
-    timer.set(changedInPass || (until != null && !until.isAfter(now)) ? periodEnd : until);
+    timer.set(
+        changedInPass || !pass.isEmpty() || (until != null && !until.isAfter(now))
+            ? periodEnd
+            : until);
     return false;
   }
 
-  private long freeGpus() {
-    return ledger.nodes().capacity().get(ResourceIds.GPU)
-        - ledger.queues().root().used().get(ResourceIds.GPU);
-  }
-
-  private void beginPass(long free) {
+  private void beginPass() {
     blocker = new Blocker();
     changedInPass = false;
-    spent += pending.all().size() / WAITERS_PER_UNIT;
+    spent += (pending.all().size() + ledger.nodes().all().size()) / LISTED_PER_UNIT;
+    // Reserved room counts too, since it may be the waiter's own, or yield to a repair.
+    long free =
+        ledger.nodes().all().stream().mapToLong(NodeState::freeShare).sum() / 1000
+            + ledger.reservations().stream()
+                .mapToLong(room -> room.charge()[ResourceIds.GPU])
+                .sum();
     Predicate<Waiter> mayGather =
         waiter ->
             waiter.demand.leastCharge()[ResourceIds.GPU] > 0
                 && waiter.demand.leastCharge()[ResourceIds.GPU] <= free;
     repairs.inLine().stream().filter(mayGather).forEach(pass::add);
-    pending.firstOfEachClass().filter(mayGather).sorted(Waiter.IN_LINE).forEach(pass::add);
+    pending.firstOfEachClass().filter(mayGather).forEach(pass::add);
   }
 
   private boolean lacksOnlyRoom(Waiter waiter) {

@@ -123,9 +123,10 @@ public final class LedgerScheduler implements Scheduler {
     }
     Demand demand = state.movedWork.comeBack(fresh, now);
     state.consolidation.changed();
-    state.enqueue(demand, now);
+    Waiter waiter = state.enqueue(demand, now);
     ReservationState moved = ledger.reservationOf(workload.id());
     if (moved != null) {
+      waiter.waivePreference();
       state.deadlines.reschedule(moved);
       state.deadlines.doubtAll();
     }

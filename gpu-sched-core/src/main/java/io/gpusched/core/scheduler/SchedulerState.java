@@ -91,6 +91,7 @@ final class SchedulerState {
     Waiter waiter = new Waiter(demand, now);
     waiter.preemptedBefore = history.wasPreempted(demand.workload());
     pending.add(waiter);
+    consolidation.arrived(waiter);
     return waiter;
   }
 

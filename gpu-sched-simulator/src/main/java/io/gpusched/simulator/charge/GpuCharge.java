@@ -16,7 +16,10 @@ public final class GpuCharge {
     static final Load NONE = new Load(0, 0, 0);
 
     static Load of(GpuClaim claim, Gpu gpu) {
-      return new Load(claim.takesAllOf(gpu) ? GpuClaim.WHOLE_MICROS : claim.shareMicros(), claim.memoryBytesOn(gpu), 1);
+      return new Load(
+          claim.takesAllOf(gpu) ? GpuClaim.WHOLE_MICROS : claim.shareMicros(),
+          claim.memoryBytesOn(gpu),
+          1);
     }
 
     Load plus(Load other) {

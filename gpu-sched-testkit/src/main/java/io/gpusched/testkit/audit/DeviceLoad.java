@@ -20,10 +20,7 @@ public record DeviceLoad(long computeMicros, long memoryBytes, long slots, long 
   /** Returns what one claim takes of one of its devices. */
   public static DeviceLoad of(GpuClaim claim, Gpu gpu) {
     return new DeviceLoad(
-        claim.shareMicros(),
-        claim.memoryBytesOn(gpu),
-        1,
-        claim.takesAllOf(gpu) ? 1 : 0);
+        claim.shareMicros(), claim.memoryBytesOn(gpu), 1, claim.takesAllOf(gpu) ? 1 : 0);
   }
 
   /** Returns the most that a replica takes of a device at any one time in its life. */
