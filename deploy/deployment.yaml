@@ -64,3 +64,15 @@ spec:
       volumes:
         - name: queues
           configMap: {name: gpu-sched-queues}
+---
+# GKE admits a pod of the class system-cluster-critical only where a quota covers that class.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: critical-pods
+  namespace: gpu-sched
+spec:
+  hard: {pods: "10"}
+  scopeSelector:
+    matchExpressions:
+      - {scopeName: PriorityClass, operator: In, values: [system-cluster-critical]}

@@ -18,7 +18,7 @@ metadata:
   name: gpu-sched
 rules:
   - apiGroups: [""]
-    resources: [nodes, persistentvolumeclaims, persistentvolumes]
+    resources: [namespaces, nodes]
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -37,6 +37,36 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  # The sizes of gangs. Each kind is watched only once a pod refers to it.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io, scheduling.x-k8s.io, scheduling.volcano.sh]
+    resources: [podgroups, workloads]
+    verbs: [list, watch]
+  - apiGroups: [jobset.x-k8s.io, leaderworkerset.x-k8s.io, ray.io]
+    resources: [jobsets, leaderworkersets, rayclusters]
+    verbs: [list, watch]
+  - apiGroups: [kubeflow.org]
+    resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+    verbs: [list, watch]
+  # Volumes. patch: to give a claim that waits for its first consumer a volume or a node.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csistoragecapacities, storageclasses]
+    verbs: [list, watch]
+  # Dynamic resource allocation. Kubernetes asks for resourceclaims/binding from 1.36 on.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/binding, resourceclaims/status]
+    verbs: [patch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

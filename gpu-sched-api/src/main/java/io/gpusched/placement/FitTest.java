@@ -27,15 +27,10 @@ public interface FitTest {
   }
 
   /**
-   * Returns whether {@link #preference} is to be asked for a workload, which costs a look at every
-   * node.
+   * Breaks ties between nodes that fit and that the policy scores alike: the lowest wins. 0 means
+   * that no node would be better, and spares a look at the others.
    */
-  default boolean hasPreferences(Workload workload) {
-    return false;
-  }
-
-  /** Chooses among nodes that fit and that the policy scores alike. The highest value wins. */
-  default double preference(Context context) {
+  default double penalty(Context context) {
     return 0;
   }
 

@@ -40,6 +40,8 @@ public final class Schedulers {
     private Duration firstBackoff = Duration.ofSeconds(5);
     private Duration longestBackoff = Duration.ofMinutes(5);
 
+    private int attemptsPerRound = Integer.MAX_VALUE;
+
     private Builder() {}
 
     /** Sets the scheduler's only source of time. The default is the system clock. */
@@ -149,6 +151,16 @@ public final class Schedulers {
       return this;
     }
 
+    /**
+     * Has {@code schedule()} return once it has tried this many waiters, so that the host can act
+     * on the first decisions of a large backlog early. {@code nextWakeUp()} is then due at once,
+     * and the next call goes on in the same order. By default there is no limit.
+     */
+    public Builder attemptsPerRound(int attempts) {
+      attemptsPerRound = Checks.range("attemptsPerRound", attempts, 1, Integer.MAX_VALUE);
+      return this;
+    }
+
     /** Returns a new one with these settings. */
     public Scheduler build() {
       return new LedgerScheduler(
@@ -159,7 +171,8 @@ public final class Schedulers {
               reserveByWaiting ? reserveAfter : null,
               halfLife,
               firstBackoff,
-              longestBackoff),
+              longestBackoff,
+              attemptsPerRound),
           topology,
           queues);
     }

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.Schedulers;
 import io.gpusched.kubernetes.election.Campaign;
 import io.gpusched.kubernetes.engine.Settings;
@@ -30,6 +31,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -48,7 +50,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class KubernetesScheduler implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KubernetesScheduler.class);
-  private static final Duration POLL = Duration.ofMillis(20);
+  private static final Duration LONGEST_REQUEST = Duration.ofSeconds(10);
   private static final Duration PAUSE_AFTER_FAULT = Duration.ofSeconds(3);
 
   private final KubernetesClient client;
@@ -73,6 +75,10 @@ public final class KubernetesScheduler implements AutoCloseable {
                 + "_"
                 + UUID.randomUUID(),
             builder.gangTimeout,
+            // A leader stops a third of the lease before another may lead, and its requests must
+            // end by then.
+            Collections.min(List.of(LONGEST_REQUEST, builder.leaseDuration.dividedBy(3))),
+            builder.topology,
             scheduler -> tuning.forEach(choice -> choice.accept(scheduler)));
     lease =
         new ObjectMetaBuilder()
@@ -173,19 +179,12 @@ public final class KubernetesScheduler implements AutoCloseable {
   }
 
   private void serve(Campaign campaign) throws InterruptedException {
-    while (!campaign.isLeading()) {
-      if (campaign.isOver() || !isOpenAfter(POLL)) {
-        return;
-      }
-    }
-    LOG.info("Leading as {}", settings.identity());
     leading = () -> closing.getCount() > 0 && campaign.isLeading();
-    if (isOpenAfter(campaign.settlingTime())) {
-      try (Term term = new Term(client, settings, metrics, leading)) {
-        term.run(() -> queues);
-      }
+    try (Term term = new Term(client, settings, metrics, leading)) {
+      term.watch();
+      term.run(() -> queues, () -> closing.getCount() == 0 || campaign.isOver());
     }
-    LOG.info("No longer leading");
+    LOG.info("Not leading");
   }
 
   private boolean isOpenAfter(Duration wait) throws InterruptedException {
@@ -207,6 +206,7 @@ public final class KubernetesScheduler implements AutoCloseable {
     private Duration leaseDuration = Duration.ofSeconds(15);
     private Duration gangTimeout = Duration.ofMinutes(2);
     private QueueTree queues = QueueTree.automatic();
+    private Topology topology = Topology.none();
 
     private Builder() {}
 
@@ -233,12 +233,21 @@ public final class KubernetesScheduler implements AutoCloseable {
       return this;
     }
 
+    /** As {@link Schedulers.Builder#topology}. The levels are labels of the nodes. */
+    public Builder topology(Topology topology) {
+      this.topology = requireNonNull(topology, "topology");
+      return this;
+    }
+
     /** As {@link Schedulers.Builder#policy}. */
     public Builder policy(Policy policy) {
       return tune(scheduler -> scheduler.policy(policy));
     }
 
-    /** As {@link Schedulers.Builder#devicePolicy}. Only HAMi lets a scheduler choose devices. */
+    /**
+     * As {@link Schedulers.Builder#devicePolicy}. Only HAMi and resource claims let a scheduler
+     * choose devices.
+     */
     public Builder devicePolicy(DevicePolicy policy) {
       return tune(scheduler -> scheduler.devicePolicy(policy));
     }

@@ -11,6 +11,8 @@ import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.client.dsl.FieldValidateable;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.gpusched.kubernetes.rig.Cluster;
 import io.gpusched.kubernetes.rig.ControlPlane;
 import java.io.IOException;
@@ -32,6 +34,16 @@ final class InstallationTest {
             .resourceList(Files.readString(ControlPlane.DEPLOY.resolve("deployment.yaml")))
             .fieldValidation(FieldValidateable.Validation.STRICT)
             .create();
+    // A quota admits nothing until its controller has counted.
+    cluster
+        .admin()
+        .resourceQuotas()
+        .inNamespace("gpu-sched")
+        .withName("critical-pods")
+        .subresource("status")
+        .patch(
+            PatchContext.of(PatchType.JSON_MERGE),
+            "{\"status\": {\"hard\": {\"pods\": \"10\"}, \"used\": {\"pods\": \"0\"}}}");
     PodSpec spec = ((Deployment) created.get(1)).getSpec().getTemplate().getSpec();
     Pod pod =
         new PodBuilder()
@@ -42,8 +54,11 @@ final class InstallationTest {
             .withSpec(spec)
             .build();
 
-    assertThat(cluster.admin().resource(pod).dryRun().create().getSpec().getServiceAccountName())
-        .isEqualTo("gpu-sched");
+    Cluster.await("admission")
+        .ignoreExceptions()
+        .until(
+            () -> cluster.admin().resource(pod).dryRun().create().getSpec().getServiceAccountName(),
+            "gpu-sched"::equals);
   }
 
   @Test

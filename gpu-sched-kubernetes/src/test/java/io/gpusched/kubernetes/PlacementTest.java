@@ -186,7 +186,8 @@ final class PlacementTest {
   void aPodThatCannotBeHonouredStaysPendingWithAnEventThatNamesTheCause() throws Exception {
     cluster.add(
         node("n1", 8),
-        pod("zonal", 1, avoiding("web", "zone")),
+        pod("picky", 1, "metadata: {annotations: {nvidia.com/use-gputype: A100}}"),
+        node("odd", 8, "metadata: {annotations: {hami.io/node-nvidia-register: nonsense}}"),
         pod("lost", 1, queue("nowhere")),
         pod("huge", 0, limits("cpu: 1E")),
         pod("fine", 1));
@@ -195,13 +196,27 @@ final class PlacementTest {
 
     assertThat(cluster.awaitNode("fine")).isEqualTo("n1");
     cluster.awaitEvent(
-        "zonal", "FailedScheduling", "does not implement required podAntiAffinity by zone");
+        "picky", "FailedScheduling", "does not implement the annotation nvidia.com/use-gputype");
+    Cluster.await("an event on the node")
+        .until(
+            () ->
+                cluster
+                    .admin()
+                    .v1()
+                    .events()
+                    .inNamespace("default")
+                    .withField("involvedObject.name", "odd")
+                    .list()
+                    .getItems(),
+            events ->
+                events.stream()
+                    .anyMatch(event -> event.getMessage().contains("is not a list of devices")));
     cluster.awaitEvent("huge", "FailedScheduling", "too large");
     cluster.awaitEvent("lost", "FailedScheduling", "nowhere");
 
     scheduler.setQueues(QueueTree.automatic());
     assertThat(cluster.awaitNode("lost")).isEqualTo("n1");
-    assertThat(cluster.nodeOf("zonal")).isNull();
+    assertThat(cluster.nodeOf("picky")).isNull();
   }
 
   @Test

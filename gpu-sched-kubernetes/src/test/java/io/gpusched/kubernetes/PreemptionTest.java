@@ -142,6 +142,16 @@ final class PreemptionTest {
     assertThat(cluster.awaitNode("urgent")).isEqualTo("n2");
   }
 
+  @Test
+  void aPodThatOnlyWaitsForItsReservedRoomIsNotNominatedSoThatNodesAreStillAddedForIt()
+      throws Exception {
+    cluster.add(node("n1", 2), pod("a", 1, on("n1")), pod("b", 1, on("n1")), pod("large", 2));
+    cluster.start(builder -> builder.reserveAfter(Duration.ZERO));
+
+    cluster.awaitWaiting("large", "reserved room on n1");
+    assertThat(cluster.pod("large").getStatus().getNominatedNodeName()).isNull();
+  }
+
   private static String budget(int allowed) {
     return """
     apiVersion: policy/v1

@@ -134,7 +134,7 @@ class ConsolidationTest {
     host.release("mover");
     host.submit(job("mover", 2).movable(true));
 
-    assertThat(host.submit(job("urgent", 4))).startsWith("stop large");
+    assertThat(host.submit(job("urgent", 4).priority(1))).startsWith("stop large");
     host.release("large");
     host.release(host.where("mover").get(0).startsWith("n2") ? "y" : "fixed");
     host.after(Duration.ofMinutes(1));

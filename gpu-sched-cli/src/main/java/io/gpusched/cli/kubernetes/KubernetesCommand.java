@@ -118,7 +118,7 @@ public final class KubernetesCommand implements Callable<Integer> {
       ifGiven(reloader, file -> builder.queues(file.queues()));
       ifGiven(kubeconfig, builder::kubeconfig);
       ifGiven(schedulerName, builder::schedulerName);
-      builder.policy(policies.policy());
+      builder.policy(policies.policy()).topology(policies.topology());
       policies.reserveAfter().ifPresent(builder::reserveAfter);
       policies.halfLife().ifPresent(builder::halfLife);
       policies.devicePolicy().ifPresent(builder::devicePolicy);

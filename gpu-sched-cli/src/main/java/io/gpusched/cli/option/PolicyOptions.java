@@ -1,8 +1,11 @@
 package io.gpusched.cli.option;
 
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.Policies;
 import io.gpusched.policy.Policy;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -39,6 +42,19 @@ public final class PolicyOptions {
       description =
           "The time after which past usage counts half towards a fair share. Default: 7d.")
   private @Nullable Duration halfLife;
+
+  @Option(
+      names = "--topology",
+      split = ",",
+      paramLabel = "LABEL",
+      description =
+          "The node labels that name the network's levels, widest first, such as zone,block,rack. A gang then gets the tightest room that is free.")
+  private List<String> levels = new ArrayList<>();
+
+  /** Returns the levels, or throws an {@link IllegalArgumentException} if they make no sense. */
+  public Topology topology() {
+    return Topology.of(levels.stream().map(String::strip).toList());
+  }
 
   public Policy policy() {
     return policy;

@@ -3,7 +3,6 @@ package io.gpusched.cli.replay;
 import io.gpusched.check.Spelling;
 import io.gpusched.cli.option.PolicyOptions;
 import io.gpusched.cli.option.TimeOption;
-import io.gpusched.cluster.Topology;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
 import io.gpusched.io.BadInputException;
@@ -14,7 +13,6 @@ import io.gpusched.simulator.Replay;
 import io.gpusched.trace.ClusterTrace;
 import io.gpusched.trace.TraceJob;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,14 +24,6 @@ import picocli.CommandLine.Option;
 /** The options that set up the scheduler and its simulated host. */
 final class SchedulerOptions {
   @Mixin private PolicyOptions policies = new PolicyOptions();
-
-  @Option(
-      names = "--topology",
-      split = ",",
-      paramLabel = "LABEL",
-      description =
-          "The node labels that name the network's levels, widest first, such as zone,block,rack. A gang then gets the tightest room that is free.")
-  private List<String> levels = new ArrayList<>();
 
   @Option(
       names = "--grace",
@@ -83,7 +73,7 @@ final class SchedulerOptions {
               .distinct()
               .sorted()
               .toList();
-      topology().levels().forEach(level -> requireLabel("--topology", level, labels));
+      policies.topology().levels().forEach(level -> requireLabel("--topology", level, labels));
       for (TraceJob job : levels.isEmpty() ? List.<TraceJob>of() : trace.jobs()) {
         job.workload()
             .constraints()
@@ -92,7 +82,7 @@ final class SchedulerOptions {
                 label ->
                     requireLabel("same_label of workload " + job.workload().id(), label, labels));
       }
-      Scheduler empty = Schedulers.builder().topology(topology()).build();
+      Scheduler empty = Schedulers.builder().topology(policies.topology()).build();
       trace.jobs().stream()
           .map(TraceJob::workload)
           .filter(workload -> workload.constraints().preferLabel().isPresent())
@@ -115,13 +105,12 @@ final class SchedulerOptions {
     }
   }
 
-  private Topology topology() {
-    return Topology.of(levels.stream().map(String::strip).toList());
-  }
-
   Replay replay(Scenario scenario, Policy nodePolicy) {
     Schedulers.Builder builder =
-        Schedulers.builder().policy(nodePolicy).topology(topology()).preemption(!noPreemption);
+        Schedulers.builder()
+            .policy(nodePolicy)
+            .topology(policies.topology())
+            .preemption(!noPreemption);
     policies.reserveAfter().ifPresent(builder::reserveAfter);
     policies.halfLife().ifPresent(builder::halfLife);
     policies.devicePolicy().ifPresent(builder::devicePolicy);

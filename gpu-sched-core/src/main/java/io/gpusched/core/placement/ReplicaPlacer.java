@@ -1,5 +1,7 @@
 package io.gpusched.core.placement;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Multimaps;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.core.ledger.Booking;
@@ -16,7 +18,6 @@ import io.gpusched.resource.Resources;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -66,15 +67,16 @@ public final class ReplicaPlacer {
     if (node == null) {
       return null;
     }
-    if (hostTest != null && hostTest.hasPreferences(demand.workload())) {
+    if (hostTest != null && hostTest.penalty(viewOf(node, demand, replica)) > 0) {
       double top = strategy.nodes().of(node, demand, replica);
+      Predicate<NodeState> ties =
+          fits.and(other -> strategy.nodes().of(other, demand, replica) >= top);
       node =
-          Objects.requireNonNullElse(
+          requireNonNull(
               Scan.best(
                   domain.nodes(),
-                  other -> fits.test(other) && strategy.nodes().of(other, demand, replica) >= top,
-                  other -> hostTest.preference(viewOf(other, demand, replica))),
-              node);
+                  ties,
+                  other -> -hostTest.penalty(viewOf(other, demand, replica))));
     }
     Booking booking = strategy.booking(node, demand, replica);
     if (!strategy.linked() || !booking.shape().spansDevices()) {

@@ -172,21 +172,22 @@ public final class LedgerScheduler implements Scheduler {
       changed = true;
       lastRound = now;
       searching = true;
+      boolean done;
       try {
-        decide(now);
+        done = decide(now);
         List<Decision> failed = state.repairs.isEmpty() ? List.of() : state.repairs.expire(now);
         // A repair gets a last try first, and others may then reserve the room of work that stops.
         // A start may also have brought a reservation's deadline forward to now.
         if (!failed.isEmpty() || state.timers.areDue(now)) {
           failed.forEach(outbox::add);
           commit();
-          decide(now);
+          done = decide(now);
         }
       } finally {
         searching = false;
       }
       changed = false;
-      Instant next = state.timers.next();
+      Instant next = done ? state.timers.next() : now;
       wakeUp = next == null ? null : Comparators.max(next, now);
     }
     List<Decision> decisions = outbox.drain();
@@ -409,9 +410,9 @@ public final class LedgerScheduler implements Scheduler {
     return Stats.byQueue(ledger, pending.all());
   }
 
-  private void decide(Instant now) {
+  private boolean decide(Instant now) {
     try {
-      new Round(state, now).run();
+      return new Round(state, now).run();
     } finally {
       outbox.add(ledger.commit(), now);
     }

@@ -55,17 +55,26 @@ final class Round {
     pending = state.pending;
   }
 
-  /** Runs the round. Its steps stay in the open transaction, even if a hook throws an error. */
-  void run() {
+  /**
+   * Runs the round. Its steps stay in the open transaction, even if a hook throws an error.
+   *
+   * @return false if it ran out of attempts before it was done
+   */
+  boolean run() {
+    int attempts = 0;
     try {
       state.timers.fire(now);
       state.deadlines.settle(now, this::followSteps);
       do {
         for (Waiter waiter = nextAfterRepairs(); waiter != null; waiter = nextAfterRepairs()) {
+          if (attempts++ == state.settings.attemptsPerRound()) {
+            return false;
+          }
           serve(waiter);
           followSteps();
         }
       } while (consolidate() || reserveForAHead() || reserveForAShare() || grow());
+      return true;
     } finally {
       followSteps();
       setbacks.forEach(

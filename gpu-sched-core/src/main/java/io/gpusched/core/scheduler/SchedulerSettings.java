@@ -23,7 +23,8 @@ public record SchedulerSettings(
     @Nullable Duration reserveAfter,
     Duration halfLife,
     Duration firstBackoff,
-    Duration longestBackoff) {
+    Duration longestBackoff,
+    int attemptsPerRound) {
   private static final int MOST_DOUBLINGS = 20;
 
   /** Returns how long a workload is left alone after its launch has failed this many times. */

@@ -1,13 +1,17 @@
 package io.gpusched.kubernetes.dump;
 
-import io.gpusched.kubernetes.model.Demand;
+import io.gpusched.cluster.Topology;
+import io.gpusched.kubernetes.devices.Inventory;
 import io.gpusched.kubernetes.model.Neighbors;
 import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodKey;
 import io.gpusched.kubernetes.model.PodResources;
 import io.gpusched.kubernetes.model.PodView;
-import io.gpusched.kubernetes.model.Standing;
+import io.gpusched.kubernetes.needs.Needs;
+import io.gpusched.kubernetes.needs.Resolver;
+import io.gpusched.kubernetes.objects.Lookup;
+import io.gpusched.kubernetes.objects.ObjectStore;
 import io.gpusched.placement.FitTest;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.Request;
@@ -22,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * A cluster's nodes, empty, and its pods as work that is yet to be placed.
@@ -36,6 +41,8 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
    * @throws IllegalArgumentException if it has no nodes, or a pod's queue is not a leaf
    */
   public static ClusterDump of(Listing listing, QueueTree queues, Consumer<String> warnings) {
+    listing.unusable.forEach(
+        (node, why) -> warnings.accept("leaving out the node " + node + ": " + why));
     if (listing.nodes.isEmpty()) {
       throw new IllegalArgumentException(
           "there are no nodes in it. Save the output of kubectl get nodes,pods -A -o yaml");
@@ -43,7 +50,12 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
     if (!listing.otherKinds.isEmpty()) {
       warnings.accept("ignoring objects of the kinds " + String.join(", ", listing.otherKinds));
     }
-    List<List<PodView>> jobs = jobs(listing, warnings);
+    Resolver resolver = new Resolver(Topology.none(), new Inventory());
+    resolver.setQueues(queues);
+    listing.nodes.forEach(resolver::putNode);
+    Lookup nothing = new ObjectStore<>(kind -> {}, reader -> {}).peek();
+    Function<PodView, Needs> needs = pod -> resolver.of(pod, "anywhere", nothing);
+    List<List<PodView>> jobs = jobs(listing, needs, warnings);
     Instant first =
         jobs.stream()
             .map(job -> job.get(0).state().created())
@@ -55,7 +67,7 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
     for (List<PodView> job : jobs) {
       Duration submit = Duration.between(first, job.get(job.size() - 1).state().created());
       arrivals.add(
-          TraceJob.of(workload(job, listing, neighbors))
+          TraceJob.of(workload(job, job.stream().map(needs).toList(), listing, neighbors))
               .submittedAt(submit.isNegative() ? Duration.ZERO : submit));
     }
     arrivals.sort(Comparator.comparing(TraceJob::submitTime));
@@ -64,7 +76,8 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
   }
 
   /** Returns the pods to place, by gang. Pinned pods without GPUs only make their nodes smaller. */
-  private static List<List<PodView>> jobs(Listing listing, Consumer<String> warnings) {
+  private static List<List<PodView>> jobs(
+      Listing listing, Function<PodView, Needs> needs, Consumer<String> warnings) {
     Map<String, List<PodView>> jobs = new LinkedHashMap<>();
     Map<String, List<PodKey>> doubts = new LinkedHashMap<>();
     for (PodView pod : listing.pods.values().stream().sorted(PodView.BY_AGE).toList()) {
@@ -95,7 +108,18 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
         if (!pod.demand().volumeClaims().isEmpty()) {
           notes.add("replayed as if every node could reach the volumes.");
         }
-        jobs.computeIfAbsent(pod.job(), name -> new ArrayList<>()).add(pod);
+        Needs own = needs.apply(pod);
+        if (own.looksPastItsNode()) {
+          notes.add("replayed without its affinity, spread and anti-affinity beyond the node.");
+        }
+        if (!pod.demand().deviceClaims().isEmpty()) {
+          notes.add("replayed without its resourceClaims.");
+        }
+        if (own.gang().size() == 0 && !nameOf(pod, own).equals(pod.key().toString())) {
+          notes.add(
+              "replayed with the pods of its group that are listed, since their number is not.");
+        }
+        jobs.computeIfAbsent(nameOf(pod, own), name -> new ArrayList<>()).add(pod);
       }
       notes.forEach(
           note -> doubts.computeIfAbsent(note, unused -> new ArrayList<>()).add(pod.key()));
@@ -109,8 +133,16 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
     return List.copyOf(jobs.values());
   }
 
-  private static Workload workload(List<PodView> pods, Listing listing, Neighbors neighbors) {
-    List<Demand> demands = pods.stream().map(PodView::demand).toList();
+  /** Only its Job says whether a Job's pods are a gang, so they are taken to be none. */
+  private static String nameOf(PodView pod, Needs needs) {
+    String gang = needs.gang().name();
+    return gang.isEmpty() || gang.startsWith("Job/")
+        ? pod.key().toString()
+        : pod.key().namespace() + "/" + gang;
+  }
+
+  private static Workload workload(
+      List<PodView> pods, List<Needs> needs, Listing listing, Neighbors neighbors) {
     List<NodeRules> rules = new ArrayList<>();
     for (PodView pod : pods) {
       Placement placement = pod.placement();
@@ -120,11 +152,11 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
               ? own.onlyOn(placement.node())
               : own);
     }
-    String id = pods.get(0).job();
-    neighbors.put(id, demands.stream().map(Demand::presence).toList(), rules);
-    return Standing.workload(id, demands.stream().map(Demand::standing).toList())
-        .replicas(demands.stream().map(demand -> demand.resources().request()).toList())
-        .constraints(Neighbors.constraints(rules))
+    String id = nameOf(pods.get(0), needs.get(0));
+    boolean differ = Neighbors.differ(rules);
+    neighbors.put(id, needs.stream().map(Needs::presence).toList(), differ ? rules : List.of());
+    return Needs.workload(id, needs, differ ? null : rules.get(0))
+        .replicas(needs.stream().map(Needs::request).toList())
         .label(Neighbors.ORIGINAL, id)
         .build();
   }

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,9 @@ public final class Listing {
   final Set<PodKey> pinned = new HashSet<>();
 
   final Set<String> otherKinds = new TreeSet<>();
+
+  /** Why each node that is left out cannot be used. */
+  final Map<String, String> unusable = new TreeMap<>();
 
   private final KubernetesSerialization serialization = new KubernetesSerialization();
 
@@ -48,14 +52,28 @@ public final class Listing {
     }
     switch (kind) {
       case "Node" -> {
-        Node node = Nodes.read(convert(object, io.fabric8.kubernetes.api.model.Node.class));
-        requireNew(nodes.put(node.name(), node), "node " + node.name());
-        return Optional.of(node);
+        return add(convert(object, io.fabric8.kubernetes.api.model.Node.class));
       }
       case "Pod" -> add(convert(object, Pod.class));
       default -> otherKinds.add(Ascii.truncate(kind, 80, "..."));
     }
     return Optional.empty();
+  }
+
+  /** One node that the scheduler would not use is left out, as the scheduler would leave it. */
+  private Optional<Node> add(io.fabric8.kubernetes.api.model.Node object) {
+    Node node;
+    try {
+      node = Nodes.read(object);
+    } catch (IllegalArgumentException e) {
+      // A fault that is not in an annotation is one of the file, and this throws it again.
+      object.getMetadata().setAnnotations(Map.of());
+      Nodes.read(object);
+      unusable.put(object.getMetadata().getName(), String.valueOf(e.getMessage()));
+      return Optional.empty();
+    }
+    requireNew(nodes.put(node.name(), node), "node " + node.name());
+    return Optional.of(node);
   }
 
   private void add(Pod pod) {

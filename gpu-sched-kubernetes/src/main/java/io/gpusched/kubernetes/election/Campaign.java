@@ -24,13 +24,12 @@ import java.util.concurrent.CompletableFuture;
 public final class Campaign implements AutoCloseable {
   private final String identity;
   private final Duration renewDeadline;
-  private final Duration retryPeriod;
+
   private final Runnable onContact;
   private final CompletableFuture<?> elector;
   private volatile long renewedNanos;
   private volatile boolean won;
   private volatile boolean lost;
-  private volatile boolean contested;
 
   /**
    * Begins to bid.
@@ -48,7 +47,7 @@ public final class Campaign implements AutoCloseable {
     this.identity = identity;
     this.onContact = onContact;
     renewDeadline = duration.multipliedBy(2).dividedBy(3);
-    retryPeriod = renewDeadline.dividedBy(5);
+
     // With fabric8's usual retries and timeout, one request would outlast the lease.
     RequestConfig hasty =
         new RequestConfigBuilder(client.getConfiguration().getRequestConfig())
@@ -61,7 +60,7 @@ public final class Campaign implements AutoCloseable {
             .withLock(new WatchedLock(lease))
             .withLeaseDuration(duration)
             .withRenewDeadline(renewDeadline)
-            .withRetryPeriod(retryPeriod)
+            .withRetryPeriod(renewDeadline.dividedBy(5))
             .withReleaseOnCancel(true)
             .withLeaderCallbacks(new LeaderCallbacks(() -> {}, () -> lost = true, leader -> {}))
             .build();
@@ -88,11 +87,6 @@ public final class Campaign implements AutoCloseable {
     return lost;
   }
 
-  /** Returns how long to let the last leader's requests land before reading the cluster. */
-  public Duration settlingTime() {
-    return contested ? retryPeriod : Duration.ZERO;
-  }
-
   /** Gives the Lease up, so that another replica can take it at once. */
   @Override
   public void close() {
@@ -110,9 +104,7 @@ public final class Campaign implements AutoCloseable {
       LeaderElectionRecord record = super.get(client);
       onContact.run();
       String holder = record == null ? "" : nullToEmpty(record.getHolderIdentity());
-      if (!won) {
-        contested |= !holder.isEmpty();
-      } else if (!holder.equals(identity)) {
+      if (won && !holder.equals(identity)) {
         lost = true;
       }
       return record;

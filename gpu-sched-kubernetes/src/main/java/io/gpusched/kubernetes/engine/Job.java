@@ -1,19 +1,34 @@
 package io.gpusched.kubernetes.engine;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import io.gpusched.kubernetes.gangs.Gang;
+import io.gpusched.kubernetes.gangs.Gangs;
+import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.model.PodView;
+import io.gpusched.kubernetes.objects.Kind;
+import io.gpusched.kubernetes.objects.Lookup;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A gang, or a pod on its own. Some members may hold room while others wait, as after a crash or
- * when a member is replaced, so a job can have allocations and a waiting workload at once.
- */
+/** A gang, or a pod on its own. */
 final class Job {
+  static final Comparator<Member> PODS_BY_AGE =
+      Comparator.comparing((Member member) -> !member.isPod())
+          .thenComparing(member -> member.view, PodView.BY_AGE);
+
+  private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
+  private static final int MOST_DOUBLINGS = 8;
+
   final String name;
   final Set<Member> members = new LinkedHashSet<>();
 
@@ -29,24 +44,45 @@ final class Job {
   /** Since when some members have held room without the rest. */
   @Nullable Instant halfBoundSince;
 
+  /** Until when no more of it is offered, after a launch has failed. */
+  Instant notBefore = Instant.EPOCH;
+
+  /** Whether its Job has been checked for a policy on evictions. */
+  boolean checked;
+
   Instant nextEviction = Instant.EPOCH;
   Instant nextReport = Instant.MAX;
   int reports;
+  private int failedLaunches;
 
   Job(String name) {
     this.name = name;
   }
 
-  /** Returns the members that pass a test, oldest first. */
+  /** Returns the members that pass a test: pods oldest first, and then placeholders. */
   List<Member> select(Predicate<Member> test) {
-    return members.stream()
-        .filter(test)
-        .sorted(Comparator.comparing(member -> member.view, PodView.BY_AGE))
-        .toList();
+    return members.stream().filter(test).sorted(PODS_BY_AGE).toList();
+  }
+
+  boolean has(Predicate<Member> test) {
+    return members.stream().anyMatch(test);
   }
 
   boolean isLaunching() {
-    return members.stream().anyMatch(member -> member.bind != null);
+    return has(member -> member.bind != null);
+  }
+
+  boolean runs() {
+    return has(member -> member.isPod() && member.isLive());
+  }
+
+  void launched(boolean failed, Instant now) {
+    failedLaunches = failed ? failedLaunches + 1 : 0;
+    notBefore =
+        failed
+            ? now.plus(
+                FIRST_BACKOFF.multipliedBy(1L << Math.min(failedLaunches - 1, MOST_DOUBLINGS)))
+            : Instant.EPOCH;
   }
 
   /** Returns the members that are listed for eviction and have not been evicted yet. */
@@ -55,37 +91,69 @@ final class Job {
         ? List.of()
         : select(
             member ->
-                member.placement() != null
-                    && doomed.contains(member.view.key().uid())
+                member.isPod()
+                    && !member.hasEnded()
+                    && member.placement() != null
+                    && doomed.contains(member.uid())
                     && !member.view.state().terminating());
   }
 
-  /**
-   * Returns how many members have started: those that run, and those that succeeded beside them.
-   */
-  int started() {
-    List<Member> live = select(Member::isLive);
-    if (live.isEmpty()) {
-      return 0;
-    }
-    Instant since = live.get(0).view.state().created();
-    return live.size()
-        + select(
-                member ->
-                    member.view.state().succeeded() && !member.view.state().ended().isBefore(since))
-            .size();
+  /** Returns the gang as its members give it. A newcomer cannot change it for those that run. */
+  Gang gang() {
+    Predicate<Member> counts = runs() ? Member::isLive : Member::isPending;
+    return members.stream()
+        .filter(Member::isPod)
+        .filter(counts)
+        .map(member -> member.needs.gang())
+        .max(Comparator.comparingInt(Gang::size))
+        .orElse(Gang.NONE);
+  }
+
+  /** Returns how many members must run at once: its size, less those that have done their part. */
+  int minimum(Lookup objects) {
+    int size = gang().size();
+    return size <= 1 ? 1 : Math.max(1, size - succeeded(size, objects));
   }
 
   /**
-   * Returns how many members must start together. A newcomer cannot change it for those that run.
+   * A controller does not replace a pod that has succeeded, so all those of a present run count.
+   * Other pods may be left from an earlier gang of the same name, and count if they ran beside the
+   * present one.
    */
-  int size() {
-    Predicate<Member> counts =
-        members.stream().anyMatch(Member::isLive) ? Member::isLive : Member::isPending;
-    return members.stream()
-        .filter(counts)
-        .mapToInt(member -> member.view.demand().gangSize())
-        .max()
-        .orElse(1);
+  private int succeeded(int size, Lookup objects) {
+    Set<String> runs = new HashSet<>();
+    Map<String, Integer> byOwner = new HashMap<>();
+    for (Member member : select(pod -> pod.isPod() && !pod.hasEnded())) {
+      Marks marks = member.view.demand().marks();
+      runs.add(Gangs.runOf(marks));
+      if (Gangs.isJob(marks.owner())) {
+        // The Job's own count includes pods that have been deleted since.
+        byOwner.computeIfAbsent(
+            marks.owner().uid(),
+            uid ->
+                objects
+                    .get(Kind.JOB, member.view.key().namespace(), marks.owner().name())
+                    .at("/status/succeeded")
+                    .asInt(0));
+      }
+    }
+    Instant since =
+        select(pod -> pod.isPod() && pod.isLive()).stream()
+            .map(pod -> pod.view.state().created())
+            .findFirst()
+            .orElse(Instant.MAX);
+    Multiset<String> seen = HashMultiset.create();
+    int bare = 0;
+    for (Member member : select(pod -> pod.isPod() && pod.view.state().succeeded())) {
+      Marks marks = member.view.demand().marks();
+      String run = Gangs.runOf(marks);
+      if ((!run.isEmpty() && runs.contains(run)) || !member.view.state().ended().isBefore(since)) {
+        seen.add(marks.owner().uid());
+      } else if (run.isEmpty() && runs.contains(run) && since.equals(Instant.MAX)) {
+        bare++;
+      }
+    }
+    byOwner.forEach((owner, count) -> seen.setCount(owner, Math.max(count, seen.count(owner))));
+    return seen.size() + bare % size;
   }
 }

@@ -3,31 +3,34 @@ package io.gpusched.kubernetes.engine;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.cache.CacheBuilder;
-import io.gpusched.cluster.Node;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.gpusched.core.Schedulers;
 import io.gpusched.kubernetes.model.Budget;
 import io.gpusched.kubernetes.model.Holding;
 import io.gpusched.kubernetes.model.Neighbors;
 import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.Placement;
-import io.gpusched.kubernetes.model.PodView;
-import io.gpusched.kubernetes.model.Presence;
-import io.gpusched.kubernetes.model.Standing;
-import io.gpusched.preemption.VictimVeto;
+import io.gpusched.kubernetes.needs.Needs;
+import io.gpusched.request.Request;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,10 +40,16 @@ import org.slf4j.LoggerFactory;
 final class Ledger {
   private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
 
+  /**
+   * A repair ends by the gang timeout, which unlike the library's allows for victims that are on
+   * their way.
+   */
+  private static final Duration NO_DEADLINE = Duration.ofDays(365);
+
   final Scheduler scheduler;
-  private final Neighbors neighbors = new Neighbors();
-  private final Map<String, Booking> byWorkload = new HashMap<>();
-  private final Map<String, Budget> budgets = new HashMap<>();
+
+  private final ClusterFit fit;
+  private final Vetoes vetoes;
 
   /** A victim comes back as a new pod, so it is remembered by its controller. */
   private final Set<String> preempted =
@@ -49,113 +58,229 @@ final class Ledger {
 
   private long restored;
 
-  Ledger(Schedulers.Builder builder) {
-    scheduler = builder.fitTest(neighbors).victimVeto(new Budgets()).build();
+  /** A workload's replicas, with those of one kind together and the minimum of each kind first. */
+  private record Lineup(List<Member> members, Workload workload) {}
+
+  Ledger(Schedulers.Builder builder, ClusterFit fit) {
+    this.fit = fit;
+    vetoes = new Vetoes(this::of);
+    scheduler = builder.fitTest(fit).victimVeto(vetoes).build();
   }
 
   Booking of(Workload workload) {
-    return requireNonNull(byWorkload.get(workload.id()), workload.id());
+    return find(workload).orElseThrow();
   }
 
   /** Returns the booking of a workload that may have been withdrawn. */
   Optional<Booking> find(Workload workload) {
-    return Optional.ofNullable(byWorkload.get(workload.id()));
+    return Optional.ofNullable(fit.bookingOf(workload.id()));
   }
 
-  /** Withdraws a job's waiting workload, unless it is what these pods and rules would make. */
-  void withdrawUnless(Job job, List<Member> pods, List<NodeRules> rules) {
+  /** Withdraws a job's waiting workload, unless it is what an offer would make. */
+  void withdrawUnless(Job job, Offers.Offer offer) {
     Booking waiting = job.waiting;
-    if (waiting == null) {
-      return;
-    }
-    Workload old = waiting.workload;
-    if (waiting.replicas.equals(pods)
-        && old.equals(workload(old.id(), pods, rules, old.wasPreemptedBefore()))) {
-      describe(waiting, rules);
-    } else {
-      withdraw(job);
-    }
-  }
-
-  void withdraw(Job job) {
-    Booking waiting = job.waiting;
-    if (waiting != null) {
+    if (waiting != null && isSame(waiting, offer)) {
+      describe(waiting);
+    } else if (waiting != null) {
       scheduler.withdraw(waiting.workload.id());
-      forget(waiting);
+      fit.remove(waiting);
       job.waiting = null;
     }
   }
 
-  /**
-   * Submits pods that are to start together.
-   *
-   * @throws IllegalArgumentException if their queue takes no work, or their total is too large
-   */
-  void submit(Job job, List<Member> pods, List<NodeRules> rules) {
-    boolean again = pods.stream().anyMatch(pod -> preempted.contains(pod.lineage()));
-    Workload workload = workload(freeId(job), pods, rules, again);
-    scheduler.submit(workload);
-    job.waiting = remember(new Booking(job, workload, pods), rules);
-  }
-
-  private static Workload workload(
-      String id, List<Member> pods, List<NodeRules> rules, boolean preemptedBefore) {
-    return builder(id, pods)
-        .replicas(pods.stream().map(pod -> pod.view.demand().resources().request()).toList())
-        .constraints(Neighbors.constraints(rules))
-        .preemptedBefore(preemptedBefore)
-        .build();
-  }
-
-  private static Workload.Builder builder(String id, List<Member> pods) {
-    return Standing.workload(id, pods.stream().map(pod -> pod.view.demand().standing()).toList());
-  }
-
-  /** Books pods that already have their nodes, as one allocation. */
-  void restore(Job job, List<Member> pods, boolean stopping, Instant now) {
-    List<Holding> holdings = new ArrayList<>();
-    for (Member pod : pods) {
-      Placement placement = requireNonNull(pod.placement());
-      Node node = scheduler.node(placement.node()).orElse(null);
-      holdings.add(Holding.of(pod.view.demand().resources(), placement, node, holdings.size()));
+  private boolean isSame(Booking waiting, Offers.Offer offer) {
+    try {
+      return !offer.needed().isEmpty()
+          && new Lineup(waiting.replicas, waiting.workload)
+              .equals(
+                  toSubmit(waiting.workload.id(), offer, waiting.workload.wasPreemptedBefore()));
+    } catch (IllegalArgumentException outOfRange) {
+      return false;
     }
+  }
+
+  /**
+   * Submits members that are to start together.
+   *
+   * @throws IllegalArgumentException if their queue takes no work, or they ask for what makes no
+   *     sense
+   */
+  void submit(Job job, Offers.Offer offer) {
+    Lineup lineup =
+        toSubmit(
+            freeId(job),
+            offer,
+            offer.needed().stream().anyMatch(pod -> preempted.contains(pod.lineage())));
+    scheduler.submit(lineup.workload);
+    Booking booking = new Booking(job, lineup.workload, lineup.members);
+    booking.wanted.addAll(lineup.members);
+    fit.put(booking);
+    job.waiting = booking;
+  }
+
+  private static Lineup toSubmit(String id, Offers.Offer offer, boolean preemptedBefore) {
+    List<Member> members = offer.all();
+    List<Needs> pods = Lists.transform(members, member -> member.needs);
+    NodeRules filter =
+        Neighbors.differ(Lists.transform(pods, Needs::rules)) ? null : pods.get(0).rules();
+    Map<Member, Request> requests = new HashMap<>();
+    Set<String> paid = new HashSet<>();
+    // Of the members that share a resource claim, the first is charged for it.
+    members.forEach(
+        member ->
+            requests.put(
+                member,
+                member.needs.devices().claims().stream()
+                                .filter(claim -> paid.add(claim.uid()))
+                                .count()
+                            == 0
+                        && !member.needs.devices().claims().isEmpty()
+                    ? member.view.demand().resources().request()
+                    : member.needs.request()));
+    return lineUp(
+        Needs.workload(id, pods, filter).preemptedBefore(preemptedBefore),
+        members,
+        offer.needed().size(),
+        member -> requireNonNull(requests.get(member)));
+  }
+
+  /** The first {@code minimum} members must run together, and the others are surplus. */
+  private static Lineup lineUp(
+      Workload.Builder workload,
+      List<Member> members,
+      int minimum,
+      Function<Member, Request> request) {
+    if (minimum >= members.size()) {
+      return new Lineup(members, workload.replicas(members.stream().map(request).toList()).build());
+    }
+    Map<Request, List<Member>> kinds =
+        members.stream()
+            .collect(Collectors.groupingBy(request, LinkedHashMap::new, Collectors.toList()));
+    Set<Member> needed = Set.copyOf(members.subList(0, minimum));
+    kinds.forEach(
+        (kind, alike) ->
+            workload.elasticReplicas(
+                Math.max(1, (int) alike.stream().filter(needed::contains).count()),
+                alike.size(),
+                kind));
+    return new Lineup(kinds.values().stream().flatMap(List::stream).toList(), workload.build());
+  }
+
+  /**
+   * Books members that already have their nodes, as one allocation.
+   *
+   * @param joining the members that it lacks
+   * @param minimum how many of them all must run. The newest beyond that are surplus
+   */
+  void restore(
+      Job job,
+      List<Member> placed,
+      Offers.Offer joining,
+      int minimum,
+      boolean stopping,
+      Instant now) {
+    Map<Member, Holding> holdings = Maps.toMap(placed, this::holdingOf);
+    List<Member> members = Stream.concat(placed.stream(), joining.all().stream()).toList();
     Instant started =
-        Stream.concat(pods.stream().map(Member::startedAt), Stream.of(now))
+        Stream.concat(placed.stream().filter(Member::isPod).map(Member::startedAt), Stream.of(now))
             .min(Comparator.naturalOrder())
             .orElseThrow();
     AllocationId id = AllocationId.of("restored-" + restored++);
+    Booking booking;
     try {
-      Workload workload =
-          builder(freeId(job), pods)
-              .replicas(holdings.stream().map(Holding::request).toList())
-              .build();
-      Allocation.Builder allocation =
-          Allocation.builder(id, workload, started)
-              .assignments(holdings.stream().map(Holding::assignment).toList());
+      Lineup lineup =
+          lineUp(
+              Needs.workload(freeId(job), Lists.transform(members, member -> member.needs), null),
+              members,
+              minimum,
+              member ->
+                  holdings.containsKey(member)
+                      ? requireNonNull(holdings.get(member)).request()
+                      : member.needs.request());
+      Allocation.Builder allocation = Allocation.builder(id, lineup.workload, started);
+      for (int replica = 0; replica < members.size(); replica++) {
+        Member member = lineup.members.get(replica);
+        Holding holding = holdings.get(member);
+        if (holding != null) {
+          allocation.assignment(holding.on(requireNonNull(member.placement()).node(), replica));
+        }
+      }
       scheduler.restore((stopping ? allocation.stoppingSince(now) : allocation).build());
-      Booking booking = remember(new Booking(job, workload, pods), List.of());
-      hold(booking, id);
-      booking.stopping = stopping;
+      booking = new Booking(job, lineup.workload, lineup.members);
     } catch (IllegalArgumentException e) {
-      LOG.warn("Not counting {}, which no kubelet would admit: {}", job.name, e.getMessage());
+      if (joining.all().isEmpty()) {
+        LOG.warn("Not counting {}, which no kubelet would admit: {}", job.name, e.getMessage());
+      } else {
+        joining.all().forEach(pod -> pod.obstacle = "It cannot be queued: " + e.getMessage() + ".");
+        restore(job, placed, Offers.Offer.NONE, minimum, stopping, now);
+      }
+      return;
     }
+    booking.allocation = id;
+    booking.stopping = stopping;
+    for (int replica = 0; replica < members.size(); replica++) {
+      Member member = booking.replicas.get(replica);
+      if (holdings.containsKey(member)) {
+        hold(booking, replica, requireNonNull(holdings.get(member)));
+      } else {
+        booking.wanted.add(member);
+        if (booking.workload.needs(replica)) {
+          scheduler.replace(id, replica, NO_DEADLINE);
+        }
+      }
+    }
+    fit.put(booking);
   }
 
-  /** Records that the scheduler has started a waiting workload. */
-  Booking started(Allocation allocation) {
+  private Holding holdingOf(Member member) {
+    Placement placement = requireNonNull(member.placement());
+    return Holding.of(
+        member.view.demand().resources(),
+        member.needs.devices().holding(),
+        placement,
+        scheduler.node(placement.node()).orElse(null));
+  }
+
+  /**
+   * Returns whether a pod still holds what was booked for it. Devices that it leaves open may be
+   * any.
+   */
+  boolean isBookedAsItIs(Member pod) {
+    Holding now = pod.needs.devices().holding();
+    Holding booked = requireNonNull(pod.booked);
+    return (now.request().equals(booked.request())
+            || (pod.placement() != null && holdingOf(pod).request().equals(booked.request())))
+        && (now.gpuIdsByClaim().isEmpty() || now.gpuIdsByClaim().equals(booked.gpuIdsByClaim()));
+  }
+
+  /** Records that the scheduler has placed some replicas. */
+  Booking started(Allocation allocation, List<Assignment> assignments) {
     Booking booking = of(allocation.workload());
-    booking.job.waiting = null;
-    booking.reservation = null;
-    hold(booking, allocation.id());
+    if (booking.equals(booking.job.waiting)) {
+      booking.job.waiting = null;
+    }
+    booking.allocation = allocation.id();
+    for (Assignment assignment : assignments) {
+      booking.wanted.remove(
+          hold(
+              booking,
+              assignment.replica(),
+              new Holding(
+                  booking.workload.replicas().get(assignment.replica()),
+                  assignment.gpuIdsByClaim())));
+    }
+    if (booking.wanted.isEmpty()) {
+      fit.close(booking);
+    }
     return booking;
   }
 
-  private static void hold(Booking booking, AllocationId id) {
-    booking.allocation = id;
-    for (int i = 0; i < booking.replicas.size(); i++) {
-      booking.replicas.get(i).booking = booking;
-      booking.replicas.get(i).replica = i;
-    }
+  private static Member hold(Booking booking, int replica, Holding holding) {
+    Member member = booking.replicas.get(replica);
+    member.booking = booking;
+    member.replica = replica;
+    member.booked = holding;
+    return member;
   }
 
   /** Frees the room of a workload of which no pod was bound, and lets it wait after a back-off. */
@@ -163,17 +288,20 @@ final class Ledger {
     scheduler.launchFailed(requireNonNull(booking.allocation));
     booking.allocation = null;
     booking.replicas.forEach(pod -> pod.booking = null);
+    booking.wanted.addAll(booking.replicas);
+    fit.put(booking);
     booking.job.waiting = booking;
   }
 
-  /** Frees a pod's room. If the pod still holds any, its job books it again before a decision. */
-  void vacate(Member pod) {
-    Booking booking = pod.booking;
+  /** Frees a member's room. If it still holds any, its job books it again before a decision. */
+  void vacate(Member member) {
+    Booking booking = member.booking;
     if (booking != null) {
-      pod.booking = null;
-      scheduler.release(requireNonNull(booking.allocation), pod.replica);
+      member.booking = null;
+      member.shrinking = false;
+      scheduler.release(requireNonNull(booking.allocation), member.replica);
       if (booking.replicas.stream().noneMatch(booking::holds)) {
-        forget(booking);
+        fit.remove(booking);
       }
     }
   }
@@ -185,6 +313,7 @@ final class Ledger {
 
   void stopFailed(Booking booking) {
     booking.stopping = false;
+    booking.replicas.forEach(member -> member.shrinking = false);
     scheduler.stopFailed(requireNonNull(booking.allocation));
   }
 
@@ -192,72 +321,37 @@ final class Ledger {
     preempted.add(pod.lineage());
   }
 
-  /** Takes note of new labels on a pod that holds room. */
-  void relabelled(Booking booking) {
-    describe(booking, List.of());
+  /** Tells the fit test what a workload's members are like now. */
+  void describe(Booking booking) {
+    if (fit.put(booking)) {
+      scheduler.reconsiderWorkload(booking.workload.id());
+    }
+  }
+
+  /** Has the workloads tried again for which a change on another node may have opened one. */
+  void reconsiderAffected() {
+    fit.takeAffected().forEach(booking -> scheduler.reconsiderWorkload(booking.workload.id()));
   }
 
   /** Takes note that a pod which holds room may now count differently against a budget. */
   void readinessChanged(Booking booking) {
-    if (!budgets.isEmpty()) {
+    if (vetoes.hasBudgets()) {
       scheduler.reconsiderWorkload(booking.workload.id());
     }
   }
 
   /** Adds, replaces or, given null, removes a disruption budget. */
   void updateBudget(String name, @Nullable Budget budget) {
-    Budget old = budget == null ? budgets.remove(name) : budgets.put(name, budget);
-    if (!Objects.equals(old, budget)) {
+    if (vetoes.update(name, budget)) {
       scheduler.reconsider();
     }
   }
 
-  /** Refuses the victims whose eviction a disruption budget would refuse, whoever asks. */
-  private final class Budgets implements VictimVeto {
-    @Override
-    public boolean vetoes(Context context) {
-      return !budgets.isEmpty()
-          && Budget.refuse(
-              budgets.values(), pods(context.victims()), pods(context.alreadyStopping()));
-    }
-
-    @Override
-    public Object equivalenceKey(Workload preemptor) {
-      return "";
-    }
-  }
-
-  private List<PodView> pods(List<Allocation> allocations) {
-    return allocations.stream()
-        .flatMap(allocation -> of(allocation.workload()).holders().stream())
-        .map(pod -> pod.view)
-        .toList();
-  }
-
   private String freeId(Job job) {
     String id = job.name;
-    for (int part = 2; byWorkload.containsKey(id); part++) {
+    for (int part = 2; fit.bookingOf(id) != null; part++) {
       id = job.name + "#" + part;
     }
     return id;
-  }
-
-  private Booking remember(Booking booking, List<NodeRules> rules) {
-    byWorkload.put(booking.workload.id(), booking);
-    describe(booking, rules);
-    return booking;
-  }
-
-  private void describe(Booking booking, List<NodeRules> rules) {
-    List<Presence> presences =
-        booking.replicas.stream().map(pod -> pod.view.demand().presence()).toList();
-    if (neighbors.put(booking.workload.id(), presences, rules)) {
-      scheduler.reconsiderWorkload(booking.workload.id());
-    }
-  }
-
-  private void forget(Booking booking) {
-    byWorkload.remove(booking.workload.id());
-    neighbors.remove(booking.workload.id());
   }
 }

@@ -1,117 +1,211 @@
 package io.gpusched.kubernetes.engine;
 
-import io.gpusched.kubernetes.model.Demand;
-import io.gpusched.kubernetes.model.NodeRules;
+import io.gpusched.kubernetes.gangs.Gang;
+import io.gpusched.kubernetes.needs.Needs;
+import io.gpusched.request.Request;
+import io.gpusched.workload.Constraints;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Turns the state of a job's pods into allocations, and into the workload that is to come next. */
+/**
+ * Tells the scheduler what a job holds and wants. A gang that does not run is one workload. One
+ * that runs is one allocation, of which the pods that wait are missing replicas or surplus.
+ */
 final class Offers {
   private final Ledger ledger;
   private final Roster roster;
+  private final Placeholders placeholders;
 
-  /** Pods that are to start together, and the node rules of each. */
-  record Offer(List<Member> pods, List<NodeRules> rules) {
+  /**
+   * Members that are to be placed.
+   *
+   * @param needed those that must start together
+   * @param surplus those that may start beyond them
+   */
+  record Offer(List<Member> needed, List<Member> surplus) {
     static final Offer NONE = new Offer(List.of(), List.of());
+
+    List<Member> all() {
+      return Stream.concat(needed.stream(), surplus.stream()).toList();
+    }
   }
 
   Offers(Ledger ledger, Roster roster) {
     this.ledger = ledger;
     this.roster = roster;
+    placeholders = new Placeholders(roster);
   }
 
-  /** Books what a job holds, withdraws what it no longer wants, and returns what it wants now. */
-  Offer review(Job job, Instant now) {
+  /**
+   * Books what a job holds, and withdraws what it no longer wants.
+   *
+   * @param mayStart whether anything may be asked for
+   * @return a workload that is to be submitted, if there is one
+   */
+  Offer review(Job job, boolean mayStart, Instant now) {
     job.doomed =
         job.members.stream()
+            .filter(Member::isPod)
             .flatMap(member -> member.view.state().stopping().stream())
             .collect(Collectors.toSet());
-    Offer offer = offer(job);
-    try {
-      ledger.withdrawUnless(job, offer.pods, offer.rules);
-    } catch (IllegalArgumentException outOfRange) {
-      ledger.withdraw(job);
+    int minimum = job.minimum(roster.objects.peek());
+    if (!job.isLaunching()) {
+      placeholders.update(job, minimum, now);
     }
-    book(job, now);
-    return offer;
+    List<Member> live = job.select(Member::isLive);
+    List<Member> ready = mayStart && !job.isLaunching() ? ready(job, now) : List.of();
+    int lacking = Math.max(0, minimum - live.size());
+    if (ready.size() < lacking) {
+      block(
+          ready,
+          "%s needs %d pods, and only %d can be scheduled."
+              .formatted(job.name, minimum, live.size() + ready.size()));
+      ready = List.of();
+    }
+    Offer offer = divide(job, live, ready, lacking);
+    boolean joins = !live.isEmpty() && (lacking > 0 || offer.needed.isEmpty());
+    ledger.withdrawUnless(job, joins ? Offer.NONE : offer);
+    book(job, live, joins ? offer : Offer.NONE, minimum, now);
+    return joins || job.waiting != null ? Offer.NONE : offer;
   }
 
-  /** Submits what {@link #review} returned, unless it waits already. */
+  /** Submits what {@link #review} returned. */
   void submit(Job job, Offer offer) {
-    if (job.waiting == null && !offer.pods.isEmpty()) {
-      try {
-        ledger.submit(job, offer.pods, offer.rules);
-      } catch (IllegalArgumentException e) {
-        block(offer.pods, "It cannot be queued: " + e.getMessage() + ".");
+    try {
+      ledger.submit(job, offer);
+    } catch (IllegalArgumentException e) {
+      block(offer.all(), "It cannot be queued: " + e.getMessage() + ".");
+    }
+  }
+
+  /**
+   * Returns the pending members that nothing keeps from being offered, and tells the others what
+   * does.
+   */
+  private List<Member> ready(Job job, Instant now) {
+    List<Member> ready = new ArrayList<>();
+    for (Member pod : job.select(Member::isPending)) {
+      pod.obstacle = String.join(" ", pod.needs.obstacles());
+      if (pod.obstacle.isEmpty()
+          && pod.needs.devices().claims().stream()
+              .anyMatch(claim -> claim.consumers().contains(pod.uid()))) {
+        pod.obstacle = "Its devices are being given back, after a binding that did not take place.";
+      }
+      if (pod.obstacle.isEmpty()) {
+        ready.add(pod);
       }
     }
+    String obstacle =
+        ready.isEmpty()
+            ? ""
+            : obstacleOf(
+                job,
+                Stream.concat(ready.stream(), job.select(Member::isLive).stream())
+                    .filter(Member::isPod)
+                    .map(pod -> pod.needs)
+                    .toList());
+    if (obstacle.isEmpty() && job.waiting == null && now.isBefore(job.notBefore)) {
+      obstacle =
+          ready.stream()
+              .map(pod -> pod.failure)
+              .filter(cause -> !cause.isEmpty())
+              .findFirst()
+              .orElse("It is tried again soon, after a binding that failed.");
+    }
+    block(ready, obstacle);
+    return obstacle.isEmpty() ? ready : List.of();
+  }
+
+  private static String obstacleOf(Job job, List<Needs> pods) {
+    Set<Integer> sizes =
+        pods.stream()
+            .map(pod -> pod.gang().size())
+            .filter(size -> size > 0)
+            .collect(Collectors.toSet());
+    if (sizes.size() > 1
+        || pods.stream().map(pod -> pod.standing().queue()).distinct().count() > 1) {
+      return "The members of " + job.name + " differ in their queue or gang size.";
+    }
+    if (pods.stream()
+            .map(Needs::layout)
+            .filter(layout -> !layout.equals(Constraints.none()))
+            .distinct()
+            .count()
+        > 1) {
+      return "The members of " + job.name + " differ in the topology that they ask for.";
+    }
+    return sizes.isEmpty() ? "No member of " + job.name + " gives its size." : "";
+  }
+
+  /** Members beyond the size of a gang that is not elastic follow one at a time. */
+  private static Offer divide(Job job, List<Member> live, List<Member> ready, int lacking) {
+    if (ready.isEmpty()) {
+      return Offer.NONE;
+    }
+    Gang gang = job.gang();
+    int together =
+        gang.elastic() || !live.isEmpty()
+            ? lacking
+            : Math.max(lacking, Math.min(ready.size(), gang.size()));
+    List<Member> needed = ready.subList(0, together);
+    List<Member> rest = ready.subList(together, ready.size());
+    // The library's surplus is more of a kind of replica that the minimum has.
+    Set<Request> kinds =
+        gang.elastic()
+            ? Stream.concat(live.stream(), needed.stream())
+                .map(pod -> pod.needs.request())
+                .collect(Collectors.toSet())
+            : Set.of();
+    List<Member> surplus =
+        rest.stream().filter(pod -> kinds.contains(pod.needs.request())).toList();
+    block(rest, "It waits for older members of " + job.name + ".");
+    block(
+        surplus,
+        "It is beyond the minimum of " + job.name + ", and starts in room that nobody waits for.");
+    if (needed.isEmpty() && surplus.isEmpty()) {
+      needed = rest.subList(0, 1);
+      block(needed, "");
+    }
+    return new Offer(List.copyOf(needed), surplus);
   }
 
   /** A gang's running members are kept in one allocation, so that they are preempted together. */
-  private void book(Job job, Instant now) {
-    List<Member> leaving = job.select(pod -> pod.placement() != null && pod.isLeaving());
-    List<Member> running = job.select(Member::isLive);
-    boolean apart =
-        running.stream().anyMatch(pod -> pod.booking == null || !pod.booking.holds(running.get(0)));
-    if (apart && !job.isLaunching()) {
+  private void book(Job job, List<Member> live, Offer joining, int minimum, Instant now) {
+    Booking present = live.isEmpty() ? null : live.get(0).booking;
+    // A new allocation would end the reservation that waits for the surplus of the old one.
+    boolean inFlux =
+        job.isLaunching() || job.has(member -> member.shrinking && member.booking != null);
+    if (!live.isEmpty() && !inFlux && !(present != null && present.isFor(live, joining.all()))) {
       job.select(pod -> pod.booking != null && !pod.booking.stopping).forEach(ledger::vacate);
+    } else if (present != null) {
+      ledger.describe(present);
     }
-    restore(job, running, false, now);
-    restore(job, leaving, true, now);
+    List<Member> unbooked = live.stream().filter(pod -> pod.booking == null).toList();
+    if (!unbooked.isEmpty()) {
+      boolean whole = unbooked.size() == live.size();
+      ledger.restore(
+          job,
+          unbooked,
+          whole ? joining : Offer.NONE,
+          whole && job.gang().elastic() ? minimum : Integer.MAX_VALUE,
+          false,
+          now);
+    }
+    List<Member> leaving = job.select(pod -> pod.placement() != null && pod.isLeaving());
+    List<Member> unbookedLeaving = leaving.stream().filter(pod -> pod.booking == null).toList();
+    if (!unbookedLeaving.isEmpty()) {
+      ledger.restore(job, unbookedLeaving, Offer.NONE, Integer.MAX_VALUE, true, now);
+    }
     leaving.stream()
         .flatMap(pod -> Stream.ofNullable(pod.booking))
         .distinct()
         .filter(
             booking -> !booking.stopping && booking.holders().stream().allMatch(Member::isLeaving))
         .forEach(ledger::markStopping);
-  }
-
-  private void restore(Job job, List<Member> pods, boolean stopping, Instant now) {
-    List<Member> unbooked = pods.stream().filter(pod -> pod.booking == null).toList();
-    if (!unbooked.isEmpty()) {
-      ledger.restore(job, unbooked, stopping, now);
-    }
-  }
-
-  private Offer offer(Job job) {
-    List<Member> pending = job.select(Member::isPending);
-    if (pending.isEmpty() || job.isLaunching()) {
-      return Offer.NONE;
-    }
-    List<Member> ready = new ArrayList<>();
-    List<NodeRules> rules = new ArrayList<>();
-    for (Member pod : pending) {
-      List<String> obstacles = new ArrayList<>(pod.view.demand().obstacles());
-      NodeRules own = roster.rules(pod.view.demand(), obstacles::add);
-      pod.obstacle = String.join(" ", obstacles);
-      if (obstacles.isEmpty()) {
-        ready.add(pod);
-        rules.add(own);
-      }
-    }
-    List<Demand> all =
-        Stream.concat(ready.stream(), job.select(Member::isLive).stream())
-            .map(pod -> pod.view.demand())
-            .toList();
-    if (all.stream().map(pod -> pod.gangSize() + " " + pod.standing().queue()).distinct().count()
-        > 1) {
-      block(ready, "The members of " + job.name + " differ in their queue or gang size.");
-      return Offer.NONE;
-    }
-    // Members beyond the gang's size follow one at a time.
-    int needed = Math.max(1, job.size() - job.started());
-    if (ready.size() < needed) {
-      block(
-          ready,
-          "%s needs %d pods, and only %d can be scheduled."
-              .formatted(job.name, job.size(), job.started() + ready.size()));
-      return Offer.NONE;
-    }
-    block(ready.subList(needed, ready.size()), "It waits for older members of " + job.name + ".");
-    return new Offer(List.copyOf(ready.subList(0, needed)), List.copyOf(rules.subList(0, needed)));
   }
 
   private static void block(List<Member> pods, String obstacle) {

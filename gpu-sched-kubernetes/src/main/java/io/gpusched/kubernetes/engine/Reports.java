@@ -1,18 +1,28 @@
 package io.gpusched.kubernetes.engine;
 
+import io.gpusched.kubernetes.gangs.Gangs;
 import io.gpusched.kubernetes.model.Hami;
+import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodKey;
 import io.gpusched.kubernetes.model.PodState;
 import io.gpusched.kubernetes.model.PodView;
+import io.gpusched.kubernetes.objects.Json;
+import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Reason;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Tells pods why they wait. An explanation looks at every node and a write loads the API server, so
@@ -28,6 +38,7 @@ final class Reports {
   private final Ledger ledger;
   private final Roster roster;
   private final Outside outside;
+  private final NavigableMap<Instant, Set<Job>> due = new TreeMap<>();
 
   Reports(Ledger ledger, Roster roster, Outside outside) {
     this.ledger = ledger;
@@ -38,7 +49,8 @@ final class Reports {
   /** Brings a job's next report forward if there is news, and tidies its bound pods. */
   void inspect(Job job, Instant now) {
     Map<PodKey, String> nominations = nominations(job);
-    for (Member pod : job.members) {
+    checkFailurePolicy(job);
+    for (Member pod : job.select(Member::isPod)) {
       PodState state = pod.view.state();
       if (!pod.isPending()) {
         tidy(pod.view);
@@ -54,7 +66,56 @@ final class Reports {
 
   void hurry(Job job, Instant now) {
     job.reports = 0;
-    job.nextReport = Collections.min(List.of(job.nextReport, now.plus(FIRST_WAIT)));
+    if (job.nextReport.isAfter(now.plus(FIRST_WAIT))) {
+      reportAt(job, now.plus(FIRST_WAIT));
+    }
+  }
+
+  private void reportAt(Job job, Instant time) {
+    job.nextReport = time;
+    due.computeIfAbsent(time, absent -> new LinkedHashSet<>()).add(job);
+  }
+
+  /** A Job counts each evicted pod as a failure, unless its policy says not to. */
+  private void checkFailurePolicy(Job job) {
+    Map<String, Member> byOwner = new TreeMap<>();
+    for (Member pod :
+        job.checked || job.gang().size() < 2 ? List.<Member>of() : job.select(Member::isLive)) {
+      Marks.Owner owner = pod.view.demand().marks().owner();
+      if (pod.isPod() && Gangs.isJob(owner) && pod.needs.standing().preemptible()) {
+        byOwner.putIfAbsent(owner.name(), pod);
+      }
+    }
+    byOwner.forEach(
+        (name, pod) -> {
+          JsonNode spec =
+              roster.objects.peek().get(Kind.JOB, pod.view.key().namespace(), name).path("spec");
+          job.checked |= spec.isObject();
+          boolean ignores =
+              spec.at("/podFailurePolicy/rules")
+                  .valueStream()
+                  .anyMatch(
+                      rule ->
+                          Json.text(rule, "action").equals("Ignore")
+                              && rule.path("onPodConditions")
+                                  .valueStream()
+                                  .anyMatch(
+                                      condition ->
+                                          Json.text(condition, "type")
+                                              .equals(PodState.DISRUPTION_TARGET)));
+          if (spec.isObject() && !ignores) {
+            outside
+                .events()
+                .warn(
+                    pod.view.key(),
+                    "NoPodFailurePolicy",
+                    "One preemption of "
+                        + job.name
+                        + " counts a failure for each pod against the backoffLimit of the Job "
+                        + name
+                        + ". Give the Job a podFailurePolicy that ignores the condition DisruptionTarget.");
+          }
+        });
   }
 
   /**
@@ -62,7 +123,7 @@ final class Reports {
    */
   private void tidy(PodView pod) {
     Placement placement = pod.placement();
-    if (!pod.ours() || placement == null || pod.state().terminating()) {
+    if (!pod.ours() || placement == null || pod.state().finished() || pod.state().terminating()) {
       return;
     }
     int longestLabel = 63;
@@ -78,26 +139,31 @@ final class Reports {
   /** Reports on the jobs that are due, the longest due first, as far as the budget goes. */
   void advance(Instant now) {
     long began = System.nanoTime();
-    List<Job> due =
-        roster.pending.stream()
-            .filter(job -> !job.nextReport.isAfter(now))
-            .sorted(Comparator.comparing(job -> job.nextReport))
-            .toList();
-    for (Job job : due) {
-      if (outside.statuses().isBehind() || System.nanoTime() - began > BUDGET.toNanos()) {
-        return;
+    while (!due.isEmpty()
+        && !due.firstKey().isAfter(now)
+        && !outside.statuses().isBehind()
+        && System.nanoTime() - began < BUDGET.toNanos()) {
+      Map.Entry<Instant, Set<Job>> first = due.firstEntry();
+      Job job = first.getValue().iterator().next();
+      first.getValue().remove(job);
+      due.remove(first.getKey(), Set.of());
+      if (!job.nextReport.equals(first.getKey())) {
+        continue; // It has been brought forward since.
       }
-      job.reports = Math.min(job.reports + 1, MOST_DOUBLINGS);
-      job.nextReport = now.plus(FIRST_WAIT.multipliedBy(1L << job.reports));
-      report(job);
+      job.nextReport = Instant.MAX;
+      if (job.has(Member::isPending)) {
+        job.reports = Math.min(job.reports + 1, MOST_DOUBLINGS);
+        reportAt(job, now.plus(FIRST_WAIT.multipliedBy(1L << job.reports)));
+        report(job);
+      }
     }
   }
 
   private void report(Job job) {
     Explanation explanation =
-        job.waiting == null ? null : ledger.scheduler.explain(job.waiting.workload.id());
+        asking(job).map(booking -> ledger.scheduler.explain(booking.workload.id())).orElse(null);
     Map<PodKey, String> nominations = nominations(job);
-    for (Member pod : job.select(Member::isPending)) {
+    for (Member pod : job.select(member -> member.isPod() && member.isPending())) {
       String node = nominations.getOrDefault(pod.view.key(), "");
       if (!pod.obstacle.isEmpty()) {
         tell(pod, pod.obstacle, pod.obstacle, node);
@@ -107,7 +173,7 @@ final class Reports {
           pod.failure = "";
         }
         String cause = explanation.reason() + " " + explanation.whyNoVictims();
-        tell(pod, failed ? pod.failure : explanation.message(), cause, node);
+        tell(pod, failed ? pod.failure : messageOf(explanation, job), cause, node);
       }
     }
   }
@@ -127,7 +193,28 @@ final class Reports {
     pod.announced = cause;
   }
 
+  /**
+   * The library's words on a repair begin with a deadline and numbers that mean nothing for pods.
+   */
+  private static String messageOf(Explanation explanation, Job job) {
+    return explanation.reason().equals(Reason.ALLOCATED)
+        ? explanation
+            .message()
+            .replaceFirst(
+                "^.*?]\\.", Matcher.quoteReplacement("The rest of " + job.name + " runs."))
+        : explanation.message();
+  }
+
+  /** Returns the workload that has the members which the scheduler is to place. */
+  private static Optional<Booking> asking(Job job) {
+    return Stream.concat(
+            Stream.ofNullable(job.waiting),
+            job.members.stream().flatMap(member -> Stream.ofNullable(member.booking)))
+        .filter(booking -> !booking.wanted.isEmpty())
+        .findFirst();
+  }
+
   private static Map<PodKey, String> nominations(Job job) {
-    return job.waiting == null ? Map.of() : job.waiting.nominations();
+    return asking(job).map(Booking::nominations).orElse(Map.of());
   }
 }

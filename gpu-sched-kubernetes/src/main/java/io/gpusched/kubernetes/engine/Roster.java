@@ -1,152 +1,186 @@
 package io.gpusched.kubernetes.engine;
 
-import static java.util.Objects.requireNonNull;
-
-import io.gpusched.cluster.Gpu;
-import io.gpusched.cluster.Node;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.gpusched.kubernetes.devices.DeviceClaim;
 import io.gpusched.kubernetes.model.Budget;
-import io.gpusched.kubernetes.model.Demand;
-import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodView;
-import io.gpusched.kubernetes.model.Presence;
-import io.gpusched.kubernetes.model.Volumes;
+import io.gpusched.kubernetes.needs.Needs;
+import io.gpusched.kubernetes.needs.Resolver;
+import io.gpusched.kubernetes.objects.Kind;
+import io.gpusched.kubernetes.objects.ObjectStore;
+import io.gpusched.kubernetes.writes.Bind;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** The nodes and pods that the watches show, and the jobs that their changes have touched. */
+/** The pods that the watches show, by job and by node, and the jobs that changes have touched. */
 final class Roster {
-  private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
-
-  /** The jobs that have a pending member. */
-  final Set<Job> pending = new LinkedHashSet<>();
+  /** The other objects. A member whose needs were read from one is read again when that changes. */
+  final ObjectStore<Member> objects;
 
   private final Ledger ledger;
-  private final Volumes volumes = new Volumes();
-  private final Map<String, Member> members = new HashMap<>();
+  private final Resolver resolver;
+  private final ClusterFit fit;
+  private final Duration gangTimeout;
+  private final Map<String, Member> pods = new HashMap<>();
   private final Map<String, Job> jobs = new HashMap<>();
-  private final Map<String, Set<Member>> byNode = new HashMap<>();
 
-  /** The placed pods whose anti-affinity reaches past their node. Only others place such pods. */
-  private final Set<Member> farReaching = new LinkedHashSet<>();
+  /** The job of a pod until its needs have been read. */
+  private final Job unsorted = new Job("");
 
+  private final SetMultimap<String, Member> byNode = LinkedHashMultimap.create();
+  private final Set<Member> stale = new LinkedHashSet<>();
   private final Set<Job> touched = new LinkedHashSet<>();
-  private boolean allPendingTouched;
+  private final NavigableMap<Instant, Set<Job>> touchedLater = new TreeMap<>();
 
-  Roster(Ledger ledger) {
+  Roster(
+      Ledger ledger,
+      Resolver resolver,
+      ClusterFit fit,
+      Consumer<Kind> watch,
+      Duration gangTimeout) {
     this.ledger = ledger;
+    this.resolver = resolver;
+    this.fit = fit;
+    this.gangTimeout = gangTimeout;
+    objects = new ObjectStore<>(watch, stale::add);
   }
 
-  /** Adds, replaces or, given null, removes a node. */
-  void updateNode(String name, @Nullable Node node) {
-    Optional<Node> old = ledger.scheduler.node(name);
-    if (old.equals(Optional.ofNullable(node))) {
-      return;
-    }
-    if (node == null || !put(node)) {
-      ledger.scheduler.removeNode(name);
-    }
-    cancelBindsOn(name);
-    allPendingTouched |= !farReaching.isEmpty();
-    // Devices that we only counted must be counted afresh against the ones that are there now.
-    if (node != null && !old.map(Roster::gpuIds).equals(Optional.of(gpuIds(node)))) {
-      byNode.getOrDefault(name, Set.of()).forEach(this::rebook);
-    }
+  @Nullable Member pod(String uid) {
+    return pods.get(uid);
   }
 
-  private boolean put(Node node) {
-    try {
-      ledger.scheduler.putNode(node);
-      return true;
-    } catch (IllegalArgumentException e) {
-      LOG.warn("Not using the node {}: {}", node.name(), e.getMessage());
-      return false;
-    }
+  Collection<Member> pods() {
+    return pods.values();
   }
 
-  private static List<String> gpuIds(Node node) {
-    return node.gpus().stream().map(Gpu::id).toList();
-  }
-
-  void updateVolumes(Consumer<Volumes> change) {
-    change.accept(volumes);
-    touchPending();
+  Set<Member> on(String node) {
+    return byNode.get(node);
   }
 
   void updatePod(PodView view) {
-    boolean matters =
-        view.state().finished()
-            ? !view.demand().gang().isEmpty()
-            : view.ours() || view.placement() != null;
-    if (!matters) {
-      removePod(view.key().uid());
-      return;
-    }
-    Member member = members.get(view.key().uid());
-    Placement before = member == null ? null : member.placement();
-    if (member == null) {
-      member = new Member(view, job(view));
-      members.put(view.key().uid(), member);
-    } else {
-      refresh(member, view);
-    }
-    member.job.members.add(member);
-    Placement after = member.placement();
-    if (after != null && !after.equals(before)) {
-      cancelBindsOn(after.node());
-    }
-    moved(member, before);
-  }
-
-  private void refresh(Member member, PodView view) {
-    Demand old = member.view.demand();
-    Demand now = view.demand();
-    boolean countsAlike = Budget.countsAlike(member.view.state(), view.state());
-    member.view = view;
-    if (!view.job().equals(member.job.name)) {
-      rebook(member);
-      member.job.members.remove(member);
-      member.job = job(view);
-    } else if (!old.resources().equals(now.resources()) || !old.standing().equals(now.standing())) {
-      rebook(member);
-    }
-    if (member.booking != null && !old.presence().equals(now.presence())) {
-      ledger.relabelled(member.booking);
-    }
-    if (member.booking != null && !countsAlike) {
-      ledger.readinessChanged(member.booking);
+    Member member = pods.get(view.key().uid());
+    if (member != null) {
+      Placement before = member.placement();
+      boolean countsAlike = Budget.countsAlike(member.view.state(), view.state());
+      member.view = view;
+      if (member.booking != null && !countsAlike) {
+        ledger.readinessChanged(member.booking);
+      }
+      refresh(member, before);
+    } else if (view.ours() || (view.placement() != null && !view.state().finished())) {
+      Member added = new Member(view, Needs.UNREAD, unsorted, null);
+      pods.put(added.uid(), added);
+      refresh(added, null);
     }
   }
 
   void removePod(String uid) {
-    Member member = members.remove(uid);
+    Member member = pods.get(uid);
     if (member != null) {
       Placement before = member.placement();
       member.gone = true;
-      member.job.members.remove(member);
-      moved(member, before);
+      refresh(member, before);
     }
   }
 
-  /** Records where we are binding a pod or, given null, that we did not after all. */
+  /** Reads a pod's needs again, and brings all that follows from them and its place into line. */
+  private void refresh(Member pod, @Nullable Placement before) {
+    Needs old = pod.needs;
+    Placement place = pod.view.placement() != null ? pod.view.placement() : pod.assumed;
+    // A pod that we are binding keeps the needs that it was placed by until the watch shows it
+    // bound.
+    if (pod.view.placement() != null || pod.assumed == null || pod.hasEnded()) {
+      pod.needs = resolver.of(pod.view, place == null ? "" : place.node(), objects.readBy(pod));
+    }
+    if (pod.needs.devices().claims().stream().allMatch(DeviceClaim::isAllocated)) {
+      pod.grants = Map.of();
+    }
+    String name =
+        pod.needs.gang().name().isEmpty()
+            ? pod.view.key().toString()
+            : pod.view.key().namespace() + "/" + pod.needs.gang().name();
+    if (!name.equals(pod.job.name)) {
+      rebook(pod);
+      pod.job.members.remove(pod);
+      pod.job = jobs.computeIfAbsent(name, Job::new);
+      pod.job.members.add(pod);
+    } else if (pod.booking != null
+        && (!old.standing().equals(pod.needs.standing())
+            || !old.user().equals(pod.needs.user())
+            || !ledger.isBookedAsItIs(pod))) {
+      rebook(pod);
+    } else if (pod.booking != null && !old.presence().equals(pod.needs.presence())) {
+      ledger.describe(pod.booking);
+    }
+    Placement after = pod.placement();
+    if (after != null && !after.equals(before)) {
+      cancelBindsOn(after.node());
+    }
+    if (before != null && after == null) {
+      keepRoomOf(pod, before, old);
+    }
+    moved(pod, before);
+    if (after == null && pod.hasEnded() && (pod.gone || !pod.view.ours())) {
+      pods.remove(pod.uid());
+      pod.job.members.remove(pod);
+      objects.forget(pod);
+    }
+  }
+
+  /**
+   * Under a backlog, the room of a gang's failed pod would be gone before its controller replaced
+   * it.
+   */
+  private void keepRoomOf(Member pod, Placement place, Needs needs) {
+    if (needs.gang().size() > 1
+        && !pod.view.state().succeeded()
+        && !pod.view.demand().marks().owner().uid().isEmpty()
+        && pod.job.runs()) {
+      Instant expiry = Instant.now().plus(gangTimeout);
+      Member placeholder =
+          new Member(
+              pod.view, needs.ofPlaceholder(), pod.job, new Member.Placeholder(null, expiry));
+      pod.job.members.add(placeholder);
+      assume(placeholder, place);
+      touchAt(pod.job, expiry);
+    }
+  }
+
+  /** Removes a placeholder. */
+  void drop(Member placeholder) {
+    Placement before = placeholder.placement();
+    placeholder.gone = true;
+    placeholder.job.members.remove(placeholder);
+    ledger.vacate(placeholder);
+    index(placeholder, before);
+  }
+
+  /** Records where we are binding a member or, given null, that we did not after all. */
   void assume(Member member, @Nullable Placement placement) {
     Placement before = member.placement();
     member.assumed = placement;
-    if (placement == null) {
+    if (placement != null) {
+      index(member, before);
+    } else if (member.isPod()) {
+      member.grants = Map.of();
+      refresh(member, member.view.placement() == null ? null : before);
       moved(member, before);
     } else {
-      index(member, before);
+      moved(member, before);
     }
   }
 
@@ -155,99 +189,77 @@ final class Roster {
       ledger.vacate(member);
     }
     index(member, before);
+    touch(member.job);
   }
 
   private void index(Member member, @Nullable Placement before) {
     Placement after = member.placement();
     if (before != null) {
-      byNode.computeIfPresent(
-          before.node(), (node, pods) -> pods.remove(member) && pods.isEmpty() ? null : pods);
+      byNode.remove(before.node(), member);
     }
     if (after != null) {
-      byNode.computeIfAbsent(after.node(), node -> new LinkedHashSet<>()).add(member);
+      byNode.put(after.node(), member);
     }
-    boolean reaches =
-        after != null
-            && member.view.demand().presence().avoids().stream()
-                .anyMatch(Presence.Avoidance::isWide);
-    allPendingTouched |= reaches ? farReaching.add(member) : farReaching.remove(member);
-    touch(member.job);
+    if (member.isPod() && (before != null || after != null)) {
+      fit.placed(member);
+    }
   }
 
-  /** Has a pod's room booked anew, from what is known of it now. */
+  /** Has a member's room booked anew, from what is known of it now. */
   void rebook(Member member) {
     ledger.vacate(member);
     touch(member.job);
   }
 
   /** A decision that was made before the node changed may no longer be right. */
-  private void cancelBindsOn(String node) {
-    for (Member member : byNode.getOrDefault(node, Set.of())) {
-      if (member.bind != null) {
-        member.bind.cancel();
-      }
-    }
-  }
-
-  private Job job(PodView view) {
-    return jobs.computeIfAbsent(view.job(), Job::new);
-  }
-
-  /** Returns a pod's rules, with those that its volumes and far-off pods impose. */
-  NodeRules rules(Demand pod, Consumer<String> obstacles) {
-    NodeRules rules = volumes.narrow(pod, obstacles);
-    Map<String, Set<String>> avoided = new TreeMap<>();
-    for (Member other : farReaching) {
-      Map<String, String> labels =
-          ledger
-              .scheduler
-              .node(requireNonNull(other.placement()).node())
-              .map(Node::labels)
-              .orElse(Map.of());
-      for (Presence.Avoidance avoid : other.view.demand().presence().avoids()) {
-        String domain = labels.get(avoid.topologyKey());
-        if (avoid.isWide() && domain != null && avoid.pods().picks(pod.presence())) {
-          avoided.computeIfAbsent(avoid.topologyKey(), key -> new TreeSet<>()).add(domain);
-        }
-      }
-    }
-    for (Map.Entry<String, Set<String>> label : avoided.entrySet()) {
-      rules = rules.outside(label.getKey(), List.copyOf(label.getValue()));
-    }
-    return rules;
+  void cancelBindsOn(String node) {
+    on(node).stream()
+        .flatMap(member -> Stream.ofNullable(member.bind))
+        .toList()
+        .forEach(Bind::cancel);
   }
 
   void touch(Job job) {
     touched.add(job);
   }
 
-  /** Has every pending pod looked at again. */
-  void touchPending() {
-    allPendingTouched = true;
+  void touchAt(Job job, Instant time) {
+    touchedLater.computeIfAbsent(time, absent -> new LinkedHashSet<>()).add(job);
+  }
+
+  /** Has the needs of every pod read again. */
+  void refreshAll() {
+    stale.addAll(pods.values());
+  }
+
+  void touchAll() {
+    touched.addAll(jobs.values());
   }
 
   boolean isTouched() {
-    return allPendingTouched || !touched.isEmpty();
+    return !touched.isEmpty() || !stale.isEmpty();
+  }
+
+  /** Reads again the needs of the pods whose objects have changed. */
+  void refreshStale() {
+    List<Member> those = List.copyOf(stale);
+    stale.clear();
+    those.stream()
+        .filter(pod -> pod.equals(pods.get(pod.uid())))
+        .forEach(pod -> refresh(pod, pod.placement()));
   }
 
   /** Returns the jobs that were touched since the last call, and forgets those left empty. */
-  List<Job> takeTouched() {
-    if (allPendingTouched) {
-      touched.addAll(pending);
-    }
+  List<Job> takeTouched(Instant now) {
+    refreshStale();
+    Map<Instant, Set<Job>> due = touchedLater.headMap(now, true);
+    due.values().forEach(touched::addAll);
+    due.clear();
     List<Job> taken = List.copyOf(touched);
     touched.clear();
-    allPendingTouched = false;
-    for (Job job : taken) {
-      if (job.members.isEmpty()) {
-        jobs.remove(job.name, job);
-      }
-      if (job.members.stream().anyMatch(Member::isPending)) {
-        pending.add(job);
-      } else {
-        pending.remove(job);
-      }
-    }
+    taken.stream()
+        .filter(job -> !job.has(Member::isPod))
+        .forEach(job -> jobs.remove(job.name, job));
     return taken;
   }
 }

@@ -1,5 +1,6 @@
 package io.gpusched.kubernetes.engine;
 
+import io.gpusched.cluster.Topology;
 import io.gpusched.core.Schedulers;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -14,4 +15,6 @@ public record Settings(
     String schedulerName,
     String identity,
     Duration gangTimeout,
+    Duration requestTimeout,
+    Topology topology,
     Consumer<Schedulers.Builder> tuning) {}

@@ -3,7 +3,6 @@ package io.gpusched.kubernetes.engine;
 import io.gpusched.kubernetes.model.PodKey;
 import io.gpusched.kubernetes.model.PodView;
 import io.gpusched.kubernetes.writes.Evictor;
-import io.gpusched.workload.Reservation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,7 +24,14 @@ final class Stops {
 
   /** Victims that go together or not at all. The reason and the note are for their events. */
   private record Stop(
-      List<Booking> victims, @Nullable Booking preemptor, String reason, String note) {}
+      List<Victim> victims, @Nullable Booking preemptor, String reason, String note) {}
+
+  /** All of a workload, or one member of its surplus. */
+  record Victim(Booking booking, List<Member> members) {
+    List<Member> holders() {
+      return members.stream().filter(booking::holds).toList();
+    }
+  }
 
   private final Ledger ledger;
   private final Roster roster;
@@ -45,12 +51,16 @@ final class Stops {
     this.gangTimeout = gangTimeout;
   }
 
-  void preempt(Booking preemptor, List<Booking> victims) {
-    for (Booking victim : victims) {
-      victim.stopping = true;
-      roster.touch(victim.job);
+  void preempt(Booking preemptor, List<Victim> victims) {
+    for (Victim victim : victims) {
+      boolean whole = victim.members.size() == victim.booking.replicas.size();
+      victim.booking.stopping |= whole;
+      roster.touch(victim.booking.job);
       for (Member pod : victim.holders()) {
-        ledger.rememberVictim(pod);
+        pod.shrinking = !whole;
+        if (whole) {
+          ledger.rememberVictim(pod);
+        }
         if (pod.bind != null) {
           pod.bind.cancel();
         }
@@ -61,11 +71,12 @@ final class Stops {
 
   /** Takes note of whether a job is half bound or half evicted. */
   void inspect(Job job, Instant now) {
-    int started = job.started();
-    boolean partial = started > 0 && started < job.size();
+    boolean partial =
+        job.runs() && job.select(Member::isLive).size() < job.minimum(roster.objects.peek());
     job.interrupted &= partial || job.isLaunching();
-    if (!partial || !(job.interrupted || roster.pending.contains(job))) {
-      job.halfBoundSince = null;
+    if (!partial || !(job.interrupted || job.has(Member::isPending))) {
+      // The wait goes on through a launch that may yet fail.
+      job.halfBoundSince = job.isLaunching() ? job.halfBoundSince : null;
     } else if (job.halfBoundSince == null) {
       job.halfBoundSince = now;
     }
@@ -84,7 +95,7 @@ final class Stops {
     }
     for (Iterator<Stop> stops = postponed.iterator(); stops.hasNext(); ) {
       Stop stop = stops.next();
-      if (stop.victims.stream().noneMatch(victim -> victim.job.isLaunching())) {
+      if (stop.victims.stream().noneMatch(victim -> victim.booking.job.isLaunching())) {
         stops.remove();
         evict(stop, now);
       }
@@ -107,11 +118,10 @@ final class Stops {
   }
 
   private void releaseIfOverdue(Job job, Instant now) {
-    Reservation reservation = job.waiting == null ? null : job.waiting.reservation;
     if (job.halfBoundSince == null
         || now.isBefore(job.halfBoundSince.plus(gangTimeout))
         || job.isLaunching()
-        || (reservation != null && !reservation.isByWaiting())) {
+        || job.has(pod -> pod.booking != null && pod.booking.hasPreempted())) {
       return;
     }
     job.halfBoundSince = null;
@@ -124,7 +134,7 @@ final class Stops {
     roster.touch(job);
     postponed.add(
         new Stop(
-            bound,
+            bound.stream().map(booking -> new Victim(booking, booking.replicas)).toList(),
             null,
             "GangIncomplete",
             "Evicted because the rest of " + job.name + " could not start"));
@@ -132,9 +142,13 @@ final class Stops {
 
   private void evict(Stop stop, Instant now) {
     List<List<PodKey>> pods = new ArrayList<>();
-    for (Booking victim : stop.victims) {
-      victim.job.nextEviction = now.plus(RETRY);
-      pods.add(victim.holders().stream().map(pod -> pod.view.key()).toList());
+    for (Victim victim : stop.victims) {
+      victim.booking.job.nextEviction = now.plus(RETRY);
+      pods.add(
+          victim.holders().stream()
+              .filter(pod -> pod.isPod() && !pod.hasEnded())
+              .map(pod -> pod.view.key())
+              .toList());
     }
     outside
         .evictor()
@@ -146,15 +160,15 @@ final class Stops {
 
   private void evicted(Stop stop, List<List<PodKey>> pods, List<Evictor.Result> results) {
     for (int i = 0; i < results.size(); i++) {
-      Booking victim = stop.victims.get(i);
+      Victim victim = stop.victims.get(i);
       outside.metrics().evictionEnded(results.get(i), pods.get(i).size());
-      roster.touch(victim.job);
+      roster.touch(victim.booking.job);
       switch (results.get(i)) {
         case EVICTED -> {
-          LOG.info("{}: {}", victim.job.name, stop.note);
+          LOG.info("{}: {}", victim.booking.job.name, stop.note);
           pods.get(i).forEach(pod -> outside.events().evicted(pod, stop.reason, stop.note));
         }
-        case REFUSED -> ledger.stopFailed(victim);
+        case REFUSED -> ledger.stopFailed(victim.booking);
         // Booked anew as running, it stays a possible victim, which a failed stop would not.
         case SPARED -> victim.holders().forEach(roster::rebook);
       }

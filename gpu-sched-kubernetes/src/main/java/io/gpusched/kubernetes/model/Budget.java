@@ -28,7 +28,7 @@ public record Budget(PodSelector pods, int allowed, boolean sparesUnready, Set<S
             >= requireNonNullElse(budget.getMetadata().getGeneration(), 0L);
     int desired = requireNonNullElse(status.getDesiredHealthy(), 0);
     return new Budget(
-        PodSelector.of(Set.of(budget.getMetadata().getNamespace()), spec.getSelector()),
+        PodSelector.of(budget.getMetadata().getNamespace(), spec.getSelector()),
         current ? requireNonNullElse(status.getDisruptionsAllowed(), 0) : 0,
         "AlwaysAllow".equals(spec.getUnhealthyPodEvictionPolicy())
             || (desired > 0 && requireNonNullElse(status.getCurrentHealthy(), 0) >= desired),

@@ -1,47 +1,46 @@
 package io.gpusched.kubernetes.model;
 
-import static java.util.Objects.requireNonNullElse;
+import static com.google.common.base.Strings.nullToEmpty;
 
-import com.google.common.primitives.Ints;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
+import io.fabric8.kubernetes.api.model.PodResourceClaimStatus;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Volume;
-import io.gpusched.queue.QueueTree;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * All that bears on where a pod may go.
+ * All that a pod itself says about where it may go.
  *
- * @param gang the gang's name, or "" for a pod on its own
- * @param gangSize how many pods must start together
- * @param volumeClaims the claims that it mounts, each as {@code namespace/name}
+ * @param volumeClaims the names of the volume claims that it mounts, each with whether it must own
+ *     it
+ * @param deviceClaims the names of its resource claims
  * @param obstacles why it cannot be placed at all, if it cannot
  */
 public record Demand(
     PodResources resources,
     NodeRules rules,
     Presence presence,
+    PodRules podRules,
     Standing standing,
-    String gang,
-    int gangSize,
-    List<String> volumeClaims,
+    Marks marks,
+    Map<String, Boolean> volumeClaims,
+    List<String> deviceClaims,
     List<String> obstacles) {
-
-  private static final String GANG_LABEL = "gpu-sched.io/gang";
-  private static final String GANG_SIZE_LABEL = "gpu-sched.io/gang-size";
-  private static final int MAX_GANG_SIZE = 5000;
-
   /** Reads a pod. Labels of ours mean nothing on a pod that another scheduler places. */
   static Demand of(PodKey key, Pod pod, PodStatus status, boolean ours) {
     PodSpec spec = pod.getSpec();
     Presence presence = Presence.of(key.namespace(), pod);
-    List<String> obstacles = new ArrayList<>(Unsupported.in(pod, presence));
+    List<String> obstacles = new ArrayList<>(Unsupported.in(pod));
     PodResources resources = PodResources.UNKNOWN;
     Consumer<String> faults =
         fault -> obstacles.add("Its resources cannot be used: " + fault + ".");
@@ -50,64 +49,68 @@ public record Demand(
     } catch (IllegalArgumentException e) {
       faults.accept(String.valueOf(e.getMessage()));
     }
-    NodeRules rules = NodeRules.of(spec);
-    if (resources.wantsSlices()) {
-      rules = rules.and(List.of(new Requirement(Nodes.HAMI, "Exists", List.of())));
-    }
-    Map<String, String> labels = ours ? presence.labels() : Map.of();
-    String gang = labels.getOrDefault(GANG_LABEL, "");
-    Standing standing =
-        ours
-            ? Standing.of(spec, queue(labels, obstacles), preemptible(labels, obstacles))
-            : Standing.OUTSIDER;
-    int gangSize = gangSize(gang, labels.get(GANG_SIZE_LABEL), obstacles);
-    List<String> claims =
-        spec.getVolumes().stream().flatMap(volume -> claim(key, volume).stream()).toList();
+    NodeRules own = NodeRules.of(spec);
+    Marks marks = ours ? Marks.of(pod) : Marks.NONE;
     return new Demand(
-        resources, rules, presence, standing, gang, gangSize, claims, List.copyOf(obstacles));
+        resources,
+        resources.wantsSlices()
+            ? own.and(List.of(new Requirement(Nodes.HAMI, "Exists", List.of())))
+            : own,
+        presence,
+        ours ? PodRules.of(presence, spec, own) : PodRules.NONE,
+        ours ? Standing.of(spec, marks, obstacles::add) : Standing.OUTSIDER,
+        marks,
+        volumeClaims(key, spec),
+        deviceClaims(spec, status, obstacles::add),
+        List.copyOf(obstacles));
   }
 
-  private static String queue(Map<String, String> labels, List<String> obstacles) {
-    String queue = labels.getOrDefault(Standing.QUEUE_LABEL, "");
-    try {
-      return queue.isEmpty() ? "default" : QueueTree.normalize(queue);
-    } catch (IllegalArgumentException e) {
-      obstacles.add("The label " + Standing.QUEUE_LABEL + " is wrong: " + e.getMessage() + ".");
-      return "default";
-    }
+  /** Returns that of a pod which cannot be read. */
+  static Demand unreadable(PodKey key, String cause) {
+    return new Demand(
+        PodResources.UNKNOWN,
+        NodeRules.ANY,
+        new Presence(key.namespace(), Map.of(), List.of(), List.of()),
+        PodRules.NONE,
+        Standing.OUTSIDER,
+        Marks.NONE,
+        Map.of(),
+        List.of(),
+        List.of("It cannot be read: " + cause));
   }
 
-  private static boolean preemptible(Map<String, String> labels, List<String> obstacles) {
-    String value = labels.getOrDefault(Standing.PREEMPTIBLE_LABEL, "true");
-    if (!value.equals("true") && !value.equals("false")) {
-      obstacles.add(
-          "The label %s must be true or false, but is '%s'."
-              .formatted(Standing.PREEMPTIBLE_LABEL, value));
+  private static Map<String, Boolean> volumeClaims(PodKey pod, PodSpec spec) {
+    Map<String, Boolean> claims = new TreeMap<>();
+    for (Volume volume : spec.getVolumes()) {
+      if (volume.getEphemeral() != null) {
+        claims.put(pod.name() + "-" + volume.getName(), true);
+      } else if (volume.getPersistentVolumeClaim() != null) {
+        claims.put(nullToEmpty(volume.getPersistentVolumeClaim().getClaimName()), false);
+      }
     }
-    return !value.equals("false");
+    return claims.isEmpty() ? Map.of() : claims;
   }
 
-  private static int gangSize(String gang, @Nullable String label, List<String> obstacles) {
-    if (gang.isEmpty() != (label == null)) {
-      obstacles.add(
-          "The labels %s and %s must be set together.".formatted(GANG_LABEL, GANG_SIZE_LABEL));
-      return 1;
+  /**
+   * A claim that is made from a template is named in the status. An entry with no name needs none.
+   */
+  private static List<String> deviceClaims(
+      PodSpec spec, PodStatus status, Consumer<String> obstacles) {
+    Set<String> names = new LinkedHashSet<>();
+    for (PodResourceClaim claim : spec.getResourceClaims()) {
+      Optional<PodResourceClaimStatus> made =
+          status.getResourceClaimStatuses().stream()
+              .filter(entry -> Objects.equals(entry.getName(), claim.getName()))
+              .findFirst();
+      if (claim.getResourceClaimName() != null) {
+        names.add(claim.getResourceClaimName());
+      } else if (made.isPresent()) {
+        made.map(PodResourceClaimStatus::getResourceClaimName).ifPresent(names::add);
+      } else {
+        obstacles.accept(
+            "Its resource claim " + claim.getName() + " has not been made from its template yet.");
+      }
     }
-    Integer size = Ints.tryParse(requireNonNullElse(label, "1"));
-    if (size == null || size < 1 || size > MAX_GANG_SIZE) {
-      obstacles.add(
-          "The label %s must be a number from 1 to %d, but is '%s'."
-              .formatted(GANG_SIZE_LABEL, MAX_GANG_SIZE, label));
-      return 1;
-    }
-    return size;
-  }
-
-  private static Optional<String> claim(PodKey pod, Volume volume) {
-    if (volume.getEphemeral() != null) {
-      return Optional.of(pod + "-" + volume.getName());
-    }
-    return Optional.ofNullable(volume.getPersistentVolumeClaim())
-        .map(claim -> pod.namespace() + "/" + claim.getClaimName());
+    return List.copyOf(names);
   }
 }

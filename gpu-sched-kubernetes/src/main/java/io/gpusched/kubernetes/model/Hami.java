@@ -1,8 +1,10 @@
 package io.gpusched.kubernetes.model;
 
-import static com.google.common.base.Strings.isNullOrEmpty;
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Strings.nullToEmpty;
 
 import com.google.common.base.Splitter;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.request.GpuClaim;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The resources and annotations by which HAMi's device plugin is told to share a GPU. */
 public final class Hami {
@@ -33,6 +36,9 @@ public final class Hami {
   private static final String MEMORY_PERCENT = "nvidia.com/gpumem-percentage";
   private static final String CORES = "nvidia.com/gpucores";
   private static final List<String> SLICE_NAMES = List.of(MEMORY, MEMORY_PERCENT, CORES);
+  private static final String REGISTER = "hami.io/node-nvidia-register";
+  private static final List<String> OLDER_FIELDS =
+      List.of("id", "count", "devmem", "devcore", "type", "numa", "health", "index", "mode");
   private static final long MIB = 1 << 20;
 
   private Hami() {}
@@ -42,29 +48,67 @@ public final class Hami {
     return SLICE_NAMES.contains(name) || name.equals("nvidia.com/priority");
   }
 
-  /** Returns the devices that a node has registered, or none if the plugin does not run there. */
-  static List<Gpu> devices(Map<String, String> annotations) {
-    String register = annotations.get("hami.io/node-nvidia-register");
-    if (isNullOrEmpty(register)) {
+  /**
+   * Returns the devices that a node has registered, or none if the plugin does not run there.
+   *
+   * @param units how many {@code nvidia.com/gpu} the node offers
+   */
+  static List<Gpu> devices(ObjectMeta node, long units) {
+    String register = nullToEmpty(node.getAnnotations().get(REGISTER)).strip();
+    if (register.isEmpty()) {
       return List.of();
     }
     List<String> cordoned =
         Splitter.on(',')
             .trimResults()
-            .splitToList(annotations.getOrDefault("hami.io/device-cordon", ""));
+            .splitToList(node.getAnnotations().getOrDefault("hami.io/device-cordon", ""));
     try {
+      List<JsonNode> cards =
+          register.endsWith(":")
+              ? olderList(register)
+              : JsonMapper.shared().readTree(register).asArray().valueStream().toList();
       List<Gpu> gpus = new ArrayList<>();
-      JsonMapper.shared()
-          .readTree(register)
-          .asArray()
-          .valueStream()
+      cards.stream()
           .sorted(Comparator.comparingInt(device -> device.path("index").asInt(0)))
           .forEach(device -> gpus.add(device(device, gpus.size(), cordoned)));
-      return gpus;
+      return isLeftOver(cards, units, node.getLabels()) ? List.of() : gpus;
     } catch (JacksonException e) {
-      throw new IllegalArgumentException(
-          "hami.io/node-nvidia-register is not a JSON list of devices", e);
+      throw new IllegalArgumentException(REGISTER + " is not a list of devices", e);
     }
+  }
+
+  /**
+   * Nothing removes the registration with the plugin. But the plugin offers each card once for each
+   * sharer, where NVIDIA's offers it once, or says in a label that it shares it.
+   */
+  private static boolean isLeftOver(List<JsonNode> cards, long units, Map<String, String> labels) {
+    int fewest = cards.stream().mapToInt(card -> card.path("count").asInt(0)).min().orElse(0);
+    long offered =
+        cards.stream()
+            .filter(card -> card.path("health").asBoolean(false))
+            .mapToLong(card -> card.path("count").asInt(0))
+            .sum();
+    return !labels.getOrDefault(GPU + ".sharing-strategy", "none").equals("none")
+        || (fewest > 1 && units > 0 && units <= cards.size() && units < offered);
+  }
+
+  /** Older releases end each device with a colon, and part its fields with commas. */
+  private static List<JsonNode> olderList(String register) {
+    List<JsonNode> cards = new ArrayList<>();
+    for (String card : Splitter.on(':').omitEmptyStrings().split(register)) {
+      List<String> values = Splitter.on(',').splitToList(card);
+      checkArgument(
+          values.size() == 7 || values.size() == OLDER_FIELDS.size(),
+          "%s has the device '%s'",
+          REGISTER,
+          card);
+      ObjectNode fields = JsonMapper.shared().createObjectNode();
+      for (int i = 0; i < values.size(); i++) {
+        fields.put(OLDER_FIELDS.get(i), values.get(i));
+      }
+      cards.add(fields);
+    }
+    return cards;
   }
 
   /** The plugin leaves out what is zero or false. */
@@ -165,12 +209,12 @@ public final class Hami {
    *
    * @throws IllegalArgumentException if the list cannot be read
    */
-  static Holding holding(PodResources pod, Placement placement, int replica) {
+  static Holding holding(PodResources pod, Placement placement) {
     List<String> entries = Splitter.on(';').splitToList(placement.devices());
     // Older releases of HAMi leave init containers out of the list.
     boolean listsAll = entries.size() > pod.containers().size();
     Request.Builder request = Request.builder().resources(pod.request().resources());
-    Assignment.Builder assignment = Assignment.builder(replica, placement.node());
+    List<List<String>> idsByClaim = new ArrayList<>();
     for (int i = 0; i < entries.size(); i++) {
       GpuClaim.Stage stage =
           listsAll && i < pod.containers().size()
@@ -189,9 +233,9 @@ public final class Hami {
       ids.forEach(
           (claim, gpus) -> {
             request.claim(claim.toBuilder().count(gpus.size()).build());
-            assignment.claim(gpus);
+            idsByClaim.add(gpus);
           });
     }
-    return new Holding(request.build(), assignment.build());
+    return new Holding(request.build(), idsByClaim);
   }
 }

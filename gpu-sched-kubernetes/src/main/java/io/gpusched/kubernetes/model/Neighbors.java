@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.Context;
 import io.gpusched.placement.FitTest;
-import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.util.HashMap;
 import java.util.List;
@@ -29,24 +28,21 @@ public final class Neighbors implements FitTest {
   /** How many workloads have anti-affinity. With none, most pods need no look at their node. */
   private int repelling;
 
-  /** Returns the constraints for replicas with these rules. Also give them to {@link #put}. */
-  public static Constraints constraints(List<NodeRules> rules) {
-    return differ(rules)
-        ? Constraints.none()
-        : Constraints.builder().nodeFilter(rules.get(0)).build();
-  }
-
-  private static boolean differ(List<NodeRules> rules) {
+  /**
+   * Returns whether replicas with these rules need a filter each, and cannot share the workload's.
+   */
+  public static boolean differ(List<NodeRules> rules) {
     return rules.stream().anyMatch(own -> !own.equals(rules.get(0)));
   }
 
   /**
    * Records the replicas of a workload.
    *
+   * @param ownRules those of each replica, or none if the workload's filter has them
    * @return whether that changed what was known of them
    */
-  public boolean put(String workloadId, List<Presence> presences, List<NodeRules> rules) {
-    Replicas replicas = new Replicas(presences, differ(rules) ? rules : List.of());
+  public boolean put(String workloadId, List<Presence> presences, List<NodeRules> ownRules) {
+    Replicas replicas = new Replicas(presences, ownRules);
     Replicas old = byWorkload.get(workloadId);
     remove(workloadId);
     byWorkload.put(workloadId, replicas);

@@ -38,6 +38,10 @@ public record NodeRules(List<List<List<Requirement>>> selectors, List<Tolerance>
     }
   }
 
+  /** The rules that every node passes. */
+  public static final NodeRules ANY =
+      new NodeRules(List.of(), List.of(new Tolerance("", "Exists", "", "")));
+
   static NodeRules of(PodSpec spec) {
     NodeRules rules =
         new NodeRules(List.of(), spec.getTolerations().stream().map(NodeRules::tolerance).toList())
@@ -57,22 +61,17 @@ public record NodeRules(List<List<List<Requirement>>> selectors, List<Tolerance>
         nullToEmpty(toleration.getEffect()));
   }
 
-  /** Returns these rules, less the nodes whose label has one of these values. */
-  public NodeRules outside(String label, List<String> values) {
-    return and(List.of(new Requirement(label, "NotIn", values)));
-  }
-
   /** Returns these rules, less all nodes but one. */
   public NodeRules onlyOn(String node) {
     return and(List.of(Requirement.in(Nodes.NAME, List.of(node))));
   }
 
-  NodeRules and(List<Requirement> requirements) {
+  public NodeRules and(List<Requirement> requirements) {
     return requirements.isEmpty() ? this : andAnyOf(List.of(requirements));
   }
 
   /** A term with no requirement matches no node. */
-  NodeRules and(NodeSelector selector) {
+  public NodeRules and(NodeSelector selector) {
     return andAnyOf(
         selector.getNodeSelectorTerms().stream()
             .map(NodeRules::requirements)
@@ -81,7 +80,7 @@ public record NodeRules(List<List<List<Requirement>>> selectors, List<Tolerance>
   }
 
   /** The only field that Kubernetes lets a term match is the node's name. */
-  private static List<Requirement> requirements(NodeSelectorTerm term) {
+  static List<Requirement> requirements(NodeSelectorTerm term) {
     return Stream.concat(
             term.getMatchExpressions().stream()
                 .map(e -> new Requirement(e.getKey(), e.getOperator(), e.getValues())),
@@ -90,7 +89,7 @@ public record NodeRules(List<List<List<Requirement>>> selectors, List<Tolerance>
         .toList();
   }
 
-  NodeRules andAnyOf(List<List<Requirement>> terms) {
+  public NodeRules andAnyOf(List<List<Requirement>> terms) {
     return new NodeRules(Stream.concat(selectors.stream(), Stream.of(terms)).toList(), tolerances);
   }
 
@@ -101,11 +100,19 @@ public record NodeRules(List<List<List<Requirement>>> selectors, List<Tolerance>
         return false;
       }
     }
-    for (String taint : Nodes.taints(node)) {
-      if (tolerances.stream().noneMatch(tolerance -> tolerance.covers(taint))) {
-        return false;
-      }
+    return untolerated(Nodes.taints(node)) == 0;
+  }
+
+  /** Returns how many of a node's taints of the effect PreferNoSchedule it does not tolerate. */
+  public int softTaintsOn(Node node) {
+    return untolerated(Nodes.softTaints(node));
+  }
+
+  private int untolerated(List<String> taints) {
+    int count = 0;
+    for (String taint : taints) {
+      count += tolerances.stream().anyMatch(tolerance -> tolerance.covers(taint)) ? 0 : 1;
     }
-    return true;
+    return count;
   }
 }

@@ -25,6 +25,7 @@ public final class Nodes {
   static final String NAME = "(name)";
   static final String HAMI = "(hami)";
   private static final String TAINTS = "(taints)";
+  private static final String SOFT_TAINTS = "(soft taints)";
 
   private Nodes() {}
 
@@ -44,29 +45,32 @@ public final class Nodes {
             .labels(metadata.getLabels())
             .label(NAME, metadata.getName())
             .cordoned(Boolean.TRUE.equals(spec.getUnschedulable()));
-    String taints =
-        spec.getTaints().stream()
-            .filter(taint -> !"PreferNoSchedule".equals(taint.getEffect()))
-            .map(
-                taint ->
-                    taint.getKey() + "=" + nullToEmpty(taint.getValue()) + ":" + taint.getEffect())
-            .collect(Collectors.joining(","));
-    if (!taints.isEmpty()) {
-      builder.label(TAINTS, taints);
-    }
-    List<Gpu> gpus = new ArrayList<>(Hami.devices(metadata.getAnnotations()));
+    spec.getTaints().stream()
+        .collect(
+            Collectors.groupingBy(
+                taint -> "PreferNoSchedule".equals(taint.getEffect()) ? SOFT_TAINTS : TAINTS,
+                Collectors.mapping(
+                    taint ->
+                        taint.getKey()
+                            + "="
+                            + nullToEmpty(taint.getValue())
+                            + ":"
+                            + taint.getEffect(),
+                    Collectors.joining(","))))
+        .forEach(builder::label);
+    List<Gpu> gpus = new ArrayList<>(Hami.devices(metadata, allocatable.get(Hami.GPU)));
     boolean hami = !gpus.isEmpty();
     if (hami) {
       builder.label(HAMI, "");
     }
-    GpuMapping.standard()
-        .asMap()
-        .forEach(
-            (name, unit) -> {
-              if (!(hami && name.equals(Hami.GPU))) {
-                addCounted(gpus, unit, allocatable.get(name), metadata.getLabels());
-              }
-            });
+    for (String name : allocatable.names()) {
+      GpuClaim unit = GpuMapping.standard().asMap().get(name);
+      if (name.equals(Hami.GPU) ? !hami : NvidiaUnits.isPart(name)) {
+        NvidiaUnits.add(gpus, name, allocatable, metadata.getLabels());
+      } else if (unit != null && !name.equals(Hami.GPU)) {
+        addCounted(gpus, unit, allocatable.get(name), metadata.getLabels());
+      }
+    }
     return builder.gpus(gpus).build();
   }
 
@@ -77,8 +81,16 @@ public final class Nodes {
 
   /** Returns the taints that keep pods off, each as {@code key=value:effect}. */
   static List<String> taints(Node node) {
-    String taints = node.labels().get(TAINTS);
-    return taints == null ? List.of() : Splitter.on(',').splitToList(taints);
+    return listed(node, TAINTS);
+  }
+
+  static List<String> softTaints(Node node) {
+    return listed(node, SOFT_TAINTS);
+  }
+
+  private static List<String> listed(Node node, String label) {
+    String list = node.labels().get(label);
+    return list == null ? List.of() : Splitter.on(',').splitToList(list);
   }
 
   private static Resources allocatable(io.fabric8.kubernetes.api.model.Node node) {

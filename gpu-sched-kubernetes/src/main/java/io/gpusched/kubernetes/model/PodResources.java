@@ -16,6 +16,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -68,6 +70,19 @@ public record PodResources(Request request, List<ContainerGpus> containers, bool
     return new PodResources(request, List.copyOf(reading.containers), reading.wantsSlices);
   }
 
+  /** Returns its request where {@code nvidia.com/gpu} may stand for a part of a card. */
+  public Request onDevicesOfAnySize() {
+    Request.Builder any = Request.builder().resources(request.resources());
+    for (GpuClaim claim : request.claims()) {
+      boolean counted = claim.isWhole() && claim.vendor().equals(Optional.of(NvidiaUnits.VENDOR));
+      any.claim(
+          counted
+              ? NvidiaUnits.claim(Hami.GPU, claim.count()).toBuilder().stage(claim.stage()).build()
+              : claim);
+    }
+    return any.build();
+  }
+
   static boolean isSidecar(Container init) {
     return "Always".equals(init.getRestartPolicy());
   }
@@ -111,19 +126,32 @@ public record PodResources(Request request, List<ContainerGpus> containers, bool
           claims++;
         }
       }
+      for (Map.Entry<String, String> amount : amounts.entrySet()) {
+        int count =
+            NvidiaUnits.isPart(amount.getKey())
+                ? Ints.saturatedCast(Quantities.parse(amount.getValue()))
+                : 0;
+        if (count > 0) {
+          request.claim(NvidiaUnits.claim(amount.getKey(), count));
+          claims++;
+        }
+      }
       containers.add(new ContainerGpus(stage, nvidiaClaim));
       return request.build();
     }
 
-    /** While a container is resized in place, it holds the larger of its old and new amounts. */
+    /**
+     * While a container is resized in place, it holds the larger of its old and new amounts. If the
+     * kubelet has found the new ones infeasible, it holds only the old.
+     */
     private Map<String, String> amounts(Container container) {
-      Map<String, String> amounts = new HashMap<>();
+      Map<String, String> amounts = new TreeMap<>();
       if (container.getResources() != null) {
         each(container.getResources().getLimits(), amounts::put);
         each(container.getResources().getRequests(), amounts::put);
       }
-      BiConsumer<String, String> raise =
-          (name, amount) -> amounts.merge(name, amount, Reading::max);
+      Map<String, String> held = new HashMap<>();
+      BiConsumer<String, String> raise = (name, amount) -> held.merge(name, amount, Reading::max);
       Stream.concat(
               status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
           .filter(actual -> Objects.equals(actual.getName(), container.getName()))
@@ -134,7 +162,21 @@ public record PodResources(Request request, List<ContainerGpus> containers, bool
                   each(actual.getResources().getRequests(), raise);
                 }
               });
+      boolean infeasible = !held.isEmpty() && isResizeInfeasible();
+      held.forEach(
+          (name, amount) ->
+              amounts.merge(name, amount, (asked, has) -> infeasible ? has : max(asked, has)));
       return amounts;
+    }
+
+    /** Kubernetes says so in a condition from 1.33 on, and before that in a field. */
+    private boolean isResizeInfeasible() {
+      return "Infeasible".equals(status.getResize())
+          || status.getConditions().stream()
+              .anyMatch(
+                  condition ->
+                      "PodResizePending".equals(condition.getType())
+                          && "Infeasible".equals(condition.getReason()));
     }
 
     private static String max(String one, String other) {

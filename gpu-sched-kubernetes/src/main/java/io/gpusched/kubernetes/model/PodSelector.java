@@ -1,7 +1,10 @@
 package io.gpusched.kubernetes.model;
 
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import java.util.ArrayList;
+import io.gpusched.kubernetes.objects.Json;
+import io.gpusched.kubernetes.objects.Kind;
+import io.gpusched.kubernetes.objects.Lookup;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -9,27 +12,35 @@ import org.jspecify.annotations.Nullable;
 /**
  * Picks pods by namespace and labels.
  *
- * @param namespaces where it looks, or null for everywhere
- * @param requirements what the labels must meet, or null to pick nothing
+ * @param ofNamespaces what the labels of further namespaces must meet, or null for no others. Until
+ *     it is {@linkplain #resolved resolved}, all are taken to meet it
+ * @param requirements what the pods' labels must meet, or null to pick nothing
  */
 public record PodSelector(
-    @Nullable Set<String> namespaces, @Nullable List<Requirement> requirements) {
+    Set<String> namespaces,
+    @Nullable List<Requirement> ofNamespaces,
+    @Nullable List<Requirement> requirements) {
+  static PodSelector of(String namespace, @Nullable LabelSelector selector) {
+    return new PodSelector(Set.of(namespace), null, Requirement.of(selector));
+  }
 
-  static PodSelector of(@Nullable Set<String> namespaces, @Nullable LabelSelector selector) {
-    if (selector == null) {
-      return new PodSelector(namespaces, null);
+  /** Returns it with the namespaces that it selects by their labels named. */
+  PodSelector resolved(Lookup objects) {
+    List<Requirement> wanted = ofNamespaces;
+    if (wanted == null || wanted.isEmpty() || !objects.whyUnknown(Kind.NAMESPACE).isEmpty()) {
+      return this;
     }
-    List<Requirement> all = new ArrayList<>(Requirement.equalTo(selector.getMatchLabels()));
-    selector
-        .getMatchExpressions()
-        .forEach(e -> all.add(new Requirement(e.getKey(), e.getOperator(), e.getValues())));
-    return new PodSelector(namespaces, all);
+    Set<String> all = new HashSet<>(namespaces);
+    objects.all(Kind.NAMESPACE).stream()
+        .filter(namespace -> Requirement.allHold(wanted, Json.labels(namespace)))
+        .forEach(namespace -> all.add(Json.name(namespace)));
+    return new PodSelector(all, null, requirements);
   }
 
   /** Returns whether it picks this pod. */
   public boolean picks(Presence pod) {
     return requirements != null
-        && (namespaces == null || namespaces.contains(pod.namespace()))
+        && (ofNamespaces != null || namespaces.contains(pod.namespace()))
         && Requirement.allHold(requirements, pod.labels());
   }
 }

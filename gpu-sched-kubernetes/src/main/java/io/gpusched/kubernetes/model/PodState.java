@@ -41,6 +41,9 @@ public record PodState(
   /** The condition that lists the members of a gang whose eviction has begun. */
   public static final String GANG_STOPPING = "gpu-sched.io/GangStopping";
 
+  /** The condition that tells a pod's controller that the pod did not fail by itself. */
+  public static final String DISRUPTION_TARGET = "DisruptionTarget";
+
   static PodState of(Pod pod, PodStatus status) {
     Instant created = time(pod.getMetadata().getCreationTimestamp(), Instant.EPOCH);
     Instant bound =

@@ -14,14 +14,12 @@ import org.jspecify.annotations.Nullable;
  * A pod, as last seen.
  *
  * @param ours whether it names this scheduler
- * @param owner the uid of its controller, or "" if it has none
  * @param placement where it is bound, or null
  */
 public record PodView(
     PodKey key,
     String resourceVersion,
     boolean ours,
-    String owner,
     Demand demand,
     @Nullable Placement placement,
     PodState state) {
@@ -32,7 +30,7 @@ public record PodView(
           .thenComparing(pod -> pod.key.namespace())
           .thenComparing(pod -> pod.key.name());
 
-  /** Reads a pod. */
+  /** Reads a pod. One that cannot be read gets an obstacle that says why. */
   public static PodView of(Pod pod, boolean ours) {
     ObjectMeta metadata = pod.getMetadata();
     PodKey key =
@@ -43,22 +41,18 @@ public record PodView(
     PodStatus status = requireNonNullElse(pod.getStatus(), new PodStatus());
     String node = pod.getSpec().getNodeName();
     String devices = metadata.getAnnotations().getOrDefault(Hami.ALLOCATED, "");
+    Demand demand;
+    try {
+      demand = Demand.of(key, pod, status, ours);
+    } catch (RuntimeException e) {
+      demand = Demand.unreadable(key, e.toString());
+    }
     return new PodView(
         key,
         nullToEmpty(metadata.getResourceVersion()),
         ours,
-        metadata.getOwnerReferences().stream()
-            .filter(owner -> Boolean.TRUE.equals(owner.getController()))
-            .map(owner -> nullToEmpty(owner.getUid()))
-            .findFirst()
-            .orElse(""),
-        Demand.of(key, pod, status, ours),
+        demand,
         isNullOrEmpty(node) ? null : new Placement(node, devices),
         PodState.of(pod, status));
-  }
-
-  /** Returns the name of the pod's gang, or of the pod if it is on its own. */
-  public String job() {
-    return demand.gang().isEmpty() ? key.toString() : key.namespace() + "/gang/" + demand.gang();
   }
 }

@@ -1,17 +1,15 @@
 package io.gpusched.kubernetes.model;
 
 import static com.google.common.base.Strings.isNullOrEmpty;
-import static com.google.common.base.Strings.nullToEmpty;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodAffinityTerm;
 import io.fabric8.kubernetes.api.model.PodSpec;
+import io.gpusched.kubernetes.objects.Lookup;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -20,7 +18,7 @@ import java.util.stream.Stream;
  * @param avoids its required anti-affinity
  */
 public record Presence(
-    String namespace, Map<String, String> labels, List<HostPort> ports, List<Avoidance> avoids) {
+    String namespace, Map<String, String> labels, List<HostPort> ports, List<AffinityTerm> avoids) {
 
   /** A port that a pod takes on its node. */
   public record HostPort(String address, String protocol, int number) {
@@ -32,14 +30,6 @@ public record Presence(
           && (address.equals(other.address)
               || address.equals(ANY_ADDRESS)
               || other.address.equals(ANY_ADDRESS));
-    }
-  }
-
-  /** Keeps the picked pods off all nodes that have the same value of the topology label. */
-  public record Avoidance(PodSelector pods, String topologyKey) {
-    /** Returns whether it reaches past the pod's own node, as one by zone does. */
-    public boolean isWide() {
-      return !topologyKey.equals("kubernetes.io/hostname");
     }
   }
 
@@ -58,21 +48,20 @@ public record Presence(
                         requireNonNullElse(port.getProtocol(), "TCP"),
                         port.getHostPort()))
             .toList();
-    List<Avoidance> avoids =
+    List<AffinityTerm> avoids =
         Optional.ofNullable(spec.getAffinity()).map(Affinity::getPodAntiAffinity).stream()
             .flatMap(anti -> anti.getRequiredDuringSchedulingIgnoredDuringExecution().stream())
-            .map(term -> avoidance(namespace, term))
+            .map(term -> AffinityTerm.of(namespace, term))
             .toList();
     return new Presence(namespace, Map.copyOf(pod.getMetadata().getLabels()), ports, avoids);
   }
 
-  /** A namespace selector is taken to pick every namespace, which can only keep more pods apart. */
-  private static Avoidance avoidance(String namespace, PodAffinityTerm term) {
-    Set<String> named =
-        term.getNamespaces().isEmpty() ? Set.of(namespace) : Set.copyOf(term.getNamespaces());
-    return new Avoidance(
-        PodSelector.of(term.getNamespaceSelector() == null ? named : null, term.getLabelSelector()),
-        nullToEmpty(term.getTopologyKey()));
+  /** Returns it with the namespaces of its anti-affinity named. */
+  public Presence resolved(Lookup objects) {
+    return avoids.isEmpty()
+        ? this
+        : new Presence(
+            namespace, labels, ports, avoids.stream().map(term -> term.resolved(objects)).toList());
   }
 
   /** Returns whether the two pods may not share a node. */
@@ -83,6 +72,6 @@ public record Presence(
   }
 
   private boolean repels(Presence other) {
-    return avoids.stream().anyMatch(avoid -> !avoid.isWide() && avoid.pods.picks(other));
+    return avoids.stream().anyMatch(avoid -> !avoid.isWide() && avoid.pods().picks(other));
   }
 }

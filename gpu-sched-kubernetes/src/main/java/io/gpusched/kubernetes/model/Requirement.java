@@ -1,6 +1,8 @@
 package io.gpusched.kubernetes.model;
 
 import com.google.common.primitives.Longs;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -8,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One expression of a label selector or a node selector. */
 public record Requirement(String key, String operator, List<String> values) {
-  static Requirement in(String key, List<String> values) {
+  public static Requirement in(String key, List<String> values) {
     return new Requirement(key, "In", values);
   }
 
@@ -18,7 +20,19 @@ public record Requirement(String key, String operator, List<String> values) {
         .entrySet().stream().map(label -> in(label.getKey(), List.of(label.getValue()))).toList();
   }
 
-  static boolean allHold(List<Requirement> requirements, Map<String, String> labels) {
+  /** Returns a selector's requirements, or null for no selector, which selects nothing. */
+  public static @Nullable List<Requirement> of(@Nullable LabelSelector selector) {
+    if (selector == null) {
+      return null;
+    }
+    List<Requirement> all = new ArrayList<>(equalTo(selector.getMatchLabels()));
+    selector
+        .getMatchExpressions()
+        .forEach(e -> all.add(new Requirement(e.getKey(), e.getOperator(), e.getValues())));
+    return all;
+  }
+
+  public static boolean allHold(List<Requirement> requirements, Map<String, String> labels) {
     for (Requirement requirement : requirements) {
       if (!requirement.holds(labels.get(requirement.key))) {
         return false;

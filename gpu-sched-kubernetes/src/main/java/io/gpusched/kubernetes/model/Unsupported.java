@@ -1,14 +1,13 @@
 package io.gpusched.kubernetes.model;
 
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodAffinity;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Volume;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Finds the hard constraints that we do not implement, so that their pods are never placed. */
-final class Unsupported {
+public final class Unsupported {
   private static final List<String> HAMI_ANNOTATIONS =
       List.of(
           "nvidia.com/use-gputype",
@@ -21,24 +20,9 @@ final class Unsupported {
   private Unsupported() {}
 
   /** Returns a sentence for each one. */
-  static List<String> in(Pod pod, Presence presence) {
+  static List<String> in(Pod pod) {
     PodSpec spec = pod.getSpec();
     List<String> found = new ArrayList<>();
-    PodAffinity affinity = spec.getAffinity() == null ? null : spec.getAffinity().getPodAffinity();
-    if (affinity != null
-        && !affinity.getRequiredDuringSchedulingIgnoredDuringExecution().isEmpty()) {
-      found.add("required podAffinity");
-    }
-    presence.avoids().stream()
-        .filter(Presence.Avoidance::isWide)
-        .forEach(avoid -> found.add("required podAntiAffinity by " + avoid.topologyKey()));
-    if (spec.getTopologySpreadConstraints().stream()
-        .anyMatch(spread -> !"ScheduleAnyway".equals(spread.getWhenUnsatisfiable()))) {
-      found.add("topologySpreadConstraints with DoNotSchedule");
-    }
-    if (!spec.getResourceClaims().isEmpty()) {
-      found.add("resourceClaims (dynamic resource allocation)");
-    }
     spec.getVolumes().stream()
         .filter(Unsupported::isInlineDisk)
         .forEach(volume -> found.add("inline disks, such as the volume " + volume.getName()));
@@ -48,7 +32,7 @@ final class Unsupported {
     return found.stream().distinct().map(Unsupported::sentence).toList();
   }
 
-  static String sentence(String feature) {
+  public static String sentence(String feature) {
     return "This scheduler does not implement " + feature + ".";
   }
 

@@ -18,9 +18,12 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Single requests to the API server, with no retries, sent only while this process leads. */
 public final class Api {
@@ -79,6 +82,44 @@ public final class Api {
     return send(request(path).patch("application/strategic-merge-patch+json", json(body)));
   }
 
+  /** Returns an object, or throws a {@link Refusal}. */
+  JsonNode read(String path) {
+    return JsonMapper.shared().readTree(requireOk(insist(() -> get(path)), path).body);
+  }
+
+  /**
+   * Patches an object as it is now, and begins again if another write comes between.
+   *
+   * @param patch gives the change, which is empty if none is needed
+   * @throws Refusal if it cannot be made
+   */
+  void change(String path, String subresource, Function<JsonNode, Map<String, ?>> patch) {
+    Reply reply;
+    do {
+      JsonNode object = read(path);
+      ObjectNode change = JsonMapper.shared().valueToTree(patch.apply(object));
+      if (change.isEmpty()) {
+        return;
+      }
+      change
+          .withObjectProperty("metadata")
+          .set("resourceVersion", object.at("/metadata/resourceVersion"));
+      reply =
+          insist(
+              () ->
+                  send(
+                      request(path + subresource)
+                          .patch("application/merge-patch+json", change.toString())));
+    } while (reply.code == 409);
+    requireOk(reply, path);
+  }
+
+  private static Reply requireOk(Reply reply, String path) {
+    Refusal.unless(
+        reply.isOk(), "Could not use " + path + ": " + (reply.isOk() ? "" : reply.message()));
+    return reply;
+  }
+
   <T> T parse(Reply reply, Class<T> type) {
     return client.getKubernetesSerialization().unmarshal(reply.body, type);
   }
@@ -102,11 +143,18 @@ public final class Api {
     return JsonMapper.shared().writeValueAsString(body);
   }
 
+  /** The server gives a request up when we do, so that none lands once another replica may lead. */
   private HttpRequest.Builder request(String path) {
     return client
         .getHttpClient()
         .newHttpRequestBuilder()
-        .uri(server + path)
+        .uri(
+            server
+                + path
+                + (path.contains("?") ? "&" : "?")
+                + "timeout="
+                + timeout.toMillis()
+                + "ms")
         .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
   }
 

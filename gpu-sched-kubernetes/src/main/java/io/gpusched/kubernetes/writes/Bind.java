@@ -30,14 +30,20 @@ public final class Bind {
 
   final PodView pod;
   final Placement placement;
+  private final Preparation preparation;
   final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
   private boolean busy;
   private boolean cancelled;
 
   /** Creates one that has not begun. */
-  public Bind(PodView pod, Placement placement) {
+  public Bind(PodView pod, Placement placement, Preparation preparation) {
+    this.preparation = preparation;
     this.pod = pod;
     this.placement = placement;
+  }
+
+  public Preparation preparation() {
+    return preparation;
   }
 
   /** Returns the outcome, once the binder has reported that there is one. */

@@ -1,6 +1,7 @@
 package io.gpusched.kubernetes.writes;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.gpusched.kubernetes.devices.DeviceClaim;
 import io.gpusched.kubernetes.model.Hami;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodKey;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -29,6 +31,7 @@ public final class Binder implements AutoCloseable {
 
   private final Api api;
   private final NodeLocks locks;
+  private final Preparer preparer;
   private final Consumer<Throwable> onFault;
   private final Workers workers = new Workers("bind", THREADS);
 
@@ -40,32 +43,54 @@ public final class Binder implements AutoCloseable {
     this.api = api;
     this.locks = new NodeLocks(api, schedulerName);
     this.onFault = onFault;
+    preparer = new Preparer(api, workers);
   }
 
   /**
    * Binds pods that start together, and runs {@code onDone} when each has its outcome. Several are
-   * first tried as a dry run, so that one that would be refused keeps all from being bound.
+   * first tried as a dry run, so that one that would be refused keeps all from being bound. Then
+   * all get their volumes and devices, and only then is any bound.
+   *
+   * @param refusal why they are all to fail at once, or ""
    */
-  public void bind(List<Bind> binds, Runnable onDone) {
+  public void bind(List<Bind> binds, String refusal, Runnable onDone) {
     after(binds.stream().map(bind -> bind.outcome).toList(), onDone);
-    if (binds.size() == 1) {
+    if (!refusal.isEmpty()) {
+      binds.forEach(bind -> bind.outcome.complete(Bind.Outcome.failed(refusal)));
+    } else if (binds.size() == 1 && binds.get(0).preparation().node() == null) {
       begin(binds.get(0));
-      return;
+    } else {
+      ifAll(
+          binds,
+          bind -> CompletableFuture.supplyAsync(() -> rehearse(bind), workers),
+          () ->
+              ifAll(
+                  binds, bind -> preparer.prepare(bind, binds), () -> binds.forEach(this::begin)));
     }
-    List<CompletableFuture<Optional<String>>> refusals =
-        binds.stream()
-            .map(bind -> CompletableFuture.supplyAsync(() -> rehearse(bind), workers))
-            .toList();
+  }
+
+  /** Frees a resource claim that is reserved for a pod which was not bound. */
+  public void unreserve(DeviceClaim claim, String podUid) {
+    workers.execute(() -> new DeviceWrites(api).unreserve(claim, podUid));
+  }
+
+  /** Takes a step for each, and goes on if none fails and none is called off. */
+  private void ifAll(
+      List<Bind> binds, Function<Bind, CompletableFuture<Optional<String>>> step, Runnable next) {
+    List<CompletableFuture<Optional<String>>> refusals = binds.stream().map(step).toList();
     after(
         refusals,
-        () ->
-            refusals.stream()
-                .flatMap(refusal -> refusal.join().stream())
-                .findFirst()
-                .map(Bind.Outcome::failed)
-                .ifPresentOrElse(
-                    failure -> binds.forEach(bind -> bind.outcome.complete(failure)),
-                    () -> binds.forEach(this::begin)));
+        () -> {
+          Optional<String> refusal =
+              refusals.stream().flatMap(each -> each.join().stream()).findFirst();
+          if (refusal.isPresent()) {
+            binds.forEach(bind -> bind.outcome.complete(Bind.Outcome.failed(refusal.get())));
+          } else if (binds.stream().anyMatch(bind -> bind.outcome.isDone())) {
+            binds.forEach(Bind::cancel);
+          } else {
+            next.run();
+          }
+        });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failure goes to onFault.

@@ -12,7 +12,9 @@ import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Records events on pods. They are for people, so one that cannot be written is dropped. */
+/**
+ * Records events on pods and nodes. They are for people, so one that cannot be written is dropped.
+ */
 public final class Events implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Events.class);
   private static final int MOST_WAITING = 20_000;
@@ -50,7 +52,42 @@ public final class Events implements AutoCloseable {
     record(pod, "Normal", "Evicting", reason, why);
   }
 
+  /** Records a warning about how a pod is set up. */
+  public void warn(PodKey pod, String reason, String note) {
+    record(pod, "Warning", "Scheduling", reason, note);
+  }
+
+  /** Records why a node is not used. */
+  public void unusableNode(String name, String uid, String why) {
+    record(
+        Map.of("apiVersion", "v1", "kind", "Node", "name", name, "uid", uid),
+        "Warning",
+        "Scheduling",
+        "NodeNotUsed",
+        "This scheduler does not use the node: " + why);
+  }
+
   private void record(PodKey pod, String type, String action, String reason, String note) {
+    record(
+        Map.of(
+            "apiVersion",
+            "v1",
+            "kind",
+            "Pod",
+            "namespace",
+            pod.namespace(),
+            "name",
+            pod.name(),
+            "uid",
+            pod.uid()),
+        type,
+        action,
+        reason,
+        note);
+  }
+
+  private void record(
+      Map<String, String> object, String type, String action, String reason, String note) {
     if (workers.backlog() >= MOST_WAITING) {
       return;
     }
@@ -59,9 +96,11 @@ public final class Events implements AutoCloseable {
         () -> {
           Api.Reply reply =
               api.post(
-                  "apis/events.k8s.io/v1/namespaces/" + pod.namespace() + "/events",
+                  "apis/events.k8s.io/v1/namespaces/"
+                      + object.getOrDefault("namespace", "default")
+                      + "/events",
                   Map.of(
-                      "metadata", Map.of("name", pod.uid() + "." + UUID.randomUUID()),
+                      "metadata", Map.of("name", object.get("uid") + "." + UUID.randomUUID()),
                       "eventTime", MICROSECONDS.format(time),
                       "reportingController", schedulerName,
                       "reportingInstance", identity,
@@ -69,20 +108,9 @@ public final class Events implements AutoCloseable {
                       "action", action,
                       "reason", reason,
                       "note", shortened(note),
-                      "regarding",
-                          Map.of(
-                              "apiVersion",
-                              "v1",
-                              "kind",
-                              "Pod",
-                              "namespace",
-                              pod.namespace(),
-                              "name",
-                              pod.name(),
-                              "uid",
-                              pod.uid())));
+                      "regarding", object));
           if (!reply.isOk()) {
-            LOG.warn("Could not record an event on {}: {}", pod, reply.message());
+            LOG.warn("Could not record an event on {}: {}", object.get("name"), reply.message());
           }
         });
   }

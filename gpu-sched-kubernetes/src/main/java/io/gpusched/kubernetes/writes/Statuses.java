@@ -2,9 +2,11 @@ package io.gpusched.kubernetes.writes;
 
 import io.gpusched.kubernetes.model.PodState;
 import io.gpusched.kubernetes.model.PodView;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,6 +49,36 @@ public final class Statuses implements AutoCloseable {
     write(pod, labels, Map.of("nominatedNodeName", ""));
   }
 
+  /**
+   * Changes a pending pod in a way that its binding or next report undoes, and tells whether the
+   * write was taken.
+   */
+  public void touch(PodView pod, Consumer<Boolean> onDone) {
+    Map<String, ?> patch =
+        Map.of(
+            "metadata",
+            Map.of("resourceVersion", pod.resourceVersion()),
+            "status",
+            condition(
+                PodState.SCHEDULED,
+                "False",
+                "NewLeader",
+                "A scheduler took over at " + Instant.now() + ".",
+                pod.state().waitsBecause().isEmpty()));
+    workers.execute(
+        () -> {
+          Api.Reply reply = api.patch(pod.key().path() + "/status", patch);
+          warnUnlessTaken(pod, reply);
+          onDone.accept(reply.isOk());
+        });
+  }
+
+  private static void warnUnlessTaken(PodView pod, Api.Reply reply) {
+    if (!reply.isOk() && reply.code() != 404 && reply.code() != 409) {
+      LOG.warn("Could not update the status of {}: {}", pod.key(), reply.message());
+    }
+  }
+
   static Map<String, Object> condition(String type, String status, String reason, String message) {
     return condition(type, status, reason, message, true);
   }
@@ -69,9 +101,7 @@ public final class Statuses implements AutoCloseable {
           Api.Reply reply =
               api.patch(
                   pod.key().path() + "/status", Map.of("metadata", metadata, "status", status));
-          if (!reply.isOk() && reply.code() != 404 && reply.code() != 409) {
-            LOG.warn("Could not update the status of {}: {}", pod.key(), reply.message());
-          }
+          warnUnlessTaken(pod, reply);
         });
   }
 

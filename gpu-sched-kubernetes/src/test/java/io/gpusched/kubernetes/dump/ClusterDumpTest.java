@@ -108,7 +108,7 @@ final class ClusterDumpTest {
 
   @Test
   void whatAReplayCannotShowIsSaidOnceForEachCause() throws IOException {
-    String claims = "spec: {resourceClaims: [{name: gpu}]}";
+    String claims = "spec: {resourceClaims: [{name: gpu, resourceClaimName: gpu}]}";
 
     ClusterDump dump =
         read(
@@ -127,6 +127,24 @@ final class ClusterDumpTest {
             kinds -> assertThat(kinds).contains("Service"),
             ignored -> assertThat(ignored).contains("default/a and 1 more", "resourceClaims"),
             leftOut -> assertThat(leftOut).contains("default/huge: left out", "too large"));
+  }
+
+  @Test
+  void aNodeWhoseRegistrationCannotBeReadIsLeftOutAndTheRestAreReplayed() throws IOException {
+    ClusterDump dump =
+        read(
+            FORMATS.asJson(node("n1", 8))
+                + FORMATS.asJson(
+                    node(
+                        "odd",
+                        8,
+                        "metadata: {annotations: {hami.io/node-nvidia-register: 'GPU-a,10:'}}")));
+
+    assertThat(dump.trace().nodes()).hasSize(1);
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("leaving out the node odd", "GPU-a,10");
   }
 
   static Stream<Arguments> faults() {

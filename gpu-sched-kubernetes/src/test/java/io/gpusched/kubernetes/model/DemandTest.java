@@ -27,15 +27,9 @@ final class DemandTest {
       delimiter = '|',
       textBlock =
           """
-      spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{}]}}} | podAffinity
-      spec: {topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]} | topologySpreadConstraints
-      spec: {resourceClaims: [{name: gpu}]}                            | resourceClaims
+      spec: {resourceClaims: [{name: gpu}]}                            | has not been made from its template
       spec: {volumes: [{name: d, iscsi: {}}]}                          | inline disks
       metadata: {annotations: {nvidia.com/use-gputype: A100}}          | nvidia.com/use-gputype
-      metadata: {labels: {gpu-sched.io/gang: g}}                       | must be set together
-      metadata: {labels: {gpu-sched.io/gang-size: "2"}}                | must be set together
-      metadata: {labels: {gpu-sched.io/gang: g, gpu-sched.io/gang-size: two}} | from 1 to 5000
-      metadata: {labels: {gpu-sched.io/gang: g, gpu-sched.io/gang-size: "0"}} | from 1 to 5000
       metadata: {labels: {gpu-sched.io/queue: a..b}}                   | single dots
       metadata: {labels: {gpu-sched.io/preemptible: never}}            | true or false
       spec: {containers: [{resources: {limits: {nvidia.com/gpumem: 1}}}]} | must also ask for nvidia.com/gpu
@@ -106,7 +100,7 @@ final class DemandTest {
     assertThat(PodView.of(pod, true).demand().standing())
         .isEqualTo(new Standing("a.b", 7, true, true, Duration.ofMinutes(1)));
     assertThat(PodView.of(pod, false).demand().standing().preemptible()).isFalse();
-    assertThat(PodView.of(pod, false).job()).isEqualTo("default/p");
+    assertThat(PodView.of(pod, false).demand().marks().values()).isEmpty();
   }
 
   @ParameterizedTest
@@ -143,5 +137,25 @@ final class DemandTest {
                   .collidesWith(elsewhere))
           .isTrue();
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+    conditions: [{type: PodResizePending, status: 'True', reason: Infeasible}] | 2000
+    resize: Infeasible                                                         | 2000
+    conditions: [{type: PodResizePending, status: 'True', reason: Deferred}]   | 900000
+    """)
+  void aResizeThatCanNeverBeMadeIsNotCharged(String status, long millis) {
+    Demand demand =
+        demand(
+            limits("cpu: 900"),
+            "status: {containerStatuses: [{name: app, resources: {requests: {cpu: 2}}}], "
+                + status
+                + "}");
+
+    assertThat(demand.resources().request().resources().cpuMillis()).isEqualTo(millis);
   }
 }

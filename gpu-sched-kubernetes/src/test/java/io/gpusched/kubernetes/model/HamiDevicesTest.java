@@ -1,6 +1,7 @@
 package io.gpusched.kubernetes.model;
 
 import static io.gpusched.kubernetes.rig.Specs.hamiNode;
+import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.limits;
 import static io.gpusched.kubernetes.rig.Specs.node;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,7 +43,7 @@ final class HamiDevicesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"GPU-a,10,16000,100,T4,0,true:", "{}", "[1]"})
+  @ValueSource(strings = {"GPU-a,10,16000:", "{}", "[1]"})
   void aRegistrationThatCannotBeReadIsRefusedSoThatSlotsAreNotTakenForCards(String register) {
     assertThatThrownBy(() -> Nodes.read(node("n1", 10, registered(register))))
         .isInstanceOf(IllegalArgumentException.class);
@@ -64,12 +65,63 @@ final class HamiDevicesTest {
             .resources();
 
     Holding holding =
-        Holding.of(pod, new Placement("n1", list), Nodes.read(hamiNode("n1", 2, 10)), 0);
+        Holding.of(
+            pod,
+            Holding.of(pod.request()),
+            new Placement("n1", list),
+            Nodes.read(hamiNode("n1", 2, 10)));
 
-    assertThat(holding.assignment().gpuIds()).isEqualTo(Stream.ofNullable(card).toList());
+    assertThat(holding.on("n1", 0).gpuIds()).isEqualTo(Stream.ofNullable(card).toList());
     assertThat(holding.request().gpuMillis()).isEqualTo(millis);
-    assertThat(Holding.of(pod, new Placement("n1", list), Nodes.read(node("n1", 2)), 0).request())
+    assertThat(
+            Holding.of(
+                    pod,
+                    Holding.of(pod.request()),
+                    new Placement("n1", list),
+                    Nodes.read(node("n1", 2)))
+                .request())
         .isEqualTo(pod.request());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "GPU-a,10,16000,100,NVIDIA-Tesla T4,1,true:",
+        "GPU-a,10,16000,100,NVIDIA-Tesla T4,1,true,0,hami-core:"
+      })
+  void theOlderFormOfARegistrationIsReadToo(String register) {
+    assertThat(Nodes.read(node("n1", 10, registered(register))).gpus())
+        .containsExactly(
+            Gpu.builder("GPU-a", 0)
+                .slots(10)
+                .memory("16000Mi")
+                .numaNode(1)
+                .model("NVIDIA-Tesla T4")
+                .build());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "20, none, true",
+    "10, none, true",
+    "0, none, true",
+    "2, none, false",
+    "1, none, false",
+    "20, time-slicing, false"
+  })
+  void aRegistrationThatAnotherPluginContradictsIsLeftOver(
+      int units, String sharing, boolean runsHami) {
+    String cards = "GPU-a,10,16000,100,T4,0,true:GPU-b,10,16000,100,T4,0,true:";
+
+    assertThat(
+            Nodes.runsHami(
+                Nodes.read(
+                    node(
+                        "n1",
+                        units,
+                        registered(cards),
+                        label("nvidia.com/gpu.sharing-strategy", sharing)))))
+        .isEqualTo(runsHami);
   }
 
   private static String registered(String register) {

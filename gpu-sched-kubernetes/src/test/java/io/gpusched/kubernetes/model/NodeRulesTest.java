@@ -5,15 +5,16 @@ import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.node;
 import static io.gpusched.kubernetes.rig.Specs.pod;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.gpusched.cluster.Node;
-import java.util.ArrayList;
-import java.util.List;
+import io.gpusched.kubernetes.objects.Kind;
+import io.gpusched.kubernetes.objects.ObjectStore;
+import io.gpusched.kubernetes.volumes.Volumes;
+import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** The static rules, against the semantics that Kubernetes documents. */
 final class NodeRulesTest {
@@ -78,29 +79,35 @@ final class NodeRulesTest {
     "a, Bound, ReadWriteOnce, true,",
     "b__a, Bound, ReadWriteOnce, true,",
     "b, Bound, ReadWriteOnce, false,",
-    "a, Pending, ReadWriteOnce, true, WaitForFirstConsumer",
+    "a, Pending, ReadWriteOnce, true, not bound yet",
     "a, Bound, ReadWriteOncePod, true, ReadWriteOncePod"
   })
   void anEphemeralVolumesClaimMustBeBoundAndInTheNodesZone(
       String zones, String phase, String mode, boolean admitted, String obstacle) {
-    KubernetesSerialization yaml = new KubernetesSerialization();
-    Volumes volumes = new Volumes();
-    String volume =
-        "metadata: {name: disk, labels: {failure-domain.beta.kubernetes.io/zone: %s}}\nspec: {}";
+    ObjectStore<Object> store = new ObjectStore<>(kind -> {}, reader -> {});
+    String volume = "metadata: {name: disk, labels: {failure-domain.beta.kubernetes.io/zone: %s}}";
     String claim =
-        "metadata: {name: p-data, namespace: default}\nspec: {volumeName: disk, accessModes: [%s]}\nstatus: {phase: %s}";
-    volumes.update(yaml.unmarshal(volume.formatted(zones), PersistentVolume.class), true);
-    volumes.update(yaml.unmarshal(claim.formatted(mode, phase), PersistentVolumeClaim.class), true);
-    List<String> obstacles = new ArrayList<>();
+        "metadata: {name: p-data, namespace: default, ownerReferences: [{uid: u}]}\nspec: {volumeName: disk, accessModes: [%s]}\nstatus: {phase: %s}";
+    Map.of(Kind.VOLUME, volume.formatted(zones), Kind.VOLUME_CLAIM, claim.formatted(mode, phase))
+        .forEach(
+            (kind, yaml) -> {
+              store.setWhyUnknown(kind, "");
+              store.update(kind, YAMLMapper.shared().readTree(yaml), true);
+            });
+    PodView pod =
+        PodView.of(
+            pod("p", 0, "{metadata: {uid: u}, spec: {volumes: [{name: data, ephemeral: {}}]}}"),
+            true);
 
-    NodeRules rules =
-        volumes.narrow(demand("spec: {volumes: [{name: data, ephemeral: {}}]}"), obstacles::add);
-
-    assertThat(rules.test(Nodes.read(node("n1", 0, label("topology.kubernetes.io/zone", "a")))))
-        .isEqualTo(admitted);
-    assertThat(obstacles)
-        .hasSize(obstacle == null ? 0 : 1)
-        .allMatch(text -> text.contains(obstacle));
+    if (obstacle != null) {
+      assertThatThrownBy(() -> Volumes.of(pod, store.peek())).hasMessageContaining(obstacle);
+    } else {
+      assertThat(
+              Volumes.of(pod, store.peek())
+                  .rules()
+                  .test(Nodes.read(node("n1", 0, label("topology.kubernetes.io/zone", "a")))))
+          .isEqualTo(admitted);
+    }
   }
 
   static Demand demand(String... changes) {

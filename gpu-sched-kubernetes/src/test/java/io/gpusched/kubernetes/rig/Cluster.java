@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Ascii;
 import com.google.common.collect.Lists;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
@@ -13,6 +14,8 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.gpusched.kubernetes.KubernetesScheduler;
+import io.gpusched.kubernetes.objects.Json;
+import io.gpusched.kubernetes.objects.Kind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,6 +35,10 @@ import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /**
@@ -101,7 +108,14 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
     for (AutoCloseable step : Lists.reverse(cleanUp)) {
       step.close();
     }
-    admin().pods().inNamespace(namespace).withGracePeriod(0).delete();
+    admin().batch().v1().jobs().inNamespace(namespace).delete();
+    // A Job's pods go only when its controller has taken its finalizer off them.
+    await("no pods left")
+        .until(
+            () -> {
+              admin().pods().inNamespace(namespace).withGracePeriod(0).delete();
+              return admin().pods().inNamespace(namespace).list().getItems().isEmpty();
+            });
     admin().nodes().delete();
     expireLease();
     assertThat(audit.faults).as("booked twice").isEmpty();
@@ -149,6 +163,113 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
     admin().resourceList(manifest).create();
     cleanUp.add(() -> admin().resourceList(manifest).delete());
     return new DevicePlugin(this);
+  }
+
+  /**
+   * Starts Kubernetes' own controllers of Jobs, volumes and resource claims. They run on after the
+   * test.
+   */
+  public void startControllers() {
+    plane.command("controllers");
+  }
+
+  /** Starts kube-scheduler until the test ends. */
+  public void startKubeScheduler() {
+    plane.command("scheduler");
+    cleanUp.add(() -> plane.command("stop-scheduler"));
+  }
+
+  /** Adds a kind of a tool, in a form that takes any fields, unless the cluster has it. */
+  public Kind define(String group, String version, String kind) {
+    String plural = Ascii.toLowerCase(kind) + "s";
+    admin()
+        .resource(
+            """
+    apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: %3$s.%1$s}
+    spec:
+      group: %1$s
+      scope: Namespaced
+      names: {kind: %4$s, plural: %3$s}
+      versions:
+        - name: %2$s
+          served: true
+          storage: true
+          schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+    """
+                .formatted(group, version, plural, kind))
+        .serverSideApply();
+    await("the kind " + kind)
+        .ignoreExceptions()
+        .until(() -> admin().raw("/apis/%s/%s/%s".formatted(group, version, plural)) != null);
+    return new Kind(group, version, kind, plural);
+  }
+
+  /** Creates an object of any kind from YAML, and deletes it when the test ends. */
+  public void create(Kind kind, String yaml) {
+    ObjectNode object = (ObjectNode) YAMLMapper.shared().readTree(yaml);
+    object
+        .put("apiVersion", (kind.group().isEmpty() ? "" : kind.group() + "/") + kind.version())
+        .put("kind", kind.name());
+    send("POST", pathOf(kind, ""), object.toString());
+    cleanUp.add(() -> admin().raw("/" + pathOf(kind, Json.name(object)), "DELETE", null));
+  }
+
+  /** Returns an object as the API server has it now, or a missing node. */
+  public JsonNode read(Kind kind, String name) {
+    String json = admin().raw("/" + pathOf(kind, name));
+    return json == null ? MissingNode.getInstance() : JsonMapper.shared().readTree(json);
+  }
+
+  private void send(String method, String path, String json) {
+    requireNonNull(admin().raw("/" + path, method, json), path);
+  }
+
+  private String pathOf(Kind kind, String name) {
+    boolean isGlobal =
+        Set.of(
+                Kind.NAMESPACE,
+                Kind.VOLUME,
+                Kind.STORAGE_CLASS,
+                Kind.CSI_DRIVER,
+                Kind.DEVICE_CLASS,
+                Kind.SLICE)
+            .contains(kind);
+    return kind.path(isGlobal ? "" : namespace, name);
+  }
+
+  /**
+   * Waits until there are this many pods that have not ended and whose names begin so, and returns
+   * their names.
+   */
+  public List<String> awaitCreated(String prefix, int count) {
+    return await(count + " pods " + prefix)
+        .until(
+            () ->
+                pods().stream()
+                    .filter(
+                        pod ->
+                            pod.getMetadata().getDeletionTimestamp() == null
+                                && Set.of("Pending", "Running")
+                                    .contains(pod.getStatus().getPhase()))
+                    .map(pod -> pod.getMetadata().getName())
+                    .filter(name -> name.startsWith(prefix))
+                    .sorted()
+                    .toList(),
+            names -> names.size() == count);
+  }
+
+  /** Does what the kubelet does when a pod has ended badly, or has stopped after an eviction. */
+  public void fail(String name) {
+    setStatus(name, "status: {phase: Failed}");
+  }
+
+  /** Fails a pod as of a time long past, so that its Job replaces it with no back-off. */
+  public void failLongAgo(String name) {
+    setStatus(
+        name,
+        "status: {phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 1, finishedAt: '2020-01-01T00:00:00Z'}}}]}");
   }
 
   /** Spares the next replica the wait for a dead leader's lease. */
@@ -278,6 +399,16 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
         .getNodeName();
   }
 
+  /**
+   * Returns a pod's node, "" if it is said to wait, or nothing if no scheduler has looked at it
+   * yet.
+   */
+  public Optional<String> verdict(String name) {
+    Optional<Pod> pod = Optional.ofNullable(audit.pods.get(name));
+    return pod.map(seen -> seen.getSpec().getNodeName())
+        .or(() -> pod.flatMap(Cluster::whyWaiting).map(why -> ""));
+  }
+
   /** Waits until pods are bound, and returns their nodes. */
   public List<String> awaitNodes(String... names) {
     return Arrays.stream(names).map(this::awaitNode).toList();
@@ -365,7 +496,10 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
 
   /** Returns a wait that is generous enough for a loaded machine. */
   public static ConditionFactory await(String what) {
-    return Awaitility.await(what).atMost(Duration.ofMinutes(3)).pollInterval(Duration.ofMillis(25));
+    return Awaitility.await(what)
+        .atMost(Duration.ofSeconds(Long.getLong("gpusched.kubernetes.patience", 180)))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(25));
   }
 
   private static String json(String yaml) {

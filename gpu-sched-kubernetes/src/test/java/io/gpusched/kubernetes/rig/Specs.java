@@ -78,6 +78,17 @@ public final class Specs {
     return "metadata: {labels: {%s: '%s'}}".formatted(key, value);
   }
 
+  /** Returns the change that sets an annotation. */
+  public static String annotation(String key, String value) {
+    return "metadata: {annotations: {%s: '%s'}}".formatted(key, value);
+  }
+
+  /** Returns the change that gives a pod a controller, whose uid is its name. */
+  public static String ownedBy(String apiVersion, String kind, String name) {
+    return "metadata: {ownerReferences: [{apiVersion: %s, kind: %s, name: %3$s, uid: %3$s, controller: true}]}"
+        .formatted(apiVersion, kind, name);
+  }
+
   /** Returns the change that puts a pod in a queue. */
   public static String queue(String path) {
     return label("gpu-sched.io/queue", path);

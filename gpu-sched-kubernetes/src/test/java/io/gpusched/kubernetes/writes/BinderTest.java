@@ -113,14 +113,16 @@ final class BinderTest {
 
   private Bind.Result bind(Api.Reply... replies) {
     script.addAll(List.of(replies));
-    Bind bind = new Bind(PodView.of(pod("p", 1, VERSION_1), true), new Placement("n1", ""));
+    Bind bind =
+        new Bind(
+            PodView.of(pod("p", 1, VERSION_1), true), new Placement("n1", ""), Preparation.NONE);
     CompletableFuture<Void> done = new CompletableFuture<>();
     try (Binder binder =
         new Binder(
             new Api(client, Duration.ofMinutes(1), () -> true),
             "gpu-sched",
             done::completeExceptionally)) {
-      binder.bind(List.of(bind), () -> done.complete(null));
+      binder.bind(List.of(bind), "", () -> done.complete(null));
       done.orTimeout(90, TimeUnit.SECONDS).join();
     }
     return bind.outcome().result();

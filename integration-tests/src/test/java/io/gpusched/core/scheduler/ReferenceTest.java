@@ -70,7 +70,8 @@ class ReferenceTest {
             reserveAfter,
             Duration.ofMinutes(random.nextBoolean() ? 5 : 1440),
             Duration.ofSeconds(10),
-            Duration.ofMinutes(1));
+            Duration.ofMinutes(1),
+            Integer.MAX_VALUE);
     ReferenceScheduler reference = new ReferenceScheduler(planning, settings, world.topology());
     Journal journal = new Journal();
     Scheduler real =

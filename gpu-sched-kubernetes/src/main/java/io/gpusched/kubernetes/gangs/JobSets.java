@@ -1,0 +1,112 @@
+package io.gpusched.kubernetes.gangs;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.primitives.Ints;
+import io.gpusched.kubernetes.model.Marks;
+import io.gpusched.kubernetes.objects.Json;
+import io.gpusched.kubernetes.objects.Kind;
+import io.gpusched.kubernetes.objects.Lookup;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+
+/**
+ * The gangs of a JobSet, which is also what Kubeflow Trainer makes. Jobs that run at the same time
+ * are one gang, and a Job that waits for another's end is in the next.
+ */
+final class JobSets {
+  static final String ATTEMPT = "jobset.sigs.k8s.io/restart-attempt";
+  static final String UID = "jobset.sigs.k8s.io/jobset-uid";
+
+  private static final Kind JOB_SET = Kind.custom("jobset.x-k8s.io", "JobSet");
+  private static final String PREFIX = "jobset.sigs.k8s.io/";
+
+  private JobSets() {}
+
+  static Optional<Marker> marker(Marks marks, String namespace, Lookup objects) {
+    String set = marks.get(PREFIX + "jobset-name");
+    String attempt = marks.get(ATTEMPT);
+    String name =
+        "JobSet/" + set + (attempt.isEmpty() || attempt.equals("0") ? "" : "/restart-" + attempt);
+    return set.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Marker(
+                name,
+                () -> read(name, marks, objects.require(JOB_SET, namespace, set).path("spec"))));
+  }
+
+  private static Gang read(String name, Marks marks, JsonNode spec) {
+    List<JsonNode> jobs = spec.path("replicatedJobs").valueStream().toList();
+    String own = marks.get(PREFIX + "replicatedjob-name");
+    Map<String, Integer> phases = phases(jobs);
+    int phase = phases.getOrDefault(own, -1);
+    checkArgument(phase >= 0 || own.isEmpty(), "Its JobSet has no replicated job '%s'.", own);
+    boolean inOrder = Json.text(spec.path("startupPolicy"), "startupPolicyOrder").equals("InOrder");
+    String exclusive = marks.get("alpha.jobset.sigs.k8s.io/exclusive-topology");
+    long size = 0;
+    Map<String, Gang.Later> later = new TreeMap<>();
+    for (JsonNode job : jobs) {
+      String role = Json.text(job, "name");
+      JsonNode template = job.at("/template/spec");
+      int pods =
+          Math.min(
+              Gang.count(template, "parallelism", 1),
+              template.path("completions").asInt(Integer.MAX_VALUE));
+      if (!exclusive.isEmpty() && role.equals(own)) {
+        return exclusive(
+            name + "/" + role + "-" + marks.get(PREFIX + "job-index"), pods, marks, exclusive);
+      }
+      if (phase < 0 || phases.getOrDefault(role, 0) == phase) {
+        int count = Ints.saturatedCast((long) pods * Gang.count(job, "replicas", 1));
+        if ((inOrder && size > 0)
+            || job.path("dependsOn")
+                .valueStream()
+                .anyMatch(other -> phases.getOrDefault(Json.text(other, "name"), 0) == phase)) {
+          later.put(role, new Gang.Later(count, template.path("template")));
+        }
+        size += count;
+      }
+    }
+    return Gang.of(
+            phases.containsValue(1) ? name + "/phase-" + (phase + 1) : name,
+            Math.max(1, Ints.saturatedCast(size)))
+        .staged(later.containsKey(own) ? own : "", later, "");
+  }
+
+  /** Each Job gets a domain of its own, and its other pods are created once the first is bound. */
+  private static Gang exclusive(String name, int pods, Marks marks, String label) {
+    boolean leads = marks.get("batch.kubernetes.io/job-completion-index").equals("0");
+    return Gang.of(name, pods)
+        .staged(
+            leads ? "" : "follower",
+            Map.of("follower", new Gang.Later(pods - 1, MissingNode.getInstance())),
+            label);
+  }
+
+  /**
+   * Returns how many ends each Job waits for, one after another. It can depend only on earlier
+   * ones.
+   */
+  private static Map<String, Integer> phases(List<JsonNode> jobs) {
+    Map<String, Integer> phases = new HashMap<>();
+    for (JsonNode job : jobs) {
+      phases.put(
+          Json.text(job, "name"),
+          job.path("dependsOn")
+              .valueStream()
+              .mapToInt(
+                  other ->
+                      phases.getOrDefault(Json.text(other, "name"), 0)
+                          + (Json.text(other, "status").equals("Complete") ? 1 : 0))
+              .max()
+              .orElse(0));
+    }
+    return phases;
+  }
+}

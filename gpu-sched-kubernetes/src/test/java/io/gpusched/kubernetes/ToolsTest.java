@@ -1,0 +1,163 @@
+package io.gpusched.kubernetes;
+
+import static io.gpusched.kubernetes.rig.Specs.annotation;
+import static io.gpusched.kubernetes.rig.Specs.container;
+import static io.gpusched.kubernetes.rig.Specs.gang;
+import static io.gpusched.kubernetes.rig.Specs.label;
+import static io.gpusched.kubernetes.rig.Specs.node;
+import static io.gpusched.kubernetes.rig.Specs.pod;
+import static io.gpusched.kubernetes.rig.Specs.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpusched.core.Policies;
+import io.gpusched.kubernetes.objects.Kind;
+import io.gpusched.kubernetes.rig.Cluster;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * The pods of other tools, with no labels of ours, on a real API server. The test plays each tool.
+ */
+final class ToolsTest {
+  private static final String LWS = "leaderworkerset.sigs.k8s.io/";
+
+  @RegisterExtension final Cluster cluster = new Cluster();
+
+  @Test
+  void aPodGroupHoldsNothingUntilItCanBeReadAndAllItsPodsFit() throws Exception {
+    String group = annotation("scheduling.k8s.io/group-name", "train");
+    cluster.add(
+        node("n1", 8),
+        node("n2", 8),
+        pod("w1", 8, group),
+        pod("w2", 8, group),
+        pod("w3", 8, group));
+    cluster.start();
+    cluster.awaitWaiting("w1", "The cluster has no podgroups.scheduling.volcano.sh");
+
+    Kind podGroup = cluster.define("scheduling.volcano.sh", "v1beta1", "PodGroup");
+    cluster.awaitWaiting("w1", "/train does not exist");
+    cluster.create(podGroup, "{metadata: {name: train}, spec: {minMember: 3}}");
+    cluster.awaitWaiting("w1", "gpu");
+    assertThat(cluster.nodeOf("w1")).isNull();
+
+    cluster.add(node("n3", 8));
+    assertThat(cluster.awaitNodes("w1", "w2", "w3")).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void theReplicasOfALeaderWorkerSetAreGangsOfTheirOwnEvenUnderOneLabelOfOurs() throws Exception {
+    cluster.add(node("n1", 3));
+    for (String name : List.of("a0", "b0", "b1", "a1")) {
+      cluster.add(pod(name, 1, member(name, 2), gang("serve", 2)));
+    }
+    cluster.start();
+
+    cluster.awaitNodes("a0", "a1");
+    cluster.awaitPending("b0", "b1");
+  }
+
+  @Test
+  void aLeaderThatMustBeReadyStartsOnlyWithRoomForItsWorkersWhichTheBacklogDoesNotGet()
+      throws Exception {
+    cluster.create(
+        cluster.define("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet"),
+        """
+        metadata: {name: serve}
+        spec:
+          startupPolicy: LeaderReady
+          leaderWorkerTemplate: {workerTemplate: {spec: {containers: [%s]}}}
+        """
+            .formatted(container("app", "nvidia.com/gpu: 4")));
+    cluster.add(
+        node("n1", 5),
+        pod("a0", 1, member("a0", 3), "metadata: {labels: {" + LWS + "name: serve}}"));
+    cluster.start();
+    cluster.awaitWaiting("a0", "gpu");
+
+    cluster.add(node("n2", 4));
+    assertThat(cluster.awaitNode("a0")).isEqualTo("n1");
+    cluster.add(pod("backlog", 4, queue("idle")));
+    cluster.awaitPending("backlog");
+
+    for (String worker : List.of("a1", "a2")) {
+      cluster.add(pod(worker, 4, member(worker, 3), label(LWS + "name", "serve")));
+      cluster.awaitNode(worker);
+    }
+    assertThat(cluster.nodeOf("backlog")).isNull();
+  }
+
+  @Test
+  void withExclusiveTopologyEachLeaderGetsARackOfItsOwnThatHoldsItsGroup() throws Exception {
+    cluster.add(
+        node("small", 1, label("rack", "r1")),
+        node("n2", 4, label("rack", "r2")),
+        node("n3", 1, label("rack", "r3")),
+        node("n4", 1, label("rack", "r3")));
+    for (String leader : List.of("a0", "b0", "c0")) {
+      cluster.add(pod(leader, 1, member(leader, 2), exclusive(leader.substring(0, 1))));
+    }
+    cluster.start(builder -> builder.policy(Policies.packed()));
+
+    assertThat(cluster.awaitNodes("a0", "b0")).containsOnlyOnce("n2").doesNotContain("small");
+    cluster.awaitPending("c0");
+    for (String group : List.of("a", "b")) {
+      cluster.add(pod(group + 1, 1, member(group + 1, 2), exclusive(group)));
+      assertThat(cluster.awaitNode(group + 1).equals("n2"))
+          .isEqualTo(cluster.nodeOf(group + 0).equals("n2"));
+    }
+  }
+
+  @Test
+  void aTrainersInitializerRunsAloneAlthoughItsPodGroupCountsTheLaterPods() throws Exception {
+    cluster.create(
+        cluster.define("scheduling.x-k8s.io", "v1alpha1", "PodGroup"),
+        "{metadata: {name: train}, spec: {minMember: 3}}");
+    cluster.create(
+        cluster.define("jobset.x-k8s.io", "v1alpha2", "JobSet"),
+        """
+        metadata: {name: train}
+        spec:
+          replicatedJobs:
+            - {name: init}
+            - {name: node, template: {spec: {parallelism: 2}}, dependsOn: [{name: init, status: Complete}]}
+        """);
+    String labels =
+        "metadata: {labels: {scheduling.x-k8s.io/pod-group: train, jobset.sigs.k8s.io/jobset-name: train, jobset.sigs.k8s.io/replicatedjob-name: %s}}";
+    cluster.add(node("n1", 8), pod("init", 0, labels.formatted("init")));
+    cluster.start();
+    cluster.awaitNode("init");
+
+    cluster.succeed("init");
+    cluster.add(pod("node0", 4, labels.formatted("node")));
+    cluster.awaitWaiting("node0", "needs 2 pods");
+    cluster.add(pod("node1", 4, labels.formatted("node")));
+    assertThat(cluster.awaitNodes("node0", "node1")).containsOnly("n1");
+  }
+
+  private static String member(String name, int size) {
+    return "metadata: {labels: {%1$sgroup-key: %2$s, %1$sworker-index: '%3$s'}, annotations: {%1$ssize: '%4$d'}}"
+        .formatted(LWS, name.charAt(0), name.charAt(1), size);
+  }
+
+  /** Returns what the tool's webhook gives the pods of a group. */
+  private static String exclusive(String group) {
+    return """
+        metadata: {annotations: {%1$sexclusive-topology: rack}}
+        spec:
+          affinity:
+            podAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - {topologyKey: rack, labelSelector: {matchLabels: {%1$sgroup-key: %2$s}}}
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - topologyKey: rack
+                  labelSelector:
+                    matchExpressions:
+                      - {key: %1$sgroup-key, operator: Exists}
+                      - {key: %1$sgroup-key, operator: NotIn, values: [%2$s]}
+        """
+        .formatted(LWS, group);
+  }
+}
