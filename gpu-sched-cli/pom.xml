@@ -94,5 +94,54 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- Builds the scheduler's container image with the package, and needs no Docker daemon. -->
+      <id>image</id>
+      <activation>
+        <property>
+          <name>image</name>
+        </property>
+      </activation>
+      <properties>
+        <!-- build pushes it to its registry, and buildTar writes target/jib-image.tar. -->
+        <image.goal>build</image.goal>
+        <image.base>eclipse-temurin:17-jre</image.base>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.google.cloud.tools</groupId>
+            <artifactId>jib-maven-plugin</artifactId>
+            <version>3.5.2</version>
+            <configuration>
+              <from>
+                <image>${image.base}</image>
+              </from>
+              <container>
+                <user>65532</user>
+                <mainClass>io.gpusched.cli.Main</mainClass>
+                <args>kubernetes</args>
+                <!-- The scheduler waits on the API server, so the optimizing compiler costs it more than it saves. -->
+                <jvmFlags>
+                  <flag>-XX:TieredStopAtLevel=1</flag>
+                  <flag>-XX:+UseSerialGC</flag>
+                  <flag>-XX:MaxRAMPercentage=75</flag>
+                  <flag>-XX:+ExitOnOutOfMemoryError</flag>
+                  <flag>-XX:-UsePerfData</flag>
+                </jvmFlags>
+              </container>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>${image.goal}</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -154,7 +154,8 @@ public final class Schedulers {
     /**
      * Has {@code schedule()} return once it has tried this many waiters, so that the host can act
      * on the first decisions of a large backlog early. {@code nextWakeUp()} is then due at once,
-     * and the next call goes on in the same order. By default there is no limit.
+     * and the next call goes on in the same order. It does not return early if a waiter could still
+     * preempt what has started. By default there is no limit.
      */
     public Builder attemptsPerRound(int attempts) {
       attemptsPerRound = Checks.range("attemptsPerRound", attempts, 1, Integer.MAX_VALUE);

@@ -1,9 +1,13 @@
 package io.gpusched.kubernetes;
 
+import io.fabric8.kubernetes.api.model.NodeList;
+import io.fabric8.kubernetes.api.model.PodList;
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the API server. */
@@ -26,6 +30,23 @@ final class Connections {
     config.setHttp2Disable(true);
     config.setUserAgent("gpu-sched");
     return config;
+  }
+
+  /**
+   * Returns the client's JSON mapping. It is slow to learn the classes of pods and nodes, so it
+   * does that on another thread while the connection is made.
+   */
+  static KubernetesSerialization serialization() {
+    KubernetesSerialization serialization = new KubernetesSerialization();
+    Thread learner =
+        new Thread(
+            () ->
+                Stream.of(PodList.class, NodeList.class)
+                    .forEach(type -> serialization.unmarshal("{}", type)),
+            "gpu-sched-start");
+    learner.setDaemon(true);
+    learner.start();
+    return serialization;
   }
 
   private static Config ambient() {

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.gpusched.cluster.Topology;
 import io.gpusched.core.Schedulers;
 import io.gpusched.kubernetes.election.Campaign;
@@ -314,10 +315,12 @@ public final class KubernetesScheduler implements AutoCloseable {
      * @throws IOException if the API server cannot be reached or refuses, or the address is taken
      */
     public KubernetesScheduler start() throws IOException {
+      KubernetesSerialization serialization = Connections.serialization();
       Config config = Connections.config(kubeconfig);
       KubernetesClient client =
           new KubernetesClientBuilder()
               .withConfig(config)
+              .withKubernetesSerialization(serialization)
               .withHttpClientFactory(new JdkHttpClientFactory())
               .build();
       try {

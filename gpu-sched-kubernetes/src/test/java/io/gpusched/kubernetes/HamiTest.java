@@ -94,6 +94,7 @@ final class HamiTest {
         pod -> "n1".equals(pod.getMetadata().getLabels().get("hami.io/vgpu-node")));
 
     first.close();
+    cluster.expireLease();
     cluster.add(
         pod("a-too-large", 0, slice(6001, 0)),
         pod("b-too-busy", 0, slice(1, 41)),

@@ -82,6 +82,7 @@ final class RecoveryTest {
     cluster.awaitEvicted("easy");
 
     first.close();
+    cluster.expireLease();
     cluster.remove("easy", "urgent");
     cluster.refuse(null);
     cluster.start();

@@ -14,10 +14,14 @@ import io.gpusched.scheduler.Scheduler;
 import io.gpusched.testkit.ManualClock;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * An event on a full cluster looks at few of the waiters, though no two are alike. Their node
@@ -111,5 +115,28 @@ class BacklogTest {
                     .constraints(counting.toBuilder().nodeLabel("host", "n" + n % NODES).build()));
     assertThat(release(scheduler, "large7")).containsExactly("w7");
     assertThat(looks).isLessThan(NODES);
+  }
+
+  /** With several priorities, an early start would have to be preempted, so the round goes on. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4})
+  void roundsOfFewAttemptsDecideWhatOneRoundDoes(int priorities) {
+    List<List<String>> orders = new ArrayList<>();
+    for (int attempts : new int[] {Integer.MAX_VALUE, 2}) {
+      Host host = Host.of(Host.firstFit().attemptsPerRound(attempts), 2, 4);
+      for (int n = 0; n < 20; n++) {
+        host.scheduler.submit(
+            Host.job("j" + n, 1 + n % 3).queue("q" + n % 2).priority(n % priorities).build());
+      }
+      List<String> order = new ArrayList<>(host.schedule());
+      assertThat(host.scheduler.nextWakeUp().equals(Optional.of(host.clock.instant())))
+          .isEqualTo(attempts == 2 && priorities == 1);
+      while (host.scheduler.nextWakeUp().equals(Optional.of(host.clock.instant()))) {
+        order.addAll(host.schedule());
+      }
+      orders.add(order);
+    }
+
+    assertThat(orders.get(1)).isEqualTo(orders.get(0)).hasSizeGreaterThan(2);
   }
 }

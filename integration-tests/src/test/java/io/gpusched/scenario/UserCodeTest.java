@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.core.Policies;
+import io.gpusched.core.Schedulers;
 import io.gpusched.placement.FitTest;
 import io.gpusched.placement.Reason;
 import io.gpusched.policy.NodePolicy;
@@ -25,6 +26,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class UserCodeTest {
@@ -196,5 +198,32 @@ class UserCodeTest {
     failing.add("high1");
     host.scheduler.removeNode(host.reservation("high2").assignments().get(0).node());
     assertThat(host.schedule()).contains("unreserve high2 room-lost");
+  }
+
+  @Test
+  void aFitTestSeesWhatTheRoundHasPlacedOnOtherNodesAndBreaksTies() {
+    FitTest oneInEachPair =
+        new FitTest() {
+          @Override
+          public boolean fits(Context context) {
+            return context.unannounced().stream()
+                .noneMatch(
+                    other -> other.node().name().charAt(0) == context.node().name().charAt(0));
+          }
+
+          @Override
+          public double penalty(Context context) {
+            return context.node().name().endsWith("2") ? 0 : 1;
+          }
+        };
+    Host host =
+        Host.of(
+            Schedulers.builder().policy(Policies.packed()).fitTest(oneInEachPair),
+            Stream.of("a1", "a2", "b1", "b2", "c1", "c2")
+                .map(name -> Host.node(name, 4).build())
+                .toArray(Node[]::new));
+    host.submit(Host.job("one", 1), Host.gang("two", 2, 1));
+
+    assertThat(host.where("one", "two")).containsExactly("a2[0]", "b2[0]", "c2[0]");
   }
 }

@@ -8,7 +8,7 @@ import java.util.List;
 /** A scheduler, run as a process of its own. */
 enum Contender {
   /** The default profile, with its client's rate limit out of the way. It listens nowhere. */
-  KUBE_SCHEDULER("kube-scheduler", "default-scheduler") {
+  KUBE_SCHEDULER("kube-scheduler", "kube-scheduler") {
     @Override
     List<String> command(ThrowawayCluster cluster) throws IOException {
       String config =
@@ -16,7 +16,6 @@ enum Contender {
           apiVersion: kubescheduler.config.k8s.io/v1
           kind: KubeSchedulerConfiguration
           clientConnection: {kubeconfig: "%s", qps: 5000, burst: 5000}
-          leaderElection: {leaderElect: false}
           """;
       Path file =
           Files.writeString(
@@ -29,12 +28,16 @@ enum Contender {
     }
   },
 
-  /** The command with its defaults, from a cold JVM that has the launcher's options. */
-  GPU_SCHED("gpu-sched", "gpu-sched") {
+  /**
+   * The command with its defaults, from a cold JVM that has the launcher's options and a heap of 2
+   * GiB.
+   */
+  GPU_SCHED("gpu-sched", ThrowawayCluster.SCHEDULER_NAME) {
     @Override
     List<String> command(ThrowawayCluster cluster) {
       return List.of(
           Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+          "-Xmx2g",
           "-XX:+UseSerialGC",
           "-XX:TieredStopAtLevel=1",
           "-cp",
@@ -42,16 +45,27 @@ enum Contender {
           "io.gpusched.cli.Main",
           "kubernetes",
           "--kubeconfig=" + cluster.schedulerKubeconfig(),
+          "--scheduler-name=" + ThrowawayCluster.SCHEDULER_NAME,
           "--listen=127.0.0.1:0");
     }
   };
 
   final String title;
-  final String schedulerName;
+  final String leaseName;
 
-  Contender(String title, String schedulerName) {
+  Contender(String title, String leaseName) {
     this.title = title;
-    this.schedulerName = schedulerName;
+    this.leaseName = leaseName;
+  }
+
+  /** Starts it, with its output in the cluster's folder. */
+  Process start(ThrowawayCluster cluster) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(command(cluster))
+            .redirectErrorStream(true)
+            .redirectOutput(cluster.log().toFile());
+    builder.environment().clear();
+    return builder.start();
   }
 
   abstract List<String> command(ThrowawayCluster cluster) throws IOException;

@@ -94,12 +94,22 @@ public final class KubernetesBenchmark {
         "%ngpu-sched binds %.2f times as many a second from first to last, and %.2f times from process start.%n",
         ours.whileBinding() / peer.whileBinding(),
         ours.fromStart() / peer.fromStart());
+    for (Contender contender : Contender.values()) {
+      try (ThrowawayCluster cluster = new ThrowawayCluster()) {
+        cluster.load(nodes, pods);
+        System.out.printf(
+            Locale.ROOT,
+            "%s as a standby binds %.2f s after it takes the lease.%n",
+            contender.title,
+            Takeover.seconds(contender, cluster));
+      }
+    }
   }
 
   private static Result report(Contender contender, List<Node> nodes, List<Workload> pods)
       throws IOException, InterruptedException {
     try (ThrowawayCluster cluster = new ThrowawayCluster()) {
-      cluster.load(nodes, pods, contender.schedulerName);
+      cluster.load(nodes, pods);
       Result result = run(contender, cluster);
       System.out.printf(
           Locale.ROOT,
@@ -121,19 +131,13 @@ public final class KubernetesBenchmark {
       throws IOException, InterruptedException {
     Deque<Long> bindings = new ConcurrentLinkedDeque<>();
     cluster.watchBindings(() -> bindings.add(System.nanoTime()));
-    Path log = cluster.folder.resolve("scheduler.log");
-    ProcessBuilder builder =
-        new ProcessBuilder(contender.command(cluster))
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile());
-    builder.environment().clear();
     long began = System.nanoTime();
-    Process scheduler = builder.start();
+    Process scheduler = contender.start(cluster);
     while (bindings.isEmpty() || System.nanoTime() - bindings.getLast() < QUIET.toNanos()) {
       if (scheduler.waitFor(1, TimeUnit.SECONDS)
           || (bindings.isEmpty() && System.nanoTime() - began > START_LIMIT.toNanos())) {
         throw new IOException(
-            contender.title + " ended or bound nothing:\n" + Files.readString(log));
+            contender.title + " ended or bound nothing:\n" + Files.readString(cluster.log()));
       }
     }
     Duration cpu = scheduler.info().totalCpuDuration().orElseThrow();

@@ -37,6 +37,9 @@ final class ThrowawayCluster implements AutoCloseable {
   private static final Path SCRIPTS = ROOT.resolve("gpu-sched-kubernetes/scripts");
   private static final int LOADERS = 8;
 
+  /** Both contenders answer to this name, so that they can be given the same pods. */
+  static final String SCHEDULER_NAME = "default-scheduler";
+
   final Path folder = Files.createTempDirectory("control-plane");
   final KubernetesClient admin;
   private final Thread onExit = new Thread(this::stop);
@@ -51,8 +54,9 @@ final class ThrowawayCluster implements AutoCloseable {
     String rbac = Files.readString(ROOT.resolve("deploy/rbac.yaml"));
     admin
         .resourceList(
-            rbac.replaceAll(
-                "\\{kind: ServiceAccount.*}", "{kind: User, name: 'system:kube-scheduler'}"))
+            rbac.replace("resourceNames: [gpu-sched]", "resourceNames: [" + SCHEDULER_NAME + "]")
+                .replaceAll(
+                    "\\{kind: ServiceAccount.*}", "{kind: User, name: 'system:kube-scheduler'}"))
         .create();
   }
 
@@ -61,12 +65,19 @@ final class ThrowawayCluster implements AutoCloseable {
     return Path.of(script("install-servers").strip());
   }
 
+  Path log() {
+    return folder.resolve("scheduler.log");
+  }
+
   Path schedulerKubeconfig() {
     return folder.resolve("kubeconfig-scheduler");
   }
 
-  /** Creates the nodes, and the pods with their shares rounded up to whole GPUs. */
-  void load(List<Node> nodes, List<Workload> pods, String schedulerName) {
+  /**
+   * Creates the nodes, and the pods with their shares rounded up. A pod with the label node is
+   * bound there.
+   */
+  void load(List<Node> nodes, List<Workload> pods) {
     List<HasMetadata> objects = new ArrayList<>();
     for (Node node : nodes) {
       Map<String, Quantity> room = quantities(node.resources(), node.gpus().size());
@@ -89,10 +100,12 @@ final class ThrowawayCluster implements AutoCloseable {
           new PodBuilder()
               .withNewMetadata()
               .withName(pod.id())
+              .withLabels(pod.labels())
               .withNamespace("default")
               .endMetadata()
               .withNewSpec()
-              .withSchedulerName(schedulerName)
+              .withSchedulerName(SCHEDULER_NAME)
+              .withNodeName(pod.labels().get("node"))
               .addNewContainer()
               .withName("app")
               .withImage("none")
@@ -130,16 +143,22 @@ final class ThrowawayCluster implements AutoCloseable {
    * Runs {@code onBound} as each pod is bound. It counts lines, to take little from the contenders.
    */
   void watchBindings(Runnable onBound) {
+    watch("api/v1/pods?labelSelector=!node&fieldSelector=spec.nodeName!%3D", onBound);
+  }
+
+  /** Runs {@code onChange} at each later change to a Lease. */
+  void watchLease(String name, Runnable onChange) {
+    watch("apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3D" + name, onChange);
+  }
+
+  private void watch(String query, Runnable onEvent) {
     String version =
         admin.pods().inNamespace("kube-system").list().getMetadata().getResourceVersion();
     HttpRequest watch =
         admin
             .getHttpClient()
             .newHttpRequestBuilder()
-            .uri(
-                admin.getMasterUrl()
-                    + "api/v1/pods?watch=true&fieldSelector=spec.nodeName!%3D&resourceVersion="
-                    + version)
+            .uri(admin.getMasterUrl() + query + "&watch=true&resourceVersion=" + version)
             .header("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1")
             .forStreaming()
             .build();
@@ -148,7 +167,7 @@ final class ThrowawayCluster implements AutoCloseable {
           for (ByteBuffer buffer : buffers) {
             while (buffer.hasRemaining()) {
               if (buffer.get() == '\n') {
-                onBound.run();
+                onEvent.run();
               }
             }
           }

@@ -2,6 +2,7 @@ package io.gpusched.benchmarks.topology;
 
 import static io.gpusched.benchmarks.topology.PooledTrace.mean;
 import static io.gpusched.benchmarks.topology.PooledTrace.waitMinutes;
+import static java.util.Objects.requireNonNull;
 
 import io.gpusched.benchmarks.Figures;
 import io.gpusched.core.Schedulers;
@@ -64,7 +65,12 @@ public final class ConsolidationBenchmark implements Callable<Integer> {
         "  %-24s mean wait %s minutes, of large jobs %s; %s%% of GPU time lost%n",
         setting,
         mean(results, result -> waitMinutes(result.total())),
-        mean(results, result -> waitMinutes(result.bySize().get(ReplayResult.LARGE))),
+        mean(
+            results,
+            result ->
+                waitMinutes(
+                    requireNonNull(
+                        result.bySize().get(ReplayResult.LARGE), "the trace has no large job"))),
         mean(
             results,
             result -> 100 * result.total().lostGpuHours() / result.total().usefulGpuHours()));

@@ -74,7 +74,8 @@ final class SchedulerOptions {
               .sorted()
               .toList();
       policies.topology().levels().forEach(level -> requireLabel("--topology", level, labels));
-      for (TraceJob job : levels.isEmpty() ? List.<TraceJob>of() : trace.jobs()) {
+      for (TraceJob job :
+          policies.topology().levels().isEmpty() ? List.<TraceJob>of() : trace.jobs()) {
         job.workload()
             .constraints()
             .sameLabel()

@@ -14,12 +14,14 @@ import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -67,7 +69,7 @@ final class Round {
       state.deadlines.settle(now, this::followSteps);
       do {
         for (Waiter waiter = nextAfterRepairs(); waiter != null; waiter = nextAfterRepairs()) {
-          if (attempts++ == state.settings.attemptsPerRound()) {
+          if (attempts++ == state.settings.attemptsPerRound() && startsAreFinal()) {
             return false;
           }
           serve(waiter);
@@ -84,6 +86,24 @@ final class Round {
             }
           });
     }
+  }
+
+  /**
+   * A start that a later waiter takes back costs nothing, but only until the host has heard of it.
+   */
+  private boolean startsAreFinal() {
+    OptionalInt lowest =
+        started.values().stream()
+            .map(Waiter::workload)
+            .filter(Workload::isPreemptible)
+            .mapToInt(Workload::priority)
+            .min();
+    return lowest.isEmpty()
+        || pending.all().stream()
+            .noneMatch(
+                waiter ->
+                    waiter.workload().priority() > lowest.getAsInt()
+                        || waiter.demand.leaf().mayReclaim());
   }
 
   /** Repairs go first, and again after any step, since that may have left room. */

@@ -1,6 +1,5 @@
 package io.gpusched.kubernetes.devices;
 
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.kubernetes.model.NvidiaUnits;
@@ -75,9 +74,7 @@ public record Device(
       return GpuClaim.builder().whole(true).count(count).vendor(CARD).build();
     }
     GpuClaim instances =
-        profiles.size() == 1
-            ? GpuClaim.mig(Iterables.getOnlyElement(profiles))
-            : GpuClaim.devices(count);
+        profiles.size() == 1 ? GpuClaim.mig(profiles.iterator().next()) : GpuClaim.devices(count);
     return instances.toBuilder().count(count).vendor(INSTANCE).build();
   }
 

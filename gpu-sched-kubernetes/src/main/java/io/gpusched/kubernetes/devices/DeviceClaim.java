@@ -2,7 +2,6 @@ package io.gpusched.kubernetes.devices;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Iterables;
 import io.gpusched.kubernetes.model.Unsupported;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Kind;
@@ -145,7 +144,7 @@ public record DeviceClaim(
         Unsupported.sentence("allocationMode All where nodes differ in how many devices suit it"));
     return new Ask(
         Json.text(request, "name"),
-        all ? Iterables.getOnlyElement(devices.countsByPool()) : exactly.path("count").asInt(1),
+        all ? devices.countsByPool().iterator().next() : exactly.path("count").asInt(1),
         devices);
   }
 

@@ -20,17 +20,15 @@ import dev.cel.extensions.CelOptionalLibrary;
 import dev.cel.parser.CelStandardMacro;
 import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelFunctionBinding;
+import dev.cel.runtime.CelFunctionOverload;
 import dev.cel.runtime.CelRuntime;
 import io.gpusched.resource.Quantities;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BinaryOperator;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -125,8 +123,12 @@ final class Selectors {
     // CEL's jars share packages, so they cannot be modules, and are on the class path.
     Selectors.class.getModule().addReads(Selectors.class.getClassLoader().getUnnamedModule());
     CelBuilder cel =
-        CelFactory.standardCelBuilder()
-            .setOptions(CelOptions.current().comprehensionMaxIterations(MOST_ITERATIONS).build())
+        CelFactory.plannerCelBuilder()
+            .setOptions(
+                CelOptions.current()
+                    .enableHeterogeneousNumericComparisons(true)
+                    .comprehensionMaxIterations(MOST_ITERATIONS)
+                    .build())
             .setStandardMacros(CelStandardMacro.STANDARD_MACROS)
             .addCompilerLibraries(
                 CelExtensions.bindings(), CelExtensions.strings(), CelOptionalLibrary.INSTANCE)
@@ -153,27 +155,29 @@ final class Selectors {
   }
 
   private static void parser(
-      CelBuilder cel, String name, CelType result, Function<String, Object> parse) {
+      CelBuilder cel, String name, CelType result, CelFunctionOverload.Unary<String> parse) {
     cel.addFunctionDeclarations(
             CelFunctionDecl.newFunctionDeclaration(
                 name, CelOverloadDecl.newGlobalOverload(name, result, SimpleType.STRING)))
-        .addFunctionBindings(CelFunctionBinding.from(name, String.class, parse::apply));
+        .addFunctionBindings(CelFunctionBinding.from(name, String.class, parse));
   }
 
   private static void method(
-      CelBuilder cel, String name, CelType result, BinaryOperator<Object> apply) {
+      CelBuilder cel,
+      String name,
+      CelType result,
+      CelFunctionOverload.Binary<Object, Object> apply) {
     cel.addFunctionDeclarations(
             CelFunctionDecl.newFunctionDeclaration(
                 name,
                 CelOverloadDecl.newMemberOverload(name, result, SimpleType.DYN, SimpleType.DYN)))
-        .addFunctionBindings(
-            CelFunctionBinding.from(name, Object.class, Object.class, apply::apply));
+        .addFunctionBindings(CelFunctionBinding.from(name, Object.class, Object.class, apply));
   }
 
-  private static void getter(CelBuilder cel, String name, UnaryOperator<Object> get) {
+  private static void getter(CelBuilder cel, String name, CelFunctionOverload.Unary<Object> get) {
     cel.addFunctionDeclarations(
             CelFunctionDecl.newFunctionDeclaration(
                 name, CelOverloadDecl.newMemberOverload(name, SimpleType.INT, SimpleType.DYN)))
-        .addFunctionBindings(CelFunctionBinding.from(name, Object.class, get::apply));
+        .addFunctionBindings(CelFunctionBinding.from(name, Object.class, get));
   }
 }

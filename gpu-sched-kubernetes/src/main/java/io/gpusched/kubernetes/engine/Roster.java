@@ -101,12 +101,15 @@ final class Roster {
   private void refresh(Member pod, @Nullable Placement before) {
     Needs old = pod.needs;
     Placement place = pod.view.placement() != null ? pod.view.placement() : pod.assumed;
-    // A pod that we are binding keeps the needs that it was placed by until the watch shows it
-    // bound.
-    if (pod.view.placement() != null || pod.assumed == null || pod.hasEnded()) {
-      pod.needs = resolver.of(pod.view, place == null ? "" : place.node(), objects.readBy(pod));
-    }
-    if (pod.needs.devices().claims().stream().allMatch(DeviceClaim::isAllocated)) {
+    Needs read = resolver.of(pod.view, place == null ? "" : place.node(), objects.readBy(pod));
+    boolean allocated = read.devices().claims().stream().allMatch(DeviceClaim::isAllocated);
+    // A pod that we are binding keeps the needs that it was placed by, until the watches show it
+    // bound
+    // and its claims allocated.
+    if (pod.assumed == null
+        || pod.hasEnded()
+        || (pod.view.placement() != null && (allocated || pod.grants.isEmpty()))) {
+      pod.needs = read;
       pod.grants = Map.of();
     }
     String name =

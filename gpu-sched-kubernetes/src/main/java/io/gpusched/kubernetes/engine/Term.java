@@ -129,7 +129,9 @@ public final class Term implements AutoCloseable {
     roster.refreshStale();
     if (mirror.watches.haveListed()) {
       Instant now = Instant.now();
-      roster.takeTouched(now).forEach(job -> offers.review(job, false, now));
+      roster.takeTouched(now).stream()
+          .filter(job -> job.has(pod -> pod.placement() != null))
+          .forEach(job -> offers.review(job, false, now));
       ledger.reconsiderAffected();
       ledger.scheduler.schedule();
     }

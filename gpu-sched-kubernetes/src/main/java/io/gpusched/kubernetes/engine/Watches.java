@@ -2,7 +2,6 @@ package io.gpusched.kubernetes.engine;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import com.google.common.base.Suppliers;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
@@ -26,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -90,11 +90,11 @@ final class Watches implements AutoCloseable {
    */
   void watch(Kind kind, Reading<JsonNode> reading, Consumer<String> whyUnknown) {
     unlisted++;
-    Supplier<Integer> once = Suppliers.memoize(() -> unlisted--);
+    AtomicBoolean answered = new AtomicBoolean();
     Consumer<String> outcome =
         why -> {
           whyUnknown.accept(why);
-          once.get();
+          unlisted -= answered.getAndSet(true) ? 0 : 1;
         };
     starters.execute(
         () -> {

@@ -182,9 +182,11 @@ public final class Hami {
       if (container.nvidiaClaim() >= 0) {
         GpuClaim claim = pod.request().claims().get(container.nvidiaClaim());
         for (String id : assignment.gpuIdsByClaim().get(container.nvidiaClaim())) {
+          Gpu gpu = node.gpu(id).orElseThrow();
           // Never 0, which the plugin takes for no limit.
-          long mebibytes = Math.max(1, claim.memoryBytesOn(node.gpu(id).orElseThrow()) / MIB);
-          list.append(id + ",NVIDIA," + mebibytes + "," + claim.shareMillis() / 10 + ":");
+          long mebibytes = Math.max(1, claim.memoryBytesOn(gpu) / MIB);
+          int percent = claim.takesAllOf(gpu) ? 100 : claim.shareMillis() / 10;
+          list.append(id + ",NVIDIA," + mebibytes + "," + percent + ":");
         }
       }
       list.append(';');
