@@ -59,7 +59,7 @@ rules:
     verbs: [list, watch]
   # Dynamic resource allocation. Kubernetes asks for resourceclaims/binding from 1.36 on.
   - apiGroups: [resource.k8s.io]
-    resources: [deviceclasses, resourceslices]
+    resources: [deviceclasses, resourceclaimtemplates, resourceslices]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]

@@ -17,6 +17,7 @@
   <properties>
     <!-- These tests mostly wait for leases and timeouts. Each JVM starts a control plane of its own. -->
     <forkCount>2</forkCount>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <fabric8.version>8.0.0</fabric8.version>
   </properties>
 

@@ -18,6 +18,7 @@
     <maven.install.skip>true</maven.install.skip>
     <!-- How many times each property is tried, unless it says otherwise. -->
     <tries>100</tries>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

@@ -2,6 +2,7 @@ package io.gpusched.kubernetes;
 
 import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.node;
+import static io.gpusched.kubernetes.rig.Specs.ownedBy;
 import static io.gpusched.kubernetes.rig.Specs.pod;
 import static io.gpusched.kubernetes.rig.Specs.queue;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,8 +26,7 @@ import tools.jackson.databind.JsonNode;
  */
 final class DevicesTest {
   private static final String ATTRIBUTES = "device.attributes['gpu.nvidia.com']";
-  private static final Kind TEMPLATE =
-      new Kind("resource.k8s.io", "v1", "ResourceClaimTemplate", "resourceclaimtemplates");
+  private static final Kind TEMPLATE = Kind.CLAIM_TEMPLATE;
 
   @RegisterExtension final Cluster cluster = new Cluster();
 
@@ -150,6 +150,33 @@ final class DevicesTest {
     cluster.awaitEvent("nic", "FailedScheduling", "does not implement other drivers");
     cluster.awaitEvent("typo", "FailedScheduling", "nmae");
     cluster.awaitEvent("either", "FailedScheduling", "does not implement firstAvailable");
+  }
+
+  @Test
+  void aGangKeepsCardsForALaterWorkerAndForAReplacementWhoseClaimIsNotMadeYet() throws Exception {
+    addNode("n1", card(0, 80, "a"), card(1, 80, "a"));
+    addTemplate("one", "gpu", 1, "true");
+    cluster.create(
+        cluster.define("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet"),
+        "{metadata: {name: s}, spec: {startupPolicy: LeaderReady, leaderWorkerTemplate: {workerTemplate: {"
+            + fromTemplate("one")
+            + "}}}}");
+    String group =
+        "metadata: {labels: {%1$sname: s, %1$sgroup-key: k, %1$ssize: '2', %1$sworker-index: '%2$d'}}";
+    String worker = group.formatted("leaderworkerset.sigs.k8s.io/", 1);
+    String owned = ownedBy("apps/v1", "StatefulSet", "s");
+    cluster.add(
+        pod("leader", 0, fromTemplate("one"), group.formatted("leaderworkerset.sigs.k8s.io/", 0)));
+    cluster.start();
+    cluster.awaitNode("leader");
+    cluster.add(pod("backlog", 0, fromTemplate("one"), queue("idle")));
+    cluster.awaitWaiting("backlog", "room");
+
+    cluster.add(pod("first", 0, fromTemplate("one"), worker, owned));
+    cluster.awaitNode("first");
+    cluster.fail("first");
+    cluster.add(pod("second", 0, fromTemplate("one"), worker, owned));
+    assertThat(cluster.awaitNode("second")).isEqualTo("n1");
   }
 
   private void addNode(String name, String... devices) {

@@ -5,14 +5,19 @@ import static io.gpusched.kubernetes.rig.Specs.container;
 import static io.gpusched.kubernetes.rig.Specs.gang;
 import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.node;
+import static io.gpusched.kubernetes.rig.Specs.on;
 import static io.gpusched.kubernetes.rig.Specs.pod;
 import static io.gpusched.kubernetes.rig.Specs.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.gpusched.core.Policies;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.rig.Cluster;
+import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -134,6 +139,65 @@ final class ToolsTest {
     cluster.awaitWaiting("node0", "needs 2 pods");
     cluster.add(pod("node1", 4, labels.formatted("node")));
     assertThat(cluster.awaitNodes("node0", "node1")).containsOnly("n1");
+  }
+
+  @Test
+  void aRayClustersHeadIsInItsMinimumAndScalingUpEvictsNothing() throws Exception {
+    Kind ray = cluster.define("ray.io", "v1", "RayCluster");
+    cluster.create(
+        ray,
+        "{metadata: {name: auto}, spec: {enableInTreeAutoscaling: true, workerGroupSpecs: [{groupName: g, minReplicas: 1, replicas: 2}]}}");
+    cluster.create(ray, "{metadata: {name: fixed}, spec: {workerGroupSpecs: [{replicas: 1}]}}");
+    String auto = label("ray.io/cluster", "auto");
+    String fixed = label("ray.io/cluster", "fixed");
+    cluster.add(
+        node("n1", 2),
+        pod("a1", 1, auto),
+        pod("a2", 1, auto),
+        pod("a3", 1, auto),
+        pod("head", 0, auto, label("ray.io/node-type", "head")),
+        pod("f0", 0, fixed),
+        pod("f1", 1, fixed));
+    cluster.start(builder -> builder.gangTimeout(Duration.ofSeconds(1)));
+    cluster.awaitNodes("head", "a1", "f0", "f1");
+    cluster.awaitEvent("f1", "Scheduled", "");
+
+    cluster
+        .admin()
+        .genericKubernetesResources("ray.io/v1", "RayCluster")
+        .inNamespace(cluster.namespace())
+        .withName("fixed")
+        .patch(
+            PatchContext.of(PatchType.JSON_MERGE),
+            "{\"spec\": {\"workerGroupSpecs\": [{\"replicas\": 2}]}}");
+    cluster.add(pod("f2", 1, fixed));
+    assertThat(cluster.awaitWaiting("f2", "gpu")).doesNotContain("The rest of");
+    assertThat(cluster.ended()).isEmpty();
+  }
+
+  @Test
+  void aNewLeaderKeepsRoomForTheLaterStagesOfAJobSet() throws Exception {
+    String job =
+        "{name: %s, template: {spec: {template: {spec: {containers: ["
+            + container("app", "nvidia.com/gpu: 1")
+            + "]}}}}}";
+    cluster.create(
+        cluster.define("jobset.x-k8s.io", "v1alpha2", "JobSet"),
+        "{metadata: {name: s}, spec: {startupPolicy: {startupPolicyOrder: InOrder}, replicatedJobs: %s}}"
+            .formatted(Stream.of("a", "b", "c").map(job::formatted).toList()));
+    String labels =
+        "metadata: {labels: {jobset.sigs.k8s.io/jobset-name: s, jobset.sigs.k8s.io/replicatedjob-name: %s}}";
+    cluster.add(
+        node("n1", 3),
+        pod("a", 1, labels.formatted("a"), on("n1")),
+        pod("backlog", 1, queue("idle")));
+    cluster.start();
+    cluster.awaitPending("backlog");
+
+    for (String name : List.of("b", "c")) {
+      cluster.add(pod(name, 1, labels.formatted(name)));
+      assertThat(cluster.awaitNode(name)).isEqualTo("n1");
+    }
   }
 
   private static String member(String name, int size) {

@@ -23,6 +23,7 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.BiConsumer;
 
@@ -111,6 +112,11 @@ final class TrainingHost {
   /** Runs a round, and asks for what it reports lost to be replaced. Returns all the decisions. */
   List<Decision> schedule() {
     List<Decision> round = new ArrayList<>(scheduler.schedule());
+    // A start can bring a reservation's deadline forward to now, and a host then calls again at
+    // once.
+    if (scheduler.nextWakeUp().equals(Optional.of(clock.instant()))) {
+      round.addAll(scheduler.schedule());
+    }
     boolean anyLost = false;
     for (Decision decision : round) {
       journal.add("  " + decision);

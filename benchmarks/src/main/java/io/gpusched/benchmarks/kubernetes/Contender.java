@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 
 /** A scheduler, run as a process of its own. */
 enum Contender {
@@ -28,21 +29,12 @@ enum Contender {
     }
   },
 
-  /**
-   * The command with its defaults, from a cold JVM that has the launcher's options and a heap of 2
-   * GiB.
-   */
+  /** The command with its defaults, as the launcher starts it, with a heap of 2 GiB. */
   GPU_SCHED("gpu-sched", ThrowawayCluster.SCHEDULER_NAME) {
     @Override
     List<String> command(ThrowawayCluster cluster) {
       return List.of(
-          Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-          "-Xmx2g",
-          "-XX:+UseSerialGC",
-          "-XX:TieredStopAtLevel=1",
-          "-cp",
-          System.getProperty("java.class.path"),
-          "io.gpusched.cli.Main",
+          ThrowawayCluster.launcher().toString(),
           "kubernetes",
           "--kubeconfig=" + cluster.schedulerKubeconfig(),
           "--scheduler-name=" + ThrowawayCluster.SCHEDULER_NAME,
@@ -64,7 +56,8 @@ enum Contender {
         new ProcessBuilder(command(cluster))
             .redirectErrorStream(true)
             .redirectOutput(cluster.log().toFile());
-    builder.environment().clear();
+    builder.environment().keySet().retainAll(Set.of("PATH", "JAVA_HOME"));
+    builder.environment().put("JAVA_OPTS", "-Xmx2g");
     return builder.start();
   }
 

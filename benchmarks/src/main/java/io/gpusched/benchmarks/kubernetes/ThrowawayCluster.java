@@ -46,6 +46,8 @@ final class ThrowawayCluster implements AutoCloseable {
 
   ThrowawayCluster() throws IOException {
     Runtime.getRuntime().addShutdownHook(onExit);
+    // The launcher builds what is stale, which must not count towards a start.
+    script(launcher().toAbsolutePath().toString(), "--version");
     script("control-plane", "start", folder.toString());
     Config config = Config.fromKubeconfig(folder.resolve("kubeconfig").toFile());
     config.setRequestTimeout(120_000);
@@ -63,6 +65,10 @@ final class ThrowawayCluster implements AutoCloseable {
   /** Returns the folder of the servers, having installed them if need be. */
   static Path servers() {
     return Path.of(script("install-servers").strip());
+  }
+
+  static Path launcher() {
+    return ROOT.resolve("gpu-sched");
   }
 
   Path log() {

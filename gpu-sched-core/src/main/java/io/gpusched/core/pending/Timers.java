@@ -53,13 +53,9 @@ public final class Timers {
     return running.isEmpty() ? null : running.first().time;
   }
 
-  public boolean areDue(Instant now) {
-    return !running.isEmpty() && !running.first().time.isAfter(now);
-  }
-
   /** Stops each timer that is due, and runs its action. */
   public void fire(Instant now) {
-    while (areDue(now)) {
+    while (!running.isEmpty() && !running.first().time.isAfter(now)) {
       Timer due = running.first();
       due.set(null);
       due.action.run();

@@ -176,9 +176,9 @@ public final class LedgerScheduler implements Scheduler {
       try {
         done = decide(now);
         List<Decision> failed = state.repairs.isEmpty() ? List.of() : state.repairs.expire(now);
-        // A repair gets a last try first, and others may then reserve the room of work that stops.
-        // A start may also have brought a reservation's deadline forward to now.
-        if (!failed.isEmpty() || state.timers.areDue(now)) {
+        if (!failed.isEmpty()) {
+          // A repair gets a last try first, and others may then reserve the room of work that
+          // stops.
           failed.forEach(outbox::add);
           commit();
           done = decide(now);

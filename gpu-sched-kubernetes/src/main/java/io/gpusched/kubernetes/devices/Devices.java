@@ -7,6 +7,7 @@ import io.gpusched.kubernetes.model.PodView;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.objects.Lookup;
+import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /**
  * What a pod's resource claims ask of its node, or hold there.
@@ -86,5 +88,14 @@ public record Devices(
         narrowed,
         new Holding(whole, !waits && ids.size() == whole.claims().size() ? ids : List.of()),
         holds);
+  }
+
+  /** Returns what a claim that is made from a template will ask for. */
+  public static List<GpuClaim> ofTemplate(JsonNode template, Inventory inventory, Lookup objects) {
+    objects.all(Kind.SLICE);
+    objects.requireKnown(Kind.SLICE);
+    return DeviceClaim.toAllocate(template.path("spec"), inventory, objects).asks().stream()
+        .map(ask -> Device.claim(ask.devices().profiles(), ask.count()))
+        .toList();
   }
 }

@@ -58,6 +58,8 @@ final class Booking {
                   // An elastic workload would grow into the place of a member that has left.
                   return wanted.contains(member)
                       ? workload.replicas().get(replica).equals(member.needs.request())
+                          && workload.constraints().nodeFilter().stream()
+                              .allMatch(member.needs.rules()::equals)
                       : holds(member) || workload.needs(replica);
                 });
   }

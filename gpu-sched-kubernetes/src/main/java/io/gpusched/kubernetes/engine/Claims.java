@@ -147,7 +147,7 @@ final class Claims {
         DeviceClaim claim = DeviceClaim.asItStands(object);
         List<Member> holders = holdersOf(claim);
         if (holders.isEmpty()
-            || holders.size() < claim.consumers().size()
+            || claim.consumers().stream().anyMatch(this::isUnknownOrPending)
             || !Collections.disjoint(holders, others)) {
           known.put(claim.uid(), claim.allocation());
         }
@@ -185,6 +185,11 @@ final class Claims {
     Map<String, JsonNode> all = new HashMap<>(fresh);
     requireNonNull(shared.get(true)).forEach(claim -> all.put(claim.uid(), known.get(claim.uid())));
     return all;
+  }
+
+  private boolean isUnknownOrPending(String uid) {
+    Member pod = roster.get().pod(uid);
+    return pod == null || (pod.placement() == null && !pod.hasEnded());
   }
 
   private List<Member> holdersOf(DeviceClaim claim) {

@@ -11,13 +11,12 @@ import io.gpusched.kubernetes.objects.Lookup;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A gang, or a pod on its own. */
@@ -53,6 +52,13 @@ final class Job {
   Instant nextEviction = Instant.EPOCH;
   Instant nextReport = Instant.MAX;
   int reports;
+
+  /** How many members must run at once: its size, less those that have done their part. */
+  int minimum = 1;
+
+  /** Its size when it was last whole, or 0 if it has not been since it started. */
+  private int wholeAt;
+
   private int failedLaunches;
 
   Job(String name) {
@@ -98,8 +104,18 @@ final class Job {
                     && !member.view.state().terminating());
   }
 
-  /** Returns the gang as its members give it. A newcomer cannot change it for those that run. */
+  /**
+   * Returns the gang as its members give it. Neither a newcomer nor an edit makes one that runs
+   * larger.
+   */
   Gang gang() {
+    Gang given = given();
+    return runs() && wholeAt > 0 && wholeAt < given.size()
+        ? given.sized(wholeAt, given.elastic())
+        : given;
+  }
+
+  private Gang given() {
     Predicate<Member> counts = runs() ? Member::isLive : Member::isPending;
     return members.stream()
         .filter(Member::isPod)
@@ -109,10 +125,18 @@ final class Job {
         .orElse(Gang.NONE);
   }
 
-  /** Returns how many members must run at once: its size, less those that have done their part. */
-  int minimum(Lookup objects) {
-    int size = gang().size();
-    return size <= 1 ? 1 : Math.max(1, size - succeeded(size, objects));
+  /** Returns whether all its pods have run at once since it last started. */
+  boolean hasBeenWhole() {
+    return wholeAt > 0;
+  }
+
+  /** Works out its {@link #minimum} afresh. */
+  void count(Lookup objects) {
+    int size = given().size();
+    int finished = size <= 1 ? 0 : finished(size, objects);
+    long running = members.stream().filter(member -> member.isPod() && member.isLive()).count();
+    wholeAt = running == 0 ? 0 : running + finished >= size && !isLaunching() ? size : wholeAt;
+    minimum = Math.max(1, gang().size() - finished);
   }
 
   /**
@@ -120,21 +144,19 @@ final class Job {
    * Other pods may be left from an earlier gang of the same name, and count if they ran beside the
    * present one.
    */
-  private int succeeded(int size, Lookup objects) {
+  private int finished(int size, Lookup objects) {
     Set<String> runs = new HashSet<>();
-    Map<String, Integer> byOwner = new HashMap<>();
+    Set<String> makers = new HashSet<>();
+    given()
+        .jobs()
+        .forEach(
+            (prefix, count) ->
+                IntStream.range(0, count).forEach(index -> makers.add(prefix + index)));
     for (Member member : select(pod -> pod.isPod() && !pod.hasEnded())) {
       Marks marks = member.view.demand().marks();
       runs.add(Gangs.runOf(marks));
       if (Gangs.isJob(marks.owner())) {
-        // The Job's own count includes pods that have been deleted since.
-        byOwner.computeIfAbsent(
-            marks.owner().uid(),
-            uid ->
-                objects
-                    .get(Kind.JOB, member.view.key().namespace(), marks.owner().name())
-                    .at("/status/succeeded")
-                    .asInt(0));
+        makers.add(marks.owner().name());
       }
     }
     Instant since =
@@ -148,12 +170,19 @@ final class Job {
       Marks marks = member.view.demand().marks();
       String run = Gangs.runOf(marks);
       if ((!run.isEmpty() && runs.contains(run)) || !member.view.state().ended().isBefore(since)) {
-        seen.add(marks.owner().uid());
+        seen.add(marks.owner().name());
       } else if (run.isEmpty() && runs.contains(run) && since.equals(Instant.MAX)) {
         bare++;
       }
     }
-    byOwner.forEach((owner, count) -> seen.setCount(owner, Math.max(count, seen.count(owner))));
+    // A Job's own count includes pods that have been deleted since.
+    String namespace = members.iterator().next().view.key().namespace();
+    makers.forEach(
+        job ->
+            seen.setCount(
+                job,
+                Math.max(
+                    seen.count(job), Gangs.finishedPods(objects.get(Kind.JOB, namespace, job)))));
     return seen.size() + bare % size;
   }
 }

@@ -56,7 +56,10 @@ final class Launches {
         continue;
       }
       Node node = ledger.scheduler.node(assignment.node()).orElseThrow();
-      Placement placement = Placement.of(member.view.demand().resources(), assignment, node);
+      Placement placement =
+          member.isPod()
+              ? Placement.of(member.view.demand().resources(), assignment, node)
+              : new Placement(node.name(), "");
       if (member.isPod()) {
         Preparation preparation = claims.grant(member, node, assignment.gpuIds());
         refusal =

@@ -6,6 +6,7 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.gpusched.core.Schedulers;
+import io.gpusched.kubernetes.devices.DeviceClaim;
 import io.gpusched.kubernetes.model.Budget;
 import io.gpusched.kubernetes.model.Holding;
 import io.gpusched.kubernetes.model.Neighbors;
@@ -120,28 +121,27 @@ final class Ledger {
 
   private static Lineup toSubmit(String id, Offers.Offer offer, boolean preemptedBefore) {
     List<Member> members = offer.all();
-    List<Needs> pods = Lists.transform(members, member -> member.needs);
-    NodeRules filter =
-        Neighbors.differ(Lists.transform(pods, Needs::rules)) ? null : pods.get(0).rules();
     Map<Member, Request> requests = new HashMap<>();
     Set<String> paid = new HashSet<>();
-    // Of the members that share a resource claim, the first is charged for it.
-    members.forEach(
-        member ->
-            requests.put(
-                member,
-                member.needs.devices().claims().stream()
-                                .filter(claim -> paid.add(claim.uid()))
-                                .count()
-                            == 0
-                        && !member.needs.devices().claims().isEmpty()
-                    ? member.view.demand().resources().request()
-                    : member.needs.request()));
+    for (Member member : members) {
+      // Of the members that share their resource claims, the first is charged for them.
+      List<String> claims = Lists.transform(member.needs.devices().claims(), DeviceClaim::uid);
+      boolean pays = paid.addAll(claims) || claims.isEmpty();
+      requests.put(
+          member, pays ? member.needs.request() : member.view.demand().resources().request());
+    }
     return lineUp(
-        Needs.workload(id, pods, filter).preemptedBefore(preemptedBefore),
+        Needs.workload(id, Lists.transform(members, member -> member.needs), filterOf(members))
+            .preemptedBefore(preemptedBefore),
         members,
         offer.needed().size(),
         member -> requireNonNull(requests.get(member)));
+  }
+
+  /** Returns the node rules that some members all have, or null. */
+  private static @Nullable NodeRules filterOf(List<Member> members) {
+    List<NodeRules> rules = Lists.transform(members, member -> member.needs.rules());
+    return rules.isEmpty() || Neighbors.differ(rules) ? null : rules.get(0);
   }
 
   /** The first {@code minimum} members must run together, and the others are surplus. */
@@ -180,7 +180,10 @@ final class Ledger {
       boolean stopping,
       Instant now) {
     Map<Member, Holding> holdings = Maps.toMap(placed, this::holdingOf);
-    List<Member> members = Stream.concat(placed.stream(), joining.all().stream()).toList();
+    List<Member> members =
+        Stream.concat(placed.stream(), joining.all().stream())
+            .sorted(Comparator.comparing(member -> !member.leads()))
+            .toList();
     Instant started =
         Stream.concat(placed.stream().filter(Member::isPod).map(Member::startedAt), Stream.of(now))
             .min(Comparator.naturalOrder())
@@ -190,7 +193,10 @@ final class Ledger {
     try {
       Lineup lineup =
           lineUp(
-              Needs.workload(freeId(job), Lists.transform(members, member -> member.needs), null),
+              Needs.workload(
+                  freeId(job),
+                  Lists.transform(members, member -> member.needs),
+                  filterOf(joining.all())),
               members,
               minimum,
               member ->

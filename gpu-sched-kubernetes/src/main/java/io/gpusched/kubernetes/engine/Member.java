@@ -2,6 +2,7 @@ package io.gpusched.kubernetes.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.gpusched.kubernetes.gangs.Gangs;
 import io.gpusched.kubernetes.model.Holding;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodState;
@@ -74,6 +75,10 @@ final class Member {
 
   boolean isPod() {
     return placeholder == null;
+  }
+
+  boolean leads() {
+    return isPod() && Gangs.leads(view.demand().marks());
   }
 
   String uid() {

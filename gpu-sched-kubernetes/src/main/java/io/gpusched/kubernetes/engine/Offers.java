@@ -6,6 +6,7 @@ import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -52,13 +53,17 @@ final class Offers {
             .filter(Member::isPod)
             .flatMap(member -> member.view.state().stopping().stream())
             .collect(Collectors.toSet());
-    int minimum = job.minimum(roster.objects.peek());
+    job.count(roster.objects.peek());
+    int minimum = job.minimum;
     if (!job.isLaunching()) {
-      placeholders.update(job, minimum, now);
+      placeholders.update(job, now);
     }
     List<Member> live = job.select(Member::isLive);
     List<Member> ready = mayStart && !job.isLaunching() ? ready(job, now) : List.of();
-    int lacking = Math.max(0, minimum - live.size());
+    int lacking =
+        Math.max(
+            minimum - live.size(),
+            job.gang().elastic() ? (int) ready.stream().filter(Member::leads).count() : 0);
     if (ready.size() < lacking) {
       block(
           ready,
@@ -67,10 +72,24 @@ final class Offers {
       ready = List.of();
     }
     Offer offer = divide(job, live, ready, lacking);
-    boolean joins = !live.isEmpty() && (lacking > 0 || offer.needed.isEmpty());
-    ledger.withdrawUnless(job, joins ? Offer.NONE : offer);
-    book(job, live, joins ? offer : Offer.NONE, minimum, now);
-    return joins || job.waiting != null ? Offer.NONE : offer;
+    Offer alone = live.isEmpty() ? offer : lacking > 0 ? Offer.NONE : nextBeyond(ready, offer);
+    ledger.withdrawUnless(job, alone);
+    book(job, live, live.isEmpty() ? Offer.NONE : offer, minimum, now);
+    return job.waiting != null ? Offer.NONE : alone;
+  }
+
+  /** Members beyond the size that are no surplus follow one at a time, each in its own turn. */
+  private static Offer nextBeyond(List<Member> ready, Offer offer) {
+    Set<Member> surplus = Set.copyOf(offer.surplus);
+    List<Member> next = ready.stream().filter(pod -> !surplus.contains(pod)).limit(1).toList();
+    block(next, "");
+    return new Offer(next, List.of());
+  }
+
+  /** Withdraws a job that could not be reviewed, so that it stops no other. */
+  void giveUp(Job job, RuntimeException fault) {
+    ledger.withdrawUnless(job, Offer.NONE);
+    block(job.select(Member::isPending), "Its gang cannot be read: " + fault);
   }
 
   /** Submits what {@link #review} returned. */
@@ -117,6 +136,9 @@ final class Offers {
               .orElse("It is tried again soon, after a binding that failed.");
     }
     block(ready, obstacle);
+    if (job.gang().elastic()) {
+      ready.sort(Comparator.comparing(pod -> !pod.leads()));
+    }
     return obstacle.isEmpty() ? ready : List.of();
   }
 
@@ -141,7 +163,7 @@ final class Offers {
     return sizes.isEmpty() ? "No member of " + job.name + " gives its size." : "";
   }
 
-  /** Members beyond the size of a gang that is not elastic follow one at a time. */
+  /** Returns those that make up the minimum, and any surplus. */
   private static Offer divide(Job job, List<Member> live, List<Member> ready, int lacking) {
     if (ready.isEmpty()) {
       return Offer.NONE;
@@ -166,10 +188,6 @@ final class Offers {
     block(
         surplus,
         "It is beyond the minimum of " + job.name + ", and starts in room that nobody waits for.");
-    if (needed.isEmpty() && surplus.isEmpty()) {
-      needed = rest.subList(0, 1);
-      block(needed, "");
-    }
     return new Offer(List.copyOf(needed), surplus);
   }
 

@@ -1,20 +1,11 @@
 package io.gpusched.kubernetes.engine;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.gpusched.kubernetes.gangs.Gang;
-import io.gpusched.kubernetes.model.PodView;
-import io.gpusched.kubernetes.needs.Needs;
-import io.gpusched.kubernetes.objects.Json;
 import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import tools.jackson.databind.JsonNode;
 
 /**
  * Keeps a gang's placeholders to the pods that are still to come. Those of a later stage are placed
@@ -27,35 +18,35 @@ final class Placeholders {
     this.roster = roster;
   }
 
-  void update(Job job, int minimum, Instant now) {
-    Map<String, Gang.Later> later = job.gang().later();
-    if (later.isEmpty() && !job.has(member -> !member.isPod())) {
+  void update(Job job, Instant now) {
+    Member model =
+        job.members.stream()
+            .filter(
+                pod ->
+                    pod.isPod() && !pod.needs.later().isEmpty() && (pod.isLive() || isReady(pod)))
+            .findFirst()
+            .orElse(null);
+    if (model == null && !job.has(member -> !member.isPod())) {
       return;
     }
     boolean runs = job.runs();
-    List<Member> first =
-        job.select(
-            member -> member.isPod() && member.isPending() && member.needs.gang().role().isEmpty());
     Multiset<String> lacking = HashMultiset.create();
-    if (runs || !first.isEmpty()) {
-      later.forEach((role, pods) -> lacking.add(role, pods.count()));
+    if (model != null) {
+      model.needs.gang().later().forEach((role, pods) -> lacking.add(role, pods.count()));
     }
-    int vacant = minimum;
+    int vacant = job.minimum;
     for (Member pod :
         job.select(
             member ->
                 member.isPod()
-                    && (member.isLive()
-                        || member.isPending()
-                        || member.view.state().succeeded()))) {
+                    && (member.isLive() || isReady(member) || member.view.state().succeeded()))) {
       lacking.remove(pod.needs.gang().role());
       vacant -= pod.view.state().succeeded() ? 0 : 1;
     }
     for (Member member : job.select(other -> !other.isPod())) {
       Member.Placeholder placeholder = requireNonNull(member.placeholder);
-      // Once the first pods run, only room that is held is kept. The others then come as a repair.
       boolean keep =
-          runs == member.isLive()
+          (runs || member.isPending())
               && !member.isLeaving()
               && now.isBefore(placeholder.expiry())
               && vacant > 0
@@ -66,32 +57,24 @@ final class Placeholders {
         roster.drop(member);
       }
     }
-    if (!runs) {
-      lacking.forEachEntry(
-          (role, count) ->
-              add(first.get(0), role, count, requireNonNull(later.get(role)).template()));
+    // Later pods that have come and gone, as Spark's executors do, are not waited for again.
+    if (model != null && !job.hasBeenWhole()) {
+      for (String role : Iterables.limit(lacking, Math.max(0, vacant))) {
+        job.members.add(
+            new Member(
+                model.view,
+                requireNonNull(model.needs.later().get(role)),
+                job,
+                new Member.Placeholder(role, Instant.MAX)));
+      }
     }
   }
 
-  private static void add(Member first, String role, int count, JsonNode template) {
-    PodView view = first.view;
-    Needs needs = first.needs.ofPlaceholder();
-    if (template.has("spec")) {
-      try {
-        Pod pod = Json.as(template, Pod.class);
-        pod.setMetadata(requireNonNullElse(pod.getMetadata(), new ObjectMeta()));
-        pod.getMetadata().setNamespace(view.key().namespace());
-        pod.getMetadata().setName(view.key().name());
-        view = PodView.of(pod, true);
-        needs = first.needs.ofPlaceholder(view.demand());
-      } catch (RuntimeException unreadable) {
-        // Its tool will fail to create such pods, and say so. Until then the first stands for them.
-        view = first.view;
-      }
-    }
-    for (int i = 0; i < count; i++) {
-      first.job.members.add(
-          new Member(view, needs, first.job, new Member.Placeholder(role, Instant.MAX)));
-    }
+  /**
+   * A pod that cannot be placed yet, as one whose claim is still being made, must not lose its
+   * room.
+   */
+  private static boolean isReady(Member pod) {
+    return pod.isPending() && pod.needs.obstacles().isEmpty();
   }
 }

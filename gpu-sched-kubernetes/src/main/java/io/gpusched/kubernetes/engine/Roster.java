@@ -133,8 +133,11 @@ final class Roster {
     if (after != null && !after.equals(before)) {
       cancelBindsOn(after.node());
     }
-    if (before != null && after == null) {
-      keepRoomOf(pod, before, old);
+    if (before != null && after == null && pod.job.runs()) {
+      keepRoomOf(pod, before, old, Instant.now());
+    } else if (old.equals(Needs.UNREAD) && after == null && place != null) {
+      keepRoomOf(
+          pod, place, pod.needs, pod.view.state().ended()); // It failed before we began to watch.
     }
     moved(pod, before);
     if (after == null && pod.hasEnded() && (pod.gone || !pod.view.ours())) {
@@ -148,12 +151,12 @@ final class Roster {
    * Under a backlog, the room of a gang's failed pod would be gone before its controller replaced
    * it.
    */
-  private void keepRoomOf(Member pod, Placement place, Needs needs) {
-    if (needs.gang().size() > 1
+  private void keepRoomOf(Member pod, Placement place, Needs needs, Instant since) {
+    Instant expiry = since.plus(gangTimeout);
+    if (!needs.gang().name().isEmpty()
         && !pod.view.state().succeeded()
         && !pod.view.demand().marks().owner().uid().isEmpty()
-        && pod.job.runs()) {
-      Instant expiry = Instant.now().plus(gangTimeout);
+        && expiry.isAfter(Instant.now())) {
       Member placeholder =
           new Member(
               pod.view, needs.ofPlaceholder(), pod.job, new Member.Placeholder(null, expiry));

@@ -71,10 +71,9 @@ final class Stops {
 
   /** Takes note of whether a job is half bound or half evicted. */
   void inspect(Job job, Instant now) {
-    boolean partial =
-        job.runs() && job.select(Member::isLive).size() < job.minimum(roster.objects.peek());
+    boolean partial = job.runs() && job.select(Member::isLive).size() < job.minimum;
     job.interrupted &= partial || job.isLaunching();
-    if (!partial || !(job.interrupted || job.has(Member::isPending))) {
+    if (!partial || !(job.interrupted || job.has(pod -> pod.isPod() && pod.isPending()))) {
       // The wait goes on through a launch that may yet fail.
       job.halfBoundSince = job.isLaunching() ? job.halfBoundSince : null;
     } else if (job.halfBoundSince == null) {

@@ -131,7 +131,7 @@ public final class Term implements AutoCloseable {
       Instant now = Instant.now();
       roster.takeTouched(now).stream()
           .filter(job -> job.has(pod -> pod.placement() != null))
-          .forEach(job -> offers.review(job, false, now));
+          .forEach(job -> review(job, false, now));
       ledger.reconsiderAffected();
       ledger.scheduler.schedule();
     }
@@ -171,7 +171,7 @@ public final class Term implements AutoCloseable {
     Instant now = Instant.now();
     Map<Job, Offers.Offer> wanted = new LinkedHashMap<>();
     for (Job job : roster.takeTouched(now)) {
-      Offers.Offer offer = offers.review(job, mayStart.test(job), now);
+      Offers.Offer offer = review(job, mayStart.test(job), now);
       if (mayStart.test(job) || !job.has(Member::isPending)) {
         launches.tidy(job);
         stops.inspect(job, now);
@@ -188,6 +188,16 @@ public final class Term implements AutoCloseable {
     ledger.reconsiderAffected();
     carryOut(outside.metrics().timeRound(ledger.scheduler::schedule), now);
     return ledger.scheduler.nextWakeUp().filter(time -> !time.isAfter(Instant.now())).isPresent();
+  }
+
+  private Offers.Offer review(Job job, boolean mayStart, Instant now) {
+    try {
+      return offers.review(job, mayStart, now);
+    } catch (IllegalArgumentException e) {
+      LOG.error("Could not review {}", job.name, e);
+      offers.giveUp(job, e);
+      return Offers.Offer.NONE;
+    }
   }
 
   private void carryOut(List<Decision> decisions, Instant now) {

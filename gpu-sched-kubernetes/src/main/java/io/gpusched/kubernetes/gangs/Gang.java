@@ -15,6 +15,8 @@ import tools.jackson.databind.JsonNode;
  * @param later the pods that their tool creates only once the others have started, by role
  * @param sameLabel the label of which its tool wants all in one domain, or ""
  * @param queue the queue that its tool names, or ""
+ * @param jobs the Jobs that make its pods, if there are several: how many are numbered after each
+ *     prefix
  */
 public record Gang(
     String name,
@@ -23,7 +25,8 @@ public record Gang(
     String role,
     Map<String, Later> later,
     String sameLabel,
-    String queue) {
+    String queue,
+    Map<String, Integer> jobs) {
   /** Pods that are yet to be created. A missing template means that they are like the first. */
   public record Later(int count, JsonNode template) {}
 
@@ -32,19 +35,23 @@ public record Gang(
   static final int MAX_SIZE = 5000;
 
   static Gang of(String name, int size) {
-    return new Gang(name, size, false, "", Map.of(), "", "");
+    return new Gang(name, size, false, "", Map.of(), "", "", Map.of());
   }
 
-  Gang sized(int other, boolean growing) {
-    return new Gang(name, other, growing, role, later, sameLabel, queue);
+  Gang madeBy(Map<String, Integer> those) {
+    return new Gang(name, size, elastic, role, later, sameLabel, queue, those);
+  }
+
+  public Gang sized(int other, boolean growing) {
+    return new Gang(name, other, growing, role, later, sameLabel, queue, jobs);
   }
 
   Gang inQueue(String other) {
-    return new Gang(name, size, elastic, role, later, sameLabel, other);
+    return new Gang(name, size, elastic, role, later, sameLabel, other, jobs);
   }
 
   Gang staged(String own, Map<String, Later> rest, String label) {
-    return new Gang(name, size, elastic, own, rest, label, queue);
+    return new Gang(name, size, elastic, own, rest, label, queue, jobs);
   }
 
   /**

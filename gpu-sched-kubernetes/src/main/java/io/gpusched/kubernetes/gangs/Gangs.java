@@ -2,11 +2,15 @@ package io.gpusched.kubernetes.gangs;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.Splitter;
 import io.gpusched.kubernetes.model.Marks;
+import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Lookup;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
 /** Finds a pod's gang, from whichever of its markers knows best. */
 public final class Gangs {
@@ -28,7 +32,7 @@ public final class Gangs {
     Marker marker =
         group
             .map(named -> staged.map(tool -> unlessStaged(named, tool)).orElse(named))
-            .or(() -> staged)
+            .or(() -> staged.map(tool -> unlessStaged(tool, tool)))
             .or(tools::find)
             .orElse(new Marker("", () -> Gang.NONE));
     try {
@@ -54,6 +58,27 @@ public final class Gangs {
     return marks.get(JobSets.UID).isEmpty()
         ? marks.owner().uid()
         : marks.get(JobSets.UID) + "/" + marks.get(JobSets.ATTEMPT);
+  }
+
+  /** Returns whether the others cannot work without this pod, so that it is never surplus. */
+  public static boolean leads(Marks marks) {
+    return marks.get("ray.io/node-type").equals("head")
+        || !List.of("", "worker").contains(marks.get("training.kubeflow.org/replica-type"))
+        || marks.get("batch.kubernetes.io/job-completion-index").equals("0");
+  }
+
+  /**
+   * Returns how many pods of a Job have ended for good: those that succeeded, and indexes that
+   * failed.
+   */
+  public static int finishedPods(JsonNode job) {
+    int pods = job.at("/status/succeeded").asInt(0);
+    for (String range :
+        Splitter.on(',').omitEmptyStrings().split(Json.text(job.path("status"), "failedIndexes"))) {
+      List<String> ends = Splitter.on('-').splitToList(range);
+      pods += Integer.parseInt(ends.get(ends.size() - 1)) - Integer.parseInt(ends.get(0)) + 1;
+    }
+    return pods;
   }
 
   public static boolean isJob(Marks.Owner owner) {

@@ -50,6 +50,7 @@ final class JobSets {
     boolean inOrder = Json.text(spec.path("startupPolicy"), "startupPolicyOrder").equals("InOrder");
     String exclusive = marks.get("alpha.jobset.sigs.k8s.io/exclusive-topology");
     long size = 0;
+    Map<String, Integer> makers = new HashMap<>();
     Map<String, Gang.Later> later = new TreeMap<>();
     for (JsonNode job : jobs) {
       String role = Json.text(job, "name");
@@ -57,10 +58,13 @@ final class JobSets {
       int pods =
           Math.min(
               Gang.count(template, "parallelism", 1),
-              template.path("completions").asInt(Integer.MAX_VALUE));
+              Math.max(0, template.path("completions").asInt(Integer.MAX_VALUE)));
       if (!exclusive.isEmpty() && role.equals(own)) {
         return exclusive(
-            name + "/" + role + "-" + marks.get(PREFIX + "job-index"), pods, marks, exclusive);
+            name + "/" + role + "-" + marks.get(PREFIX + "job-index"),
+            Math.max(1, pods),
+            marks,
+            exclusive);
       }
       if (phase < 0 || phases.getOrDefault(role, 0) == phase) {
         int count = Ints.saturatedCast((long) pods * Gang.count(job, "replicas", 1));
@@ -71,12 +75,15 @@ final class JobSets {
           later.put(role, new Gang.Later(count, template.path("template")));
         }
         size += count;
+        makers.put(
+            marks.get(PREFIX + "jobset-name") + "-" + role + "-", Gang.count(job, "replicas", 1));
       }
     }
     return Gang.of(
             phases.containsValue(1) ? name + "/phase-" + (phase + 1) : name,
             Math.max(1, Ints.saturatedCast(size)))
-        .staged(later.containsKey(own) ? own : "", later, "");
+        .staged(later.containsKey(own) ? own : "", later, "")
+        .madeBy(makers);
   }
 
   /** Each Job gets a domain of its own, and its other pods are created once the first is bound. */

@@ -5,6 +5,7 @@ import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.objects.Lookup;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -45,7 +46,8 @@ final class ToolMarkers {
     Marks.Owner owner = marks.owner();
     String ray = marks.get("ray.io/cluster");
     String training = marks.get("training.kubeflow.org/job-name");
-    if (!ray.isEmpty()) {
+    // KubeRay gives its cleanup Job the cluster's label too, with another type of node.
+    if (!ray.isEmpty() && List.of("", "head", "worker").contains(marks.get("ray.io/node-type"))) {
       return Optional.of(new Marker("RayCluster/" + ray, () -> rayCluster(ray)));
     }
     // An MPIJob's launcher is created, or can run, only after the workers.

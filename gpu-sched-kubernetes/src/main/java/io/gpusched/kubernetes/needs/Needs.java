@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * What a pod needs or holds, in the cluster as it is now.
  *
  * @param layout what it asks of its gang's place as a whole
+ * @param later those of the pods that its tool is yet to create, by role
  * @param obstacles why it cannot be placed at all, if it cannot
  */
 public record Needs(
@@ -35,6 +36,7 @@ public record Needs(
     PodRules podRules,
     List<UnboundClaim> volumes,
     Devices devices,
+    Map<String, Needs> later,
     List<String> obstacles) {
   /** Stands for those of a pod that has not been read yet. */
   public static final Needs UNREAD =
@@ -47,6 +49,7 @@ public record Needs(
           PodRules.NONE,
           List.of(),
           new Devices(List.of(), NodeRules.ANY, Holding.of(PodResources.UNKNOWN.request()), false),
+          Map.of(),
           List.of());
 
   public Request request() {
@@ -68,11 +71,12 @@ public record Needs(
         podRules,
         List.of(),
         new Devices(List.of(), rules(), Holding.of(request()), false),
+        Map.of(),
         List.of());
   }
 
   /** Returns those of a pod of the same gang that is yet to be made from a template. */
-  public Needs ofPlaceholder(Demand template) {
+  public Needs ofPlaceholder(Demand template, Request request) {
     return new Needs(
         gang,
         standing,
@@ -81,8 +85,14 @@ public record Needs(
         template.presence(),
         template.podRules(),
         List.of(),
-        new Devices(List.of(), template.rules(), Holding.of(template.resources().request()), false),
+        new Devices(List.of(), template.rules(), Holding.of(request), false),
+        Map.of(),
         List.of());
+  }
+
+  Needs withLater(Map<String, Needs> roles, List<String> allObstacles) {
+    return new Needs(
+        gang, standing, user, layout, presence, podRules, volumes, devices, roles, allObstacles);
   }
 
   /** Returns whether other pods, on any node, bear on where it may go. */

@@ -1,6 +1,11 @@
 package io.gpusched.kubernetes.needs;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.cache.CacheBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
 import io.gpusched.kubernetes.devices.Devices;
@@ -12,6 +17,7 @@ import io.gpusched.kubernetes.model.Holding;
 import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.NvidiaUnits;
+import io.gpusched.kubernetes.model.PodKey;
 import io.gpusched.kubernetes.model.PodView;
 import io.gpusched.kubernetes.model.Standing;
 import io.gpusched.kubernetes.objects.Json;
@@ -29,6 +35,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** Works out the {@link Needs} of pods. Not thread-safe. */
 public final class Resolver {
@@ -90,25 +97,72 @@ public final class Resolver {
     Volumes bare = new Volumes(demand.rules(), List.of());
     Volumes volumes = waits ? attempt(() -> Volumes.of(pod, objects), bare, obstacles) : bare;
     Request request = requestOf(demand, node);
-    return new Needs(
-        gang,
-        pod.ours()
-            ? attempt(() -> standingOf(pod, gang, objects), demand.standing(), obstacles)
-            : demand.standing(),
-        pod.ours()
-            ? Optional.of(demand.marks().get("gpu-sched.io/user"))
-                .filter(user -> !user.isEmpty())
-                .orElse(pod.key().namespace())
-            : "",
-        attempt(() -> Layouts.of(demand.marks(), gang, topology), Constraints.none(), obstacles),
-        demand.presence().resolved(objects),
-        demand.podRules().resolved(objects),
-        volumes.unbound(),
-        attempt(
-            () -> Devices.of(pod, waits, request, volumes.rules(), inventory, objects),
-            new Devices(List.of(), volumes.rules(), Holding.of(request), false),
-            obstacles),
-        List.copyOf(obstacles));
+    Needs needs =
+        new Needs(
+            gang,
+            pod.ours()
+                ? attempt(() -> standingOf(pod, gang, objects), demand.standing(), obstacles)
+                : demand.standing(),
+            pod.ours()
+                ? Optional.of(demand.marks().get("gpu-sched.io/user"))
+                    .filter(user -> !user.isEmpty())
+                    .orElse(pod.key().namespace())
+                : "",
+            attempt(
+                () -> Layouts.of(demand.marks(), gang, topology), Constraints.none(), obstacles),
+            demand.presence().resolved(objects),
+            demand.podRules().resolved(objects),
+            volumes.unbound(),
+            attempt(
+                () -> Devices.of(pod, waits, request, volumes.rules(), inventory, objects),
+                new Devices(List.of(), volumes.rules(), Holding.of(request), false),
+                obstacles),
+            Map.of(),
+            List.copyOf(obstacles));
+    if (gang.later().isEmpty()) {
+      return needs;
+    }
+    Map<String, Needs> later = new HashMap<>();
+    gang.later()
+        .forEach(
+            (role, pods) ->
+                later.put(
+                    role,
+                    attempt(
+                        () -> ofTemplate(pods.template(), pod.key(), needs, objects),
+                        needs.ofPlaceholder(),
+                        obstacles)));
+    return needs.withLater(later, List.copyOf(obstacles));
+  }
+
+  /**
+   * Returns the needs of the pods that will be made from a template. With none, they are like the
+   * first.
+   */
+  private Needs ofTemplate(JsonNode template, PodKey first, Needs needs, Lookup objects) {
+    if (!template.has("spec")) {
+      return needs.ofPlaceholder();
+    }
+    Pod pod = Json.as(template, Pod.class);
+    pod.setMetadata(requireNonNullElse(pod.getMetadata(), new ObjectMeta()));
+    pod.getMetadata().setNamespace(first.namespace());
+    pod.getMetadata().setName(first.name());
+    pod.getSpec().setResourceClaims(List.of());
+    Demand demand = PodView.of(pod, true).demand();
+    checkArgument(
+        demand.obstacles().isEmpty(),
+        "A later pod of its gang cannot be placed. %s",
+        String.join(" ", demand.obstacles()));
+    Request.Builder request = requestOf(demand, "").toBuilder();
+    for (JsonNode claim : template.at("/spec/resourceClaims")) {
+      String name = Json.text(claim, "resourceClaimTemplateName");
+      if (!name.isEmpty()) {
+        Devices.ofTemplate(
+                objects.require(Kind.CLAIM_TEMPLATE, first.namespace(), name), inventory, objects)
+            .forEach(request::claim);
+      }
+    }
+    return needs.ofPlaceholder(demand, request.build());
   }
 
   /**

@@ -21,6 +21,8 @@ public record Kind(String group, String version, String name, String plural) {
   public static final Kind CAPACITY = storage("CSIStorageCapacity", "csistoragecapacities");
   public static final Kind DEVICE_CLASS = resource("DeviceClass", "deviceclasses");
   public static final Kind DEVICE_CLAIM = resource("ResourceClaim", "resourceclaims");
+  public static final Kind CLAIM_TEMPLATE =
+      resource("ResourceClaimTemplate", "resourceclaimtemplates");
   public static final Kind SLICE = resource("ResourceSlice", "resourceslices");
 
   private static Kind storage(String name, String plural) {
@@ -76,7 +78,7 @@ public record Kind(String group, String version, String name, String plural) {
         .remove("kubectl.kubernetes.io/last-applied-configuration");
     if (equals(JOB)) {
       object.withObjectProperty("spec").remove("template");
-      object.withObjectProperty("status").retain("succeeded");
+      object.withObjectProperty("status").retain("succeeded", "failedIndexes");
     } else if (version.isEmpty()) {
       object.remove("status");
     }

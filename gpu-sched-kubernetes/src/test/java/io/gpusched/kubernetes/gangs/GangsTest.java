@@ -174,6 +174,34 @@ final class GangsTest {
         .isEqualTo("application/a 3 with [executor] later");
   }
 
+  @Test
+  void aStagedToolOutranksASizeOfOursAndNoSpecMakesItsSizeNegative() {
+    put(Kind.custom("leaderworkerset.x-k8s.io", "LeaderWorkerSet"), "startupPolicy: LeaderReady");
+    put(
+        Kind.custom("jobset.x-k8s.io", "JobSet"),
+        "replicatedJobs: [{name: w, template: {spec: {parallelism: 0}}}]");
+
+    assertThat(
+            describe(
+                "metadata: {annotations: {" + GROUP + "}}", label("gpu-sched.io/gang-size", "4")))
+        .endsWith("with [worker] later");
+    assertThat(
+            describe(
+                "metadata: {labels: {" + JOB_SET + "w}}",
+                annotation("alpha.jobset.sigs.k8s.io/exclusive-topology", "rack")))
+        .isEqualTo("alone");
+    assertThat(describe(label("ray.io/cluster", "s"), label("ray.io/node-type", "redis-cleanup")))
+        .isEqualTo("alone");
+  }
+
+  @Test
+  void theIndexesThatAJobHasGivenUpHaveFinished() {
+    assertThat(
+            Gangs.finishedPods(
+                YAMLMapper.shared().readTree("status: {succeeded: 2, failedIndexes: '0,3-5'}")))
+        .isEqualTo(6);
+  }
+
   private void put(Kind kind, String spec) {
     store.setWhyUnknown(kind, "");
     store.update(

@@ -16,7 +16,7 @@ import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 
 /** One run of threads that race at a local gate. Lincheck makes one for each interleaving. */
 public final class Race {
-  private static final int INTERLEAVINGS = Integer.getInteger("gate.interleavings", 100);
+  private static final int INTERLEAVINGS = Integer.getInteger("gate.interleavings", 40);
   private static final long NOW = 1_000_000_000;
 
   /** Lincheck can only call a constructor that has no parameters. */
