@@ -6,6 +6,7 @@ import static io.gpusched.kubernetes.rig.Specs.gang;
 import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.node;
 import static io.gpusched.kubernetes.rig.Specs.on;
+import static io.gpusched.kubernetes.rig.Specs.ownedBy;
 import static io.gpusched.kubernetes.rig.Specs.pod;
 import static io.gpusched.kubernetes.rig.Specs.queue;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -198,6 +199,27 @@ final class ToolsTest {
       cluster.add(pod(name, 1, labels.formatted(name)));
       assertThat(cluster.awaitNode(name)).isEqualTo("n1");
     }
+  }
+
+  @Test
+  void aJobOfAJobSetThatHasSucceededIsNotWaitedForOnceItsPodIsDeleted() throws Exception {
+    cluster.create(
+        cluster.define("jobset.x-k8s.io", "v1alpha2", "JobSet"),
+        "{metadata: {name: s}, spec: {replicatedJobs: [{name: prep}, {name: w}]}}");
+    String job =
+        "apiVersion: batch/v1\nkind: Job\nmetadata: {name: %s}\nspec: {managedBy: example.com/test, template: {spec: {restartPolicy: Never, containers: [%s]}}}\nstatus: {succeeded: %d}";
+    cluster.add(job.formatted("s-prep-0", container("app", ""), 1));
+    cluster.add(job.formatted("s-w-0", container("app", ""), 0));
+    cluster.add(
+        node("n1", 1),
+        pod(
+            "w",
+            1,
+            ownedBy("batch/v1", "Job", "s-w-0"),
+            "metadata: {labels: {jobset.sigs.k8s.io/jobset-name: s, jobset.sigs.k8s.io/replicatedjob-name: w}}"));
+    cluster.start();
+
+    assertThat(cluster.awaitNode("w")).isEqualTo("n1");
   }
 
   private static String member(String name, int size) {
