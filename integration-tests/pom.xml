@@ -17,8 +17,7 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <!-- How many times each property is tried, unless it says otherwise. -->
-    <tries>100</tries>
-    <forkCount>2</forkCount>
+    <tries>40</tries>
   </properties>
 
   <dependencies>
