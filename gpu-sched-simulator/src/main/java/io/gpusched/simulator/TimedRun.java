@@ -140,7 +140,7 @@ final class TimedRun {
       if (job.attempt == null) {
         host.refuse(end, job.workload);
       } else {
-        host.waited(job.workload, job.waitUntil(job.attempt.start(), job.attempt));
+        host.waited(job.workload, job.waitUntil(end, job.attempt));
         host.runsOn(end, job.attempt.allocation());
       }
     }

@@ -282,6 +282,11 @@ class ReplayCommandTest {
 
     assertThat(replay("name,gpus\nn,8", jobs, "--json").json().at("/meanWaitSeconds").doubleValue())
         .isEqualTo(3500);
+    String endless = jobs.replace("e,0,1000", "e,0,");
+    assertThat(
+            replay("name,gpus\nn,8", endless, "--json").json().at("/meanWaitSeconds").doubleValue())
+        .as("it has an eighth of its size until the replay ends")
+        .isEqualTo(8750 / 2.0);
     assertThat(replay("name,gpus\nn,8", "name,replicas,replica_step\nx,4,2").refusal())
         .contains("replica_step", "goes with min_replicas");
   }
