@@ -109,8 +109,11 @@ public final class GangPlacer {
     return best;
   }
 
-  /** The topology outranks the policy's choice of a GPU model, but not the queues' guarantees. */
-  private boolean mayBeTighter(Demand variant, List<Booking> placed) {
+  /**
+   * Returns whether a variant is worth comparing with a placement. The topology outranks the
+   * policy's choice of a GPU model, but not the queues' guarantees.
+   */
+  public boolean mayBeTighter(Demand variant, List<Booking> placed) {
     Demand chosen = placed.get(0).demand();
     return topology.spreadOf(placed) > 1
         && variant.guaranteesThatCover() >= chosen.guaranteesThatCover()

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
-import io.gpusched.core.ledger.Domain;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.placement.DomainTree.Branch;
@@ -19,7 +18,6 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,7 +58,7 @@ public final class TopologyPlacer {
     return levels().isEmpty() ? 0 : spreadOf(bookings, levels().get(levels().size() - 1));
   }
 
-  static int spreadOf(List<Booking> bookings, String level) {
+  public static int spreadOf(List<Booking> bookings, String level) {
     return (int)
         bookings.stream().map(booking -> booking.node().domainName(level)).distinct().count();
   }
@@ -91,32 +89,34 @@ public final class TopologyPlacer {
     return worthATry;
   }
 
-  /**
-   * Returns the domains of the narrowest level that some bookings could move to without entering
-   * another domain of a wider level.
-   */
-  public List<Domain> narrowestAround(List<Booking> bookings) {
-    DomainTree domains = tree();
-    return bookings.stream()
-        .map(booking -> requireNonNull(domains.leafOf(booking.node()).parent))
-        .distinct()
-        .flatMap(parent -> parent.children.stream())
-        .map(leaf -> leaf.domain)
-        .toList();
+  /** Returns the narrowest level of which some bookings are in one domain, or null. */
+  public @Nullable String levelAround(List<Booking> bookings) {
+    int depth = depthAround(bookings);
+    return depth == 0 ? null : levels().get(depth - 1);
   }
 
   /**
-   * Returns whether one placement of a gang is in fewer domains than another, and no worse linked.
-   * The level that the gang prefers counts first, and then the widest.
+   * Returns the levels at which a placement is in several domains, in the order in which they
+   * count: from the one that the gang prefers, or else the widest, down to the narrowest.
+   */
+  public List<String> levelsSpanned(List<Booking> bookings) {
+    int preferred = preferredDepth(bookings.get(0).demand());
+    return levels().subList(Math.max(depthAround(bookings), preferred - 1), levels().size());
+  }
+
+  /**
+   * Returns whether one placement of a gang is in a narrower domain than another, or in fewer of
+   * the {@linkplain #levelsSpanned levels below}, and no worse linked.
    */
   public boolean isTighter(List<Booking> one, List<Booking> other) {
     if (other.stream().allMatch(TopologySearch::isLinked)
         && !one.stream().allMatch(TopologySearch::isLinked)) {
       return false;
     }
-    return Stream.concat(
-                one.get(0).demand().workload().constraints().preferLabel().stream(),
-                levels().stream())
+    if (depthAround(one) != depthAround(other)) {
+      return depthAround(one) > depthAround(other);
+    }
+    return levelsSpanned(one).stream()
             .mapToInt(level -> spreadOf(one, level) - spreadOf(other, level))
             .filter(difference -> difference != 0)
             .findFirst()
@@ -139,7 +139,7 @@ public final class TopologyPlacer {
             strategy,
             found.stream().allMatch(TopologySearch::isLinked));
     long need = TopologySearch.leastShare(demand);
-    int preferred = demand.workload().constraints().preferLabel().map(this::depthOf).orElse(0);
+    int preferred = preferredDepth(demand);
     for (int depth = domains.narrowest(); depth >= 0; depth--) {
       Queue<Branch> candidates = new PriorityQueue<>(bestFirst(search, preferred - depth));
       domains.at(depth).stream().filter(domain -> domain.free >= need).forEach(candidates::add);
@@ -192,6 +192,18 @@ public final class TopologyPlacer {
     return !replicas.hasHostTest() || replicas.fitExactly(ranked)
         ? ranked
         : ReplicaPlacer.inReplicaOrder(bookings);
+  }
+
+  private int depthAround(List<Booking> bookings) {
+    int depth = 0;
+    while (depth < levels().size() && spreadOf(bookings, levels().get(depth)) == 1) {
+      depth++;
+    }
+    return depth;
+  }
+
+  private int preferredDepth(Demand demand) {
+    return demand.workload().constraints().preferLabel().map(this::depthOf).orElse(0);
   }
 
   /** Returns 0 for a label that is no level. */

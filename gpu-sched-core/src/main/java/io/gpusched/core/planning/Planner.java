@@ -2,7 +2,6 @@ package io.gpusched.core.planning;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Actions;
@@ -11,15 +10,11 @@ import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.Loan;
-import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Blocker;
-import io.gpusched.core.preemption.MoveSearch;
-import io.gpusched.core.preemption.Moves;
-import io.gpusched.core.preemption.OwnSurplus;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.preemption.VictimSearch;
 import io.gpusched.core.reservation.Lending;
@@ -27,7 +22,6 @@ import io.gpusched.core.reservation.ReservationCheck;
 import io.gpusched.core.reservation.SoonestRoom;
 import io.gpusched.placement.Reason;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +40,7 @@ public final class Planner {
   private final Settings settings;
   private final GangPlacer placer;
   private final ReservationCheck reservationCheck;
+  private final Rearranger rearranger = new Rearranger(this);
   private final boolean inScheduler;
 
   /**
@@ -135,15 +130,14 @@ public final class Planner {
    * A gang reserves the room that frees soonest. By the time it is free, closer room may be too.
    */
   private boolean startsTighter(ReservationState own, Preemptor owner) {
-    int spread = placer.topology().spreadOf(own.bookings());
-    if (spread <= 1) {
+    if (placer.topology().spreadOf(own.bookings()) <= 1) {
       return false;
     }
     List<Booking> free;
     try (Transaction.Trial trial = without(own)) {
       free = placer.place(owner.demand());
     }
-    if (free == null || placer.topology().spreadOf(free) >= spread) {
+    if (free == null || !placer.topology().isTighter(free, own.bookings())) {
       return false;
     }
     ledger.actions().allocate(free, false, Map.of(), owner.now());
@@ -156,10 +150,12 @@ public final class Planner {
     if (!demand.isAnchored()) {
       return preempt(preemptor, List.of(), blocker);
     }
-    // The search for victims passes over the surplus of work that is not preemptible.
-    return (!demand.workload().isPreemptible() && takeOwnSurplus(preemptor, blocker))
+    // The search for victims takes a repair's own surplus only where a stranger could. So work that
+    // is not preemptible gives that up first, and other work where a guarantee or fence protects
+    // it.
+    return (!demand.workload().isPreemptible() && rearranger.takeOwnSurplus(preemptor, blocker))
         || preempt(preemptor, List.of(), blocker)
-        || takeOwnSurplus(preemptor, blocker);
+        || rearranger.takeOwnSurplus(preemptor, blocker);
   }
 
   /** Takes reserved room that is idle, to give it back when its owner can start. */
@@ -180,50 +176,9 @@ public final class Planner {
     return !lenders.isEmpty() && preempt(waiter, lenders, blocker);
   }
 
-  private boolean takeOwnSurplus(Preemptor repair, Blocker blocker) {
-    Demand demand = repair.demand();
-    if (hasPreempted(demand, repair.now())) {
-      return false;
-    }
-    Proposal room;
-    try (Transaction.Trial trial = withoutWhatYieldsTo(demand)) {
-      room = OwnSurplus.find(placer, repair, settings.victimTimeout(), blocker);
-    }
-    if (room == null) {
-      return false;
-    }
-    endWhatYieldsTo(demand, List.of(room));
-    ledger.actions().stop(room.allocations(), demand.workload(), repair.now());
-    ledger
-        .actions()
-        .reserve(room.bookings(), room.allocations(), step -> false, null, repair.now());
-    return true;
-  }
-
   /** Moves running work so that free GPUs come together, and reserves room for all. */
   public boolean consolidate(Preemptor waiter, Blocker blocker) {
-    Demand demand = waiter.demand();
-    if (ledger.allocations().movable().isEmpty() || hasPreempted(demand, waiter.now())) {
-      return false;
-    }
-    Moves moves;
-    try (Transaction.Trial trial = withoutWhatYieldsTo(demand)) {
-      moves = MoveSearch.find(placer, waiter, settings.preemption(), blocker);
-    }
-    if (moves == null) {
-      return false;
-    }
-    Iterable<Proposal> rooms = Iterables.concat(List.of(moves.room()), moves.moved());
-    endWhatYieldsTo(demand, rooms);
-    Actions actions = ledger.actions();
-    moves
-        .room()
-        .allocations()
-        .forEach(work -> actions.preempt(work, demand.workload(), true, waiter.now()));
-    for (Proposal room : rooms) {
-      actions.reserve(room.bookings(), room.allocations(), work -> false, null, waiter.now());
-    }
-    return true;
+    return rearranger.consolidate(waiter, blocker);
   }
 
   /** Reserves the room that frees soonest, if it can without work that was waited for in vain. */
@@ -364,35 +319,6 @@ public final class Planner {
             .allMatch(
                 victim -> victim.isStopping() && !victim.isOverdue(now, settings.victimTimeout()))
         && reservationCheck.canBeHonored(reservation);
-  }
-
-  /** A repair goes before all waiting work, and so before what that has reserved by waiting. */
-  private List<ReservationState> yieldingTo(Demand demand) {
-    return demand.isAnchored()
-        ? ledger.reservations().stream()
-            .filter(
-                other ->
-                    other.isByWaiting()
-                        && !other.demand().isAnchored()
-                        && !other.equals(reservationOf(demand)))
-            .toList()
-        : List.of();
-  }
-
-  private Transaction.Trial withoutWhatYieldsTo(Demand demand) {
-    Transaction.Trial trial = without(reservationOf(demand));
-    yieldingTo(demand).forEach(ledger.transaction()::lift);
-    return trial;
-  }
-
-  private void endWhatYieldsTo(Demand demand, Iterable<Proposal> rooms) {
-    Set<NodeState> nodes = new HashSet<>();
-    rooms.forEach(room -> room.bookings().forEach(booking -> nodes.add(booking.node())));
-    for (ReservationState other : yieldingTo(demand)) {
-      if (other.bookings().stream().anyMatch(booking -> nodes.contains(booking.node()))) {
-        ledger.actions().cancel(other, Reason.LAPSED);
-      }
-    }
   }
 
   Transaction.Trial without(@Nullable ReservationState own) {

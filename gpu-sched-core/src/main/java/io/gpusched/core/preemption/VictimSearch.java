@@ -15,10 +15,13 @@ import io.gpusched.core.ledger.Room;
 import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -92,36 +95,12 @@ public final class VictimSearch {
       @Nullable ReservationState own,
       PreemptionSettings settings,
       Blocker blocker) {
-    VictimSearch cheapest = cheapest(placer, preemptor, own, settings, blocker, null);
-    if (cheapest == null) {
-      return null;
-    }
-    Cost ceiling = requireNonNull(cheapest.bestCost);
-    Function<Demand, @Nullable Proposal> noGraver =
-        demand -> {
-          VictimSearch tight =
-              cheapest(placer, preemptor.as(demand), own, settings, new Blocker(), ceiling);
-          return tight == null ? null : tight.placedByPolicy();
-        };
-    return new TighterPlans(
-            placer,
-            preemptor.demand(),
-            noGraver,
-            node -> cheapest.roomAtNoGraverCost(node, ceiling))
-        .improve(cheapest.placedByPolicy());
-  }
-
-  private static @Nullable VictimSearch cheapest(
-      GangPlacer placer,
-      Preemptor preemptor,
-      @Nullable ReservationState own,
-      PreemptionSettings settings,
-      Blocker blocker,
-      @Nullable Cost ceiling) {
+    List<Demand> variants = placer.ledger().models().variantsOf(preemptor.demand());
+    Map<Demand, VictimSearch> searches = new HashMap<>();
     VictimSearch cheapest = null;
-    for (Demand variant : placer.ledger().models().variantsOf(preemptor.demand())) {
+    for (Demand variant : variants) {
       VictimSearch search = new VictimSearch(placer, preemptor.as(variant), own, settings, blocker);
-      search.ceiling = ceiling;
+      searches.put(variant, search);
       search.run();
       if (search.bestCost != null) {
         cheapest = cheapest == null || search.bestCost.beats(cheapest.bestCost) ? search : cheapest;
@@ -129,8 +108,22 @@ public final class VictimSearch {
         blocker.untilRelieved(variant.quota().exceededBy(variant.mostCharge()));
       }
     }
-
-    return cheapest;
+    if (cheapest == null) {
+      return null;
+    }
+    Cost ceiling = requireNonNull(cheapest.bestCost);
+    Function<Demand, @Nullable Proposal> noGraver =
+        variant -> {
+          VictimSearch search =
+              new VictimSearch(placer, preemptor.as(variant), own, settings, new Blocker());
+          search.ceiling = ceiling;
+          search.run();
+          return search.best == null ? null : search.placedByPolicy();
+        };
+    BiFunction<Demand, NodeState, Room> cleared =
+        (variant, node) -> requireNonNull(searches.get(variant)).roomAtNoGraverCost(node, ceiling);
+    return new TighterPlans(placer, preemptor.demand(), noGraver, cleared)
+        .improve(cheapest.placedByPolicy(), cheapest.demand, variants);
   }
 
   /** Notes in a blocker whether there is anything at all that a preemptor may take, or why not. */
