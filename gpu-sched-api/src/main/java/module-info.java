@@ -24,6 +24,7 @@ module io.gpusched.api {
       io.gpusched.cli,
       io.gpusched.core,
       io.gpusched.io,
+      io.gpusched.kubernetes,
       io.gpusched.nvml,
       io.gpusched.simulator;
 }

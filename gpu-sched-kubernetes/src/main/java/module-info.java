@@ -10,6 +10,7 @@ module io.gpusched.kubernetes {
   requires kubernetes.model.coordination;
   requires kubernetes.model.core;
   requires kubernetes.model.policy;
+  requires methanol;
   requires micrometer.core;
   requires micrometer.registry.prometheus;
   requires org.slf4j;

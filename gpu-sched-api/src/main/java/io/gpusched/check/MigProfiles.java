@@ -1,6 +1,8 @@
 package io.gpusched.check;
 
 import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -19,6 +21,11 @@ public final class MigProfiles {
   public static boolean isName(String text) {
     Matcher name = NAME.matcher(text.toLowerCase(Locale.ROOT));
     return name.matches() && (name.group(1) == null || name.group(1).compareTo(name.group(2)) <= 0);
+  }
+
+  /** Returns the first such name within a text, as in {@code nvidia.com/mig-1g.5gb}. */
+  public static Optional<String> find(String text) {
+    return NAME.matcher(text).results().map(MatchResult::group).findFirst();
   }
 
   /** Returns a name in lower case, or throws if it is none. */

@@ -1,14 +1,23 @@
 package io.gpusched.kubernetes;
 
+import com.github.mizosoft.methanol.Methanol;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeList;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodList;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.net.http.HttpClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Finds the API server. */
 final class Connections {
@@ -37,7 +46,12 @@ final class Connections {
    * does that on another thread while the connection is made.
    */
   static KubernetesSerialization serialization() {
-    KubernetesSerialization serialization = new KubernetesSerialization();
+    // By default it would load the classes of all thousand kinds that the client knows.
+    KubernetesSerialization serialization =
+        new KubernetesSerialization(JsonMapper.builderWithJackson2Defaults().build(), false);
+    List.of(Pod.class, Node.class, PodDisruptionBudget.class)
+        .forEach(serialization::registerKubernetesResource);
+    serialization.registerKubernetesResource(Status.class);
     Thread learner =
         new Thread(
             () ->
@@ -47,6 +61,18 @@ final class Connections {
     learner.setDaemon(true);
     learner.start();
     return serialization;
+  }
+
+  /**
+   * Asks for large answers to be compressed, since decrypting a list costs more than unzipping it.
+   */
+  static JdkHttpClientFactory httpClients() {
+    return new JdkHttpClientFactory() {
+      @Override
+      protected HttpClient.Builder createNewHttpClientBuilder() {
+        return Methanol.newBuilder();
+      }
+    };
   }
 
   private static Config ambient() {

@@ -13,7 +13,6 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.gpusched.cluster.Topology;
 import io.gpusched.core.Schedulers;
@@ -321,7 +320,7 @@ public final class KubernetesScheduler implements AutoCloseable {
           new KubernetesClientBuilder()
               .withConfig(config)
               .withKubernetesSerialization(serialization)
-              .withHttpClientFactory(new JdkHttpClientFactory())
+              .withHttpClientFactory(Connections.httpClients())
               .build();
       try {
         KubernetesScheduler scheduler = new KubernetesScheduler(this, client);

@@ -141,6 +141,36 @@ final class GangTest {
   }
 
   @Test
+  void aGangThatWasMadeLargerRunsOnAfterARestart() throws Exception {
+    cluster.add(node("n1", 2), pod("w1", 1, gang("train", 2)), pod("w2", 1, gang("train", 2)));
+    try (KubernetesScheduler first = cluster.start()) {
+      cluster.awaitNodes("w1", "w2");
+    }
+    List.of("w1", "w2").forEach(name -> cluster.changePod(name, gang("train", 3)));
+    cluster.add(pod("w3", 1, gang("train", 3)));
+    cluster.start(builder -> builder.gangTimeout(Duration.ofSeconds(1)));
+
+    assertThat(cluster.awaitWaiting("w3", "gpu")).doesNotContain("The rest of");
+    assertThat(cluster.ended()).isEmpty();
+  }
+
+  @Test
+  void podsThatReuseAFailedGangsNameAreTakenForReplacementsOnlyOnceNoMoreCome() throws Exception {
+    cluster.add(
+        node("n1", 2),
+        pod("done", 1, gang("train", 2), on("n1")),
+        pod("failed", 1, gang("train", 2), on("n1")));
+    cluster.succeed("done");
+    cluster.fail("failed");
+    cluster.start(builder -> builder.gangTimeout(Duration.ofSeconds(5)));
+
+    cluster.add(pod("again", 1, gang("train", 2)));
+
+    cluster.awaitWaiting("again", "needs 2 pods");
+    cluster.awaitNode("again");
+  }
+
+  @Test
   void membersThatDisagreeAreToldSo() throws Exception {
     cluster.add(
         node("n1", 2),

@@ -53,6 +53,27 @@ final class ToolsTest {
   }
 
   @Test
+  void aStatefulSetUnderKueueStartsPodByPodOnceAllOfItHasRoom() throws Exception {
+    String[] member = {
+      label("kueue.x-k8s.io/pod-group-name", "db"),
+      annotation("kueue.x-k8s.io/pod-group-total-count", "3"),
+      annotation("kueue.x-k8s.io/pod-group-fast-admission", "true")
+    };
+    cluster.add(node("n1", 2), pod("db-0", 1, member));
+    cluster.start();
+    cluster.awaitWaiting("db-0", "gpu");
+
+    cluster.add(node("n2", 1));
+    cluster.awaitNode("db-0");
+    cluster.add(pod("backlog", 1));
+    for (String next : List.of("db-1", "db-2")) {
+      cluster.add(pod(next, 1, member));
+      cluster.awaitNode(next);
+    }
+    cluster.awaitPending("backlog");
+  }
+
+  @Test
   void theReplicasOfALeaderWorkerSetAreGangsOfTheirOwnEvenUnderOneLabelOfOurs() throws Exception {
     cluster.add(node("n1", 3));
     for (String name : List.of("a0", "b0", "b1", "a1")) {

@@ -161,8 +161,7 @@ class RepairTest {
     host.submit(job("new", 2));
 
     assertThat(host.release("half")).isEmpty();
-    assertThat(host.scheduler.explain("train").message())
-        .contains("replace the replicas [1]", "rest");
+    assertThat(host.scheduler.explain("train").message()).startsWith("The rest of train runs.");
     assertThat(host.release("rest")).startsWith("repair train[1]");
   }
 

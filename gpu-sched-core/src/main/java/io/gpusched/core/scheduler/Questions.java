@@ -13,7 +13,6 @@ import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.EnumSet;
 
 /** Answers the host's questions, and changes nothing. */
@@ -33,11 +32,7 @@ final class Questions {
     if (repair != null && waiter == null) {
       return Diagnosis.of(
           Reason.ALLOCATED,
-          "It runs, and until %s waits to replace the replicas %s. %s"
-              .formatted(
-                  state.repairs.deadlineOf(repair),
-                  Arrays.toString(repair.demand.hardestFirst()),
-                  explainRepair(repair, now)));
+          "The rest of %s runs. %s".formatted(workloadId, explainRepair(repair, now)));
     }
     if (waiter == null) {
       return allocation == null

@@ -52,10 +52,6 @@ final class Repairs {
     return repair == null ? null : repair.waiter;
   }
 
-  Instant deadlineOf(Waiter waiter) {
-    return requireNonNull(byWorkload.get(waiter.id())).deadline;
-  }
-
   /** Returns the waiters by priority, and then by their workloads' age. */
   List<Waiter> inLine() {
     return byWorkload.values().stream().map(Repair::waiter).sorted(Waiter.IN_LINE).toList();

@@ -2,8 +2,10 @@ package io.gpusched.kubernetes.devices;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -83,14 +85,11 @@ public final class Allocator {
         other ->
             other.claim.uid().equals(slot.claim.uid())
                 && (match.requests().isEmpty() || match.requests().contains(other.ask.name()));
-    Object value = device.attributes().get(match.attribute());
-    return !bound.test(slot)
-        || (value != null
-            && IntStream.range(0, chosen.size())
-                .allMatch(
-                    i ->
-                        !bound.test(slots.get(i))
-                            || value.equals(chosen.get(i).attributes().get(match.attribute()))));
+    Set<?> common = new HashSet<>(device.valuesOf(match.attribute()));
+    IntStream.range(0, chosen.size())
+        .filter(i -> bound.test(slots.get(i)))
+        .forEach(i -> common.retainAll(chosen.get(i).valuesOf(match.attribute())));
+    return !bound.test(slot) || !common.isEmpty();
   }
 
   private JsonNode allocationOf(DeviceClaim claim, String node) {

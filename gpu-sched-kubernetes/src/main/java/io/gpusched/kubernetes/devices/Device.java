@@ -1,14 +1,17 @@
 package io.gpusched.kubernetes.devices;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.kubernetes.model.NvidiaUnits;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.request.GpuClaim;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -45,6 +48,9 @@ public record Device(
   }
 
   private static Object value(JsonNode attribute) {
+    if (attribute.has("ints")) {
+      return attribute.path("ints").valueStream().map(JsonNode::asLong).collect(toImmutableSet());
+    }
     if (attribute.has("int")) {
       return attribute.path("int").asLong();
     }
@@ -59,6 +65,19 @@ public record Device(
   /** Returns its id, which is unique in the cluster. */
   public String id() {
     return pool + "/" + name;
+  }
+
+  /** Returns the values of an attribute. It may be a list, as of the NUMA nodes nearest first. */
+  Set<?> valuesOf(String attribute) {
+    Object value = attributes.get(attribute);
+    return value instanceof Set<?> several ? several : value == null ? Set.of() : Set.of(value);
+  }
+
+  /**
+   * Returns false for a card that is published a second time, to be passed to a virtual machine.
+   */
+  boolean isForContainers() {
+    return List.of("", "gpu", "mig").contains(text("type"));
   }
 
   /** Returns its MIG profile, or "" for a card. */
@@ -93,13 +112,10 @@ public record Device(
         && !root.isBlank()) {
       gpu.linkGroup(root);
     }
-    new TreeMap<>(attributes)
-        .forEach(
-            (key, value) -> {
-              if (key.endsWith("/numaNode") && value instanceof Long numa && numa >= 0) {
-                gpu.numaNode(Ints.saturatedCast(numa));
-              }
-            });
+    if (Iterables.getFirst(valuesOf("resource.kubernetes.io/numaNode"), "") instanceof Long numa
+        && numa >= 0) {
+      gpu.numaNode(Ints.saturatedCast(numa));
+    }
     return (profile().isEmpty()
             ? gpu
             : gpu.migProfile(profile()).cardShareMillis(NvidiaUnits.shareMillis(profile(), model)))

@@ -70,6 +70,7 @@ public final class Inventory {
                   .flatMap(spec -> spec.path("devices").valueStream())
                   .filter(Inventory::isPlain)
                   .map(device -> Device.of(name, device))
+                  .filter(Device::isForContainers)
                   .toList());
       pools.put(name, pool);
       pool.devices.forEach(device -> byId.put(device.id(), device));

@@ -2,6 +2,7 @@ package io.gpusched.kubernetes.dump;
 
 import io.gpusched.cluster.Topology;
 import io.gpusched.kubernetes.devices.Inventory;
+import io.gpusched.kubernetes.gangs.Gang;
 import io.gpusched.kubernetes.model.Neighbors;
 import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.Placement;
@@ -22,6 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +56,9 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
     resolver.setQueues(queues);
     listing.nodes.forEach(resolver::putNode);
     Lookup nothing = new ObjectStore<>(kind -> {}, reader -> {}).peek();
-    Function<PodView, Needs> needs = pod -> resolver.of(pod, "anywhere", nothing);
+    Map<PodKey, Needs> read = new HashMap<>();
+    Function<PodView, Needs> needs =
+        pod -> read.computeIfAbsent(pod.key(), key -> resolver.of(pod, "anywhere", nothing));
     List<List<PodView>> jobs = jobs(listing, needs, warnings);
     Instant first =
         jobs.stream()
@@ -135,10 +139,7 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
 
   /** Only its Job says whether a Job's pods are a gang, so they are taken to be none. */
   private static String nameOf(PodView pod, Needs needs) {
-    String gang = needs.gang().name();
-    return gang.isEmpty() || gang.startsWith("Job/")
-        ? pod.key().toString()
-        : pod.key().namespace() + "/" + gang;
+    return (needs.gang().name().startsWith("Job/") ? Gang.NONE : needs.gang()).nameFor(pod.key());
   }
 
   private static Workload workload(
@@ -153,9 +154,10 @@ public record ClusterDump(ClusterTrace trace, FitTest fitTest) {
               : own);
     }
     String id = nameOf(pods.get(0), needs.get(0));
-    boolean differ = Neighbors.differ(rules);
-    neighbors.put(id, needs.stream().map(Needs::presence).toList(), differ ? rules : List.of());
-    return Needs.workload(id, needs, differ ? null : rules.get(0))
+    NodeRules common = Neighbors.commonRules(rules);
+    neighbors.put(
+        id, needs.stream().map(Needs::presence).toList(), common == null ? rules : List.of());
+    return Needs.workload(id, needs, common)
         .replicas(needs.stream().map(Needs::request).toList())
         .label(Neighbors.ORIGINAL, id)
         .build();

@@ -17,6 +17,7 @@ import io.gpusched.placement.FitTest;
 import io.gpusched.workload.Workload;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,12 +34,13 @@ final class ClusterFit implements FitTest {
   private final Neighbors neighbors = new Neighbors();
   private final PodCounts counts = new PodCounts();
   private final Map<String, Booking> bookings = new HashMap<>();
-  private final Map<String, List<Object>> keys = new HashMap<>();
+
+  /** The workloads that may yet be placed, with all that their fit depends on. */
+  private final Map<Booking, List<Object>> open = new LinkedHashMap<>();
 
   /** The workloads that may yet be placed, and have rules that reach past a node. */
   private final Set<Booking> farSighted = new LinkedHashSet<>();
 
-  private final Set<Booking> open = new LinkedHashSet<>();
   private final List<Presence> changes = new ArrayList<>();
   private boolean nodesChanged;
 
@@ -69,7 +71,7 @@ final class ClusterFit implements FitTest {
       close(booking);
       return changed;
     }
-    open.add(booking);
+
     if (pods.stream().anyMatch(Needs::looksPastItsNode)) {
       farSighted.add(booking);
     }
@@ -77,7 +79,7 @@ final class ClusterFit implements FitTest {
         pods.stream()
             .<Object>map(pod -> List.of(pod.podRules(), pod.volumes(), pod.devices().claims()))
             .toList();
-    List<Object> old = keys.put(id, key);
+    List<Object> old = open.put(booking, key);
     return changed || (old != null && !old.equals(key));
   }
 
@@ -85,7 +87,6 @@ final class ClusterFit implements FitTest {
   void close(Booking booking) {
     open.remove(booking);
     farSighted.remove(booking);
-    keys.remove(booking.workload.id());
   }
 
   void remove(Booking booking) {
@@ -131,7 +132,7 @@ final class ClusterFit implements FitTest {
             .toList();
     boolean claimsFreed = claims.takeFreed();
     if (claimsFreed || !lifted.isEmpty()) {
-      open.stream()
+      open.keySet().stream()
           .filter(
               booking ->
                   booking.wanted.stream()
@@ -179,7 +180,9 @@ final class ClusterFit implements FitTest {
 
   @Override
   public Object equivalenceKey(Workload workload) {
-    return List.of(neighbors.equivalenceKey(workload), keys.getOrDefault(workload.id(), List.of()));
+    return List.of(
+        neighbors.equivalenceKey(workload),
+        open.getOrDefault(bookings.get(workload.id()), List.of()));
   }
 
   private Surroundings surroundings(Context context, boolean withRecent) {

@@ -109,9 +109,9 @@ final class Fleet {
     if (resolver.putNode(name, node)) {
       roster.refreshAll();
     }
-    // Devices that we only counted must be counted afresh against the ones that are there now.
+
     if (node != null && !old.map(Fleet::gpuIds).equals(Optional.of(gpuIds(node)))) {
-      roster.on(name).forEach(roster::rebook);
+      roster.recountOn(name);
     }
   }
 

@@ -130,12 +130,29 @@ final class Job {
     return wholeAt > 0;
   }
 
-  /** Works out its {@link #minimum} afresh. */
-  void count(Lookup objects) {
+  /**
+   * Works out its {@link #minimum} afresh.
+   *
+   * @param isSettled whether no new pod has come for so long that no more are expected
+   */
+  void count(Lookup objects, boolean isSettled) {
     int size = given().size();
-    int finished = size <= 1 ? 0 : finished(size, objects);
-    long running = members.stream().filter(member -> member.isPod() && member.isLive()).count();
-    wholeAt = running == 0 ? 0 : running + finished >= size && !isLaunching() ? size : wholeAt;
+    int finished = size <= 1 ? 0 : finished(size, objects, isSettled);
+    List<Member> running = members.stream().filter(pod -> pod.isPod() && pod.isLive()).toList();
+    int present = running.size() + finished;
+    if (running.isEmpty()) {
+      wholeAt = 0;
+    } else if (present >= size && !isLaunching()) {
+      wholeAt = size;
+    } else if (wholeAt == 0 && !isLaunching()) {
+      // It may have been whole, and then made larger, before this process began.
+      int boundWith =
+          running.stream()
+              .mapToInt(pod -> Gangs.boundWith(pod.view.demand().marks()))
+              .max()
+              .orElse(0);
+      wholeAt = present >= boundWith ? boundWith : 0;
+    }
     minimum = Math.max(1, gang().size() - finished);
   }
 
@@ -144,7 +161,7 @@ final class Job {
    * Other pods may be left from an earlier gang of the same name, and count if they ran beside the
    * present one.
    */
-  private int finished(int size, Lookup objects) {
+  private int finished(int size, Lookup objects, boolean isSettled) {
     Set<String> runs = new HashSet<>();
     Set<String> makers = new HashSet<>();
     given()
@@ -171,7 +188,7 @@ final class Job {
       String run = Gangs.runOf(marks);
       if ((!run.isEmpty() && runs.contains(run)) || !member.view.state().ended().isBefore(since)) {
         seen.add(marks.owner().name());
-      } else if (run.isEmpty() && runs.contains(run) && since.equals(Instant.MAX)) {
+      } else if (run.isEmpty() && runs.contains(run) && since.equals(Instant.MAX) && isSettled) {
         bare++;
       }
     }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.gpusched.cluster.Node;
+import io.gpusched.kubernetes.gangs.Gangs;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.writes.Bind;
 import io.gpusched.kubernetes.writes.Preparation;
@@ -48,6 +49,7 @@ final class Launches {
     boolean isFirst = ledger.of(allocation.workload()).allocation == null;
     Booking booking = ledger.started(allocation, assignments);
     Launch launch = new Launch(booking, new ArrayList<>(), new LinkedHashMap<>(), isFirst);
+    Map<String, String> annotations = Gangs.annotationsOf(booking.job.gang());
     String refusal = "";
     for (Assignment assignment : assignments) {
       Member member = booking.replicas.get(assignment.replica());
@@ -67,7 +69,11 @@ final class Launches {
                 ? "The volumes or devices of " + member.view.key() + " were taken meanwhile."
                 : refusal;
         member.bind =
-            new Bind(member.view, placement, requireNonNullElse(preparation, Preparation.NONE));
+            new Bind(
+                member.view,
+                placement,
+                requireNonNullElse(preparation, Preparation.NONE),
+                annotations);
         launch.binds.put(member, member.bind);
       }
       member.started = isFirst ? allocation.startedAt() : Instant.now();

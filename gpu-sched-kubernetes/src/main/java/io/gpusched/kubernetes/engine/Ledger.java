@@ -3,17 +3,11 @@ package io.gpusched.kubernetes.engine;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.cache.CacheBuilder;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.gpusched.core.Schedulers;
-import io.gpusched.kubernetes.devices.DeviceClaim;
 import io.gpusched.kubernetes.model.Budget;
 import io.gpusched.kubernetes.model.Holding;
-import io.gpusched.kubernetes.model.Neighbors;
-import io.gpusched.kubernetes.model.NodeRules;
 import io.gpusched.kubernetes.model.Placement;
-import io.gpusched.kubernetes.needs.Needs;
-import io.gpusched.request.Request;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
@@ -23,23 +17,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Keeps the scheduler's workloads and allocations in step with the pods that they stand for. */
 final class Ledger {
-  private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
 
   /**
    * A repair ends by the gang timeout, which unlike the library's allows for victims that are on
@@ -59,9 +45,6 @@ final class Ledger {
 
   private long restored;
 
-  /** A workload's replicas, with those of one kind together and the minimum of each kind first. */
-  private record Lineup(List<Member> members, Workload workload) {}
-
   Ledger(Schedulers.Builder builder, ClusterFit fit) {
     this.fit = fit;
     vetoes = new Vetoes(this::of);
@@ -78,7 +61,7 @@ final class Ledger {
   }
 
   /** Withdraws a job's waiting workload, unless it is what an offer would make. */
-  void withdrawUnless(Job job, Offers.Offer offer) {
+  void withdrawUnless(Job job, Offer offer) {
     Booking waiting = job.waiting;
     if (waiting != null && isSame(waiting, offer)) {
       describe(waiting);
@@ -89,12 +72,13 @@ final class Ledger {
     }
   }
 
-  private boolean isSame(Booking waiting, Offers.Offer offer) {
+  private boolean isSame(Booking waiting, Offer offer) {
     try {
       return !offer.needed().isEmpty()
           && new Lineup(waiting.replicas, waiting.workload)
               .equals(
-                  toSubmit(waiting.workload.id(), offer, waiting.workload.wasPreemptedBefore()));
+                  Lineup.waiting(
+                      waiting.workload.id(), offer, waiting.workload.wasPreemptedBefore()));
     } catch (IllegalArgumentException outOfRange) {
       return false;
     }
@@ -106,125 +90,46 @@ final class Ledger {
    * @throws IllegalArgumentException if their queue takes no work, or they ask for what makes no
    *     sense
    */
-  void submit(Job job, Offers.Offer offer) {
+  void submit(Job job, Offer offer) {
     Lineup lineup =
-        toSubmit(
+        Lineup.waiting(
             freeId(job),
             offer,
             offer.needed().stream().anyMatch(pod -> preempted.contains(pod.lineage())));
-    scheduler.submit(lineup.workload);
-    Booking booking = new Booking(job, lineup.workload, lineup.members);
-    booking.wanted.addAll(lineup.members);
+    scheduler.submit(lineup.workload());
+    Booking booking = new Booking(job, lineup.workload(), lineup.members());
+    booking.wanted.addAll(lineup.members());
     fit.put(booking);
     job.waiting = booking;
   }
 
-  private static Lineup toSubmit(String id, Offers.Offer offer, boolean preemptedBefore) {
-    List<Member> members = offer.all();
-    Map<Member, Request> requests = new HashMap<>();
-    Set<String> paid = new HashSet<>();
-    for (Member member : members) {
-      // Of the members that share their resource claims, the first is charged for them.
-      List<String> claims = Lists.transform(member.needs.devices().claims(), DeviceClaim::uid);
-      boolean pays = paid.addAll(claims) || claims.isEmpty();
-      requests.put(
-          member, pays ? member.needs.request() : member.view.demand().resources().request());
-    }
-    return lineUp(
-        Needs.workload(id, Lists.transform(members, member -> member.needs), filterOf(members))
-            .preemptedBefore(preemptedBefore),
-        members,
-        offer.needed().size(),
-        member -> requireNonNull(requests.get(member)));
-  }
-
-  /** Returns the node rules that some members all have, or null. */
-  private static @Nullable NodeRules filterOf(List<Member> members) {
-    List<NodeRules> rules = Lists.transform(members, member -> member.needs.rules());
-    return rules.isEmpty() || Neighbors.differ(rules) ? null : rules.get(0);
-  }
-
-  /** The first {@code minimum} members must run together, and the others are surplus. */
-  private static Lineup lineUp(
-      Workload.Builder workload,
-      List<Member> members,
-      int minimum,
-      Function<Member, Request> request) {
-    if (minimum >= members.size()) {
-      return new Lineup(members, workload.replicas(members.stream().map(request).toList()).build());
-    }
-    Map<Request, List<Member>> kinds =
-        members.stream()
-            .collect(Collectors.groupingBy(request, LinkedHashMap::new, Collectors.toList()));
-    Set<Member> needed = Set.copyOf(members.subList(0, minimum));
-    kinds.forEach(
-        (kind, alike) ->
-            workload.elasticReplicas(
-                Math.max(1, (int) alike.stream().filter(needed::contains).count()),
-                alike.size(),
-                kind));
-    return new Lineup(kinds.values().stream().flatMap(List::stream).toList(), workload.build());
-  }
-
   /**
-   * Books members that already have their nodes, as one allocation.
+   * Books members as one allocation. Those that have no node yet are its missing replicas.
    *
-   * @param joining the members that it lacks
-   * @param minimum how many of them all must run. The newest beyond that are surplus
+   * @throws IllegalArgumentException if they ask for what makes no sense
    */
-  void restore(
-      Job job,
-      List<Member> placed,
-      Offers.Offer joining,
-      int minimum,
-      boolean stopping,
-      Instant now) {
+  void restore(Job job, Offer offer, Instant now) {
+    List<Member> placed = offer.all().stream().filter(pod -> pod.placement() != null).toList();
     Map<Member, Holding> holdings = Maps.toMap(placed, this::holdingOf);
-    List<Member> members =
-        Stream.concat(placed.stream(), joining.all().stream())
-            .sorted(Comparator.comparing(member -> !member.leads()))
-            .toList();
     Instant started =
         Stream.concat(placed.stream().filter(Member::isPod).map(Member::startedAt), Stream.of(now))
             .min(Comparator.naturalOrder())
             .orElseThrow();
+    Lineup lineup = Lineup.running(freeId(job), offer, holdings);
+    Booking booking = new Booking(job, lineup.workload(), lineup.members());
     AllocationId id = AllocationId.of("restored-" + restored++);
-    Booking booking;
-    try {
-      Lineup lineup =
-          lineUp(
-              Needs.workload(
-                  freeId(job),
-                  Lists.transform(members, member -> member.needs),
-                  filterOf(joining.all())),
-              members,
-              minimum,
-              member ->
-                  holdings.containsKey(member)
-                      ? requireNonNull(holdings.get(member)).request()
-                      : member.needs.request());
-      Allocation.Builder allocation = Allocation.builder(id, lineup.workload, started);
-      for (int replica = 0; replica < members.size(); replica++) {
-        Member member = lineup.members.get(replica);
-        Holding holding = holdings.get(member);
-        if (holding != null) {
-          allocation.assignment(holding.on(requireNonNull(member.placement()).node(), replica));
-        }
+    Allocation.Builder allocation = Allocation.builder(id, booking.workload, started);
+    for (int replica = 0; replica < booking.replicas.size(); replica++) {
+      Member member = booking.replicas.get(replica);
+      Holding holding = holdings.get(member);
+      if (holding != null) {
+        allocation.assignment(holding.on(requireNonNull(member.placement()).node(), replica));
       }
-      scheduler.restore((stopping ? allocation.stoppingSince(now) : allocation).build());
-      booking = new Booking(job, lineup.workload, lineup.members);
-    } catch (IllegalArgumentException e) {
-      if (joining.all().isEmpty()) {
-        LOG.warn("Not counting {}, which no kubelet would admit: {}", job.name, e.getMessage());
-      } else {
-        joining.all().forEach(pod -> pod.obstacle = "It cannot be queued: " + e.getMessage() + ".");
-        restore(job, placed, Offers.Offer.NONE, minimum, stopping, now);
-      }
-      return;
     }
+    booking.stopping = placed.get(0).isLeaving();
+    scheduler.restore((booking.stopping ? allocation.stoppingSince(now) : allocation).build());
     booking.allocation = id;
-    booking.stopping = stopping;
-    for (int replica = 0; replica < members.size(); replica++) {
+    for (int replica = 0; replica < booking.replicas.size(); replica++) {
       Member member = booking.replicas.get(replica);
       if (holdings.containsKey(member)) {
         hold(booking, replica, requireNonNull(holdings.get(member)));

@@ -9,31 +9,21 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tells the scheduler what a job holds and wants. A gang that does not run is one workload. One
  * that runs is one allocation, of which the pods that wait are missing replicas or surplus.
  */
 final class Offers {
+  private static final Logger LOG = LoggerFactory.getLogger(Offers.class);
   private final Ledger ledger;
   private final Roster roster;
   private final Placeholders placeholders;
-
-  /**
-   * Members that are to be placed.
-   *
-   * @param needed those that must start together
-   * @param surplus those that may start beyond them
-   */
-  record Offer(List<Member> needed, List<Member> surplus) {
-    static final Offer NONE = new Offer(List.of(), List.of());
-
-    List<Member> all() {
-      return Stream.concat(needed.stream(), surplus.stream()).toList();
-    }
-  }
 
   Offers(Ledger ledger, Roster roster) {
     this.ledger = ledger;
@@ -53,7 +43,7 @@ final class Offers {
             .filter(Member::isPod)
             .flatMap(member -> member.view.state().stopping().stream())
             .collect(Collectors.toSet());
-    job.count(roster.objects.peek());
+    job.count(roster.objects.peek(), awaitsNoMorePods(job, now));
     int minimum = job.minimum;
     if (!job.isLaunching()) {
       placeholders.update(job, now);
@@ -74,16 +64,36 @@ final class Offers {
     Offer offer = divide(job, live, ready, lacking);
     Offer alone = live.isEmpty() ? offer : lacking > 0 ? Offer.NONE : nextBeyond(ready, offer);
     ledger.withdrawUnless(job, alone);
-    book(job, live, live.isEmpty() ? Offer.NONE : offer, minimum, now);
+    book(job, live, live.isEmpty() ? List.of() : offer.all(), now);
     return job.waiting != null ? Offer.NONE : alone;
+  }
+
+  /**
+   * A new gang's pods come one by one, so for a while they cannot be told from the replacements in
+   * an old gang of the same name.
+   */
+  private boolean awaitsNoMorePods(Job job, Instant now) {
+    if (!job.has(pod -> pod.isPod() && pod.view.state().succeeded())) {
+      return true;
+    }
+    Instant settled =
+        job.members.stream()
+            .map(pod -> pod.view.state().created())
+            .max(Comparator.naturalOrder())
+            .orElseThrow()
+            .plus(roster.gangTimeout);
+    if (settled.isAfter(now)) {
+      roster.touchAt(job, settled);
+    }
+    return !settled.isAfter(now);
   }
 
   /** Members beyond the size that are no surplus follow one at a time, each in its own turn. */
   private static Offer nextBeyond(List<Member> ready, Offer offer) {
-    Set<Member> surplus = Set.copyOf(offer.surplus);
+    Set<Member> surplus = Set.copyOf(offer.surplus());
     List<Member> next = ready.stream().filter(pod -> !surplus.contains(pod)).limit(1).toList();
     block(next, "");
-    return new Offer(next, List.of());
+    return Offer.of(next);
   }
 
   /** Withdraws a job that could not be reviewed, so that it stops no other. */
@@ -97,7 +107,7 @@ final class Offers {
     try {
       ledger.submit(job, offer);
     } catch (IllegalArgumentException e) {
-      block(offer.all(), "It cannot be queued: " + e.getMessage() + ".");
+      refuse(offer.all(), e);
     }
   }
 
@@ -192,38 +202,60 @@ final class Offers {
   }
 
   /** A gang's running members are kept in one allocation, so that they are preempted together. */
-  private void book(Job job, List<Member> live, Offer joining, int minimum, Instant now) {
+  private void book(Job job, List<Member> live, List<Member> joining, Instant now) {
     Booking present = live.isEmpty() ? null : live.get(0).booking;
     // A new allocation would end the reservation that waits for the surplus of the old one.
     boolean inFlux =
         job.isLaunching() || job.has(member -> member.shrinking && member.booking != null);
-    if (!live.isEmpty() && !inFlux && !(present != null && present.isFor(live, joining.all()))) {
+    if (!live.isEmpty() && !inFlux && !(present != null && present.isFor(live, joining))) {
       job.select(pod -> pod.booking != null && !pod.booking.stopping).forEach(ledger::vacate);
     } else if (present != null) {
       ledger.describe(present);
     }
     List<Member> unbooked = live.stream().filter(pod -> pod.booking == null).toList();
-    if (!unbooked.isEmpty()) {
-      boolean whole = unbooked.size() == live.size();
-      ledger.restore(
-          job,
-          unbooked,
-          whole ? joining : Offer.NONE,
-          whole && job.gang().elastic() ? minimum : Integer.MAX_VALUE,
-          false,
-          now);
+    if (unbooked.size() == live.size()) {
+      restoreWhole(job, live, joining, now);
+    } else {
+      restore(job, Offer.of(unbooked), now);
     }
     List<Member> leaving = job.select(pod -> pod.placement() != null && pod.isLeaving());
-    List<Member> unbookedLeaving = leaving.stream().filter(pod -> pod.booking == null).toList();
-    if (!unbookedLeaving.isEmpty()) {
-      ledger.restore(job, unbookedLeaving, Offer.NONE, Integer.MAX_VALUE, true, now);
-    }
+    restore(job, Offer.of(leaving.stream().filter(pod -> pod.booking == null).toList()), now);
     leaving.stream()
         .flatMap(pod -> Stream.ofNullable(pod.booking))
         .distinct()
         .filter(
             booking -> !booking.stopping && booking.holders().stream().allMatch(Member::isLeaving))
         .forEach(ledger::markStopping);
+  }
+
+  /** Pods that cannot be queued must not keep those that run from being counted. */
+  private void restoreWhole(Job job, List<Member> live, List<Member> joining, Instant now) {
+    Function<List<Member>, Offer> offer =
+        pods -> Offer.of(pods, job.gang().elastic() ? job.minimum : pods.size());
+    if (!joining.isEmpty()) {
+      try {
+        ledger.restore(
+            job, offer.apply(Stream.concat(live.stream(), joining.stream()).toList()), now);
+        return;
+      } catch (IllegalArgumentException e) {
+        refuse(joining, e);
+      }
+    }
+    restore(job, offer.apply(live), now);
+  }
+
+  private void restore(Job job, Offer placed, Instant now) {
+    try {
+      if (!placed.needed().isEmpty()) {
+        ledger.restore(job, placed, now);
+      }
+    } catch (IllegalArgumentException e) {
+      LOG.warn("Not counting {}, which no kubelet would admit: {}", job.name, e.getMessage());
+    }
+  }
+
+  private static void refuse(List<Member> pods, IllegalArgumentException cause) {
+    block(pods, "It cannot be queued: " + cause.getMessage() + ".");
   }
 
   private static void block(List<Member> pods, String obstacle) {

@@ -20,7 +20,6 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -173,7 +172,7 @@ final class Reports {
           pod.failure = "";
         }
         String cause = explanation.reason() + " " + explanation.whyNoVictims();
-        tell(pod, failed ? pod.failure : messageOf(explanation, job), cause, node);
+        tell(pod, failed ? pod.failure : explanation.message(), cause, node);
       }
     }
   }
@@ -191,18 +190,6 @@ final class Reports {
       outside.events().failedScheduling(pod.view.key(), message);
     }
     pod.announced = cause;
-  }
-
-  /**
-   * The library's words on a repair begin with a deadline and numbers that mean nothing for pods.
-   */
-  private static String messageOf(Explanation explanation, Job job) {
-    return explanation.reason().equals(Reason.ALLOCATED)
-        ? explanation
-            .message()
-            .replaceFirst(
-                "^.*?]\\.", Matcher.quoteReplacement("The rest of " + job.name + " runs."))
-        : explanation.message();
   }
 
   /** Returns the workload that has the members which the scheduler is to place. */

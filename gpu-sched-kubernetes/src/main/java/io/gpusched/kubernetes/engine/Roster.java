@@ -31,10 +31,11 @@ final class Roster {
   /** The other objects. A member whose needs were read from one is read again when that changes. */
   final ObjectStore<Member> objects;
 
+  final Duration gangTimeout;
   private final Ledger ledger;
   private final Resolver resolver;
   private final ClusterFit fit;
-  private final Duration gangTimeout;
+
   private final Map<String, Member> pods = new HashMap<>();
   private final Map<String, Job> jobs = new HashMap<>();
 
@@ -104,18 +105,14 @@ final class Roster {
     Needs read = resolver.of(pod.view, place == null ? "" : place.node(), objects.readBy(pod));
     boolean allocated = read.devices().claims().stream().allMatch(DeviceClaim::isAllocated);
     // A pod that we are binding keeps the needs that it was placed by, until the watches show it
-    // bound
-    // and its claims allocated.
+    // bound and its claims allocated.
     if (pod.assumed == null
         || pod.hasEnded()
         || (pod.view.placement() != null && (allocated || pod.grants.isEmpty()))) {
       pod.needs = read;
       pod.grants = Map.of();
     }
-    String name =
-        pod.needs.gang().name().isEmpty()
-            ? pod.view.key().toString()
-            : pod.view.key().namespace() + "/" + pod.needs.gang().name();
+    String name = pod.needs.gang().nameFor(pod.view.key());
     if (!name.equals(pod.job.name)) {
       rebook(pod);
       pod.job.members.remove(pod);
@@ -231,6 +228,12 @@ final class Roster {
 
   void touchAt(Job job, Instant time) {
     touchedLater.computeIfAbsent(time, absent -> new LinkedHashSet<>()).add(job);
+  }
+
+  /** Has the pods on a node counted afresh, against the devices that are there now. */
+  void recountOn(String node) {
+    on(node).forEach(this::rebook);
+    on(node).stream().filter(Member::isPod).forEach(stale::add);
   }
 
   /** Has the needs of every pod read again. */

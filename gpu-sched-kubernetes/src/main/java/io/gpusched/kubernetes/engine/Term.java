@@ -169,9 +169,9 @@ public final class Term implements AutoCloseable {
   /** Runs one round, and returns whether the scheduler has more to decide. */
   private boolean decide(Predicate<Job> mayStart) {
     Instant now = Instant.now();
-    Map<Job, Offers.Offer> wanted = new LinkedHashMap<>();
+    Map<Job, Offer> wanted = new LinkedHashMap<>();
     for (Job job : roster.takeTouched(now)) {
-      Offers.Offer offer = review(job, mayStart.test(job), now);
+      Offer offer = review(job, mayStart.test(job), now);
       if (mayStart.test(job) || !job.has(Member::isPending)) {
         launches.tidy(job);
         stops.inspect(job, now);
@@ -190,13 +190,13 @@ public final class Term implements AutoCloseable {
     return ledger.scheduler.nextWakeUp().filter(time -> !time.isAfter(Instant.now())).isPresent();
   }
 
-  private Offers.Offer review(Job job, boolean mayStart, Instant now) {
+  private Offer review(Job job, boolean mayStart, Instant now) {
     try {
       return offers.review(job, mayStart, now);
     } catch (IllegalArgumentException e) {
       LOG.error("Could not review {}", job.name, e);
       offers.giveUp(job, e);
-      return Offers.Offer.NONE;
+      return Offer.NONE;
     }
   }
 

@@ -1,6 +1,7 @@
 package io.gpusched.kubernetes.gangs;
 
 import com.google.common.primitives.Ints;
+import io.gpusched.kubernetes.model.PodKey;
 import io.gpusched.kubernetes.objects.Json;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -36,6 +37,11 @@ public record Gang(
 
   static Gang of(String name, int size) {
     return new Gang(name, size, false, "", Map.of(), "", "", Map.of());
+  }
+
+  /** Returns a name for it that is unique in the cluster, given one of its pods. */
+  public String nameFor(PodKey pod) {
+    return name.isEmpty() ? pod.toString() : pod.namespace() + "/" + name;
   }
 
   Gang madeBy(Map<String, Integer> those) {

@@ -1,12 +1,15 @@
 package io.gpusched.kubernetes.gangs;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Splitter;
+import com.google.common.primitives.Ints;
 import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Lookup;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import tools.jackson.core.JacksonException;
@@ -18,6 +21,8 @@ public final class Gangs {
   private static final String SIZE = "gpu-sched.io/gang-size";
   private static final String MIN_SIZE = "gpu-sched.io/gang-min-size";
 
+  private static final String BOUND_WITH = "gpu-sched.io/bound-with";
+
   private Gangs() {}
 
   /**
@@ -26,6 +31,10 @@ public final class Gangs {
    * @param obstacles is then told why
    */
   public static Gang of(Marks marks, String namespace, Lookup objects, Consumer<String> obstacles) {
+    // KubeRay's pod that cleans up after a cluster is a copy of its head, with all its markers.
+    if (!List.of("", "head", "worker").contains(marks.get("ray.io/node-type"))) {
+      return Gang.NONE;
+    }
     ToolMarkers tools = new ToolMarkers(marks, namespace, objects);
     Optional<Marker> staged = tools.findStaged();
     Optional<Marker> group = ours(marks).or(new GroupMarkers(marks, namespace, objects)::find);
@@ -53,6 +62,16 @@ public final class Gangs {
     }
   }
 
+  /** Returns what a binding records of a pod's gang, for {@link #boundWith}. */
+  public static Map<String, String> annotationsOf(Gang gang) {
+    return gang.name().isEmpty() ? Map.of() : Map.of(BOUND_WITH, Integer.toString(gang.size()));
+  }
+
+  /** Returns the size that a pod's gang had when the pod was bound, or 0 if it is not known. */
+  public static int boundWith(Marks marks) {
+    return Math.max(0, requireNonNullElse(Ints.tryParse(marks.get(BOUND_WITH)), 0));
+  }
+
   /** Returns what the pods share that one attempt of one controller makes, or "" for a bare pod. */
   public static String runOf(Marks marks) {
     return marks.get(JobSets.UID).isEmpty()
@@ -64,7 +83,9 @@ public final class Gangs {
   public static boolean leads(Marks marks) {
     return marks.get("ray.io/node-type").equals("head")
         || !List.of("", "worker").contains(marks.get("training.kubeflow.org/replica-type"))
-        || marks.get("batch.kubernetes.io/job-completion-index").equals("0");
+        || marks
+            .get("batch.kubernetes.io/job-completion-index", "training.kubeflow.org/replica-index")
+            .equals("0");
   }
 
   /**

@@ -13,6 +13,7 @@ import java.util.function.Function;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The markers that were made for schedulers, and name a group with its size. */
@@ -94,9 +95,17 @@ final class GroupMarkers {
   }
 
   private Marker kueue(String name) {
-    return Marker.sized(
+    return new Marker(
         "group/" + name,
-        () -> Gang.count("The annotation " + KUEUE_SIZE, marks.get(KUEUE_SIZE), 1));
+        () -> {
+          int size = Gang.count("The annotation " + KUEUE_SIZE, marks.get(KUEUE_SIZE), 1);
+          Gang gang = Gang.of("group/" + name, size);
+          // Kueue marks a StatefulSet's pods so, since each may be created once the last is ready.
+          return marks.get("kueue.x-k8s.io/pod-group-fast-admission").equals("true")
+              ? gang.staged(
+                  "member", Map.of("member", new Gang.Later(size, MissingNode.getInstance())), "")
+              : gang;
+        });
   }
 
   private Marker yunikorn(String taskGroup) {

@@ -11,7 +11,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
@@ -25,6 +28,8 @@ final class JobSets {
 
   private static final Kind JOB_SET = Kind.custom("jobset.x-k8s.io", "JobSet");
   private static final String PREFIX = "jobset.sigs.k8s.io/";
+
+  private static final String EXCLUSIVE = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 
   private JobSets() {}
 
@@ -48,7 +53,15 @@ final class JobSets {
     int phase = phases.getOrDefault(own, -1);
     checkArgument(phase >= 0 || own.isEmpty(), "Its JobSet has no replicated job '%s'.", own);
     boolean inOrder = Json.text(spec.path("startupPolicy"), "startupPolicyOrder").equals("InOrder");
-    String exclusive = marks.get("alpha.jobset.sigs.k8s.io/exclusive-topology");
+    String exclusive = marks.get(EXCLUSIVE);
+    // A Job that has a domain to itself is a gang by itself, so the others do not count it.
+    Set<String> apart =
+        jobs.stream()
+            .filter(job -> job.at("/template/metadata/annotations").has(EXCLUSIVE))
+            .map(job -> Json.text(job, "name"))
+            .collect(Collectors.toSet());
+    Predicate<String> isWithIt =
+        role -> !apart.contains(role) && (phase < 0 || phases.getOrDefault(role, 0) == phase);
     long size = 0;
     Map<String, Integer> makers = new HashMap<>();
     Map<String, Gang.Later> later = new TreeMap<>();
@@ -66,12 +79,12 @@ final class JobSets {
             marks,
             exclusive);
       }
-      if (phase < 0 || phases.getOrDefault(role, 0) == phase) {
+      if (isWithIt.test(role)) {
         int count = Ints.saturatedCast((long) pods * Gang.count(job, "replicas", 1));
         if ((inOrder && size > 0)
             || job.path("dependsOn")
                 .valueStream()
-                .anyMatch(other -> phases.getOrDefault(Json.text(other, "name"), 0) == phase)) {
+                .anyMatch(other -> phase >= 0 && isWithIt.test(Json.text(other, "name")))) {
           later.put(role, new Gang.Later(count, template.path("template")));
         }
         size += count;

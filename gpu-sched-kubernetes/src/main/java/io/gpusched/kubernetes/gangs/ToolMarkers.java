@@ -5,7 +5,6 @@ import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.objects.Lookup;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -46,15 +45,13 @@ final class ToolMarkers {
     Marks.Owner owner = marks.owner();
     String ray = marks.get("ray.io/cluster");
     String training = marks.get("training.kubeflow.org/job-name");
-    // KubeRay gives its cleanup Job the cluster's label too, with another type of node.
-    if (!ray.isEmpty() && List.of("", "head", "worker").contains(marks.get("ray.io/node-type"))) {
+    if (!ray.isEmpty()) {
       return Optional.of(new Marker("RayCluster/" + ray, () -> rayCluster(ray)));
     }
     // An MPIJob's launcher is created, or can run, only after the workers.
     if (!training.isEmpty()
-        && !marks
-            .get("training.kubeflow.org/job-role", "training.kubeflow.org/replica-type")
-            .equals("launcher")) {
+        && !marks.get("training.kubeflow.org/job-role").equals("launcher")
+        && !marks.get("training.kubeflow.org/replica-type").equals("launcher")) {
       Kind kind =
           Kind.custom(KUBEFLOW, owner.group().equals(KUBEFLOW) ? owner.kind() : "PyTorchJob");
       return Optional.of(

@@ -8,6 +8,7 @@ import io.gpusched.workload.Workload;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps apart the pods whose host ports or anti-affinity collide, and holds each member of a gang
@@ -28,11 +29,9 @@ public final class Neighbors implements FitTest {
   /** How many workloads have anti-affinity. With none, most pods need no look at their node. */
   private int repelling;
 
-  /**
-   * Returns whether replicas with these rules need a filter each, and cannot share the workload's.
-   */
-  public static boolean differ(List<NodeRules> rules) {
-    return rules.stream().anyMatch(own -> !own.equals(rules.get(0)));
+  /** Returns the rules that some replicas all have, or null if they need a filter each. */
+  public static @Nullable NodeRules commonRules(List<NodeRules> rules) {
+    return rules.isEmpty() || !rules.stream().allMatch(rules.get(0)::equals) ? null : rules.get(0);
   }
 
   /**

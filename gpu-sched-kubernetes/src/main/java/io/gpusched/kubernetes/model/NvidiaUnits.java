@@ -3,13 +3,13 @@ package io.gpusched.kubernetes.model;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.primitives.Longs;
+import io.gpusched.check.MigProfiles;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.resource.Resources;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -22,7 +22,7 @@ public final class NvidiaUnits {
   private static final String PREFIX = "nvidia.com/";
   private static final String SHARED = ".shared";
   private static final Pattern PRODUCT_SUFFIX = Pattern.compile("(-MIG-.*|-SHARED)$");
-  private static final Pattern SLICES = Pattern.compile("(?:(\\d)c\\.)?(\\d)g\\.\\d+gb");
+
   private static final Pattern FOUR_SLICES = Pattern.compile("\\bA30\\b|RTX.PRO.6000");
   private static final long MIB = 1 << 20;
 
@@ -54,12 +54,9 @@ public final class NvidiaUnits {
    * other.
    */
   public static int shareMillis(String profile, String model) {
-    Matcher slices = SLICES.matcher(profile);
-    if (!slices.find()) {
-      return 1000;
-    }
-    int own = Integer.parseInt(requireNonNullElse(slices.group(1), slices.group(2)));
-    return Math.min(1000, Math.max(1, 1000 * own / (FOUR_SLICES.matcher(model).find() ? 4 : 7)));
+    int all = FOUR_SLICES.matcher(model).find() ? 4 : MigProfiles.USUAL_SLICES;
+    return Math.min(
+        1000, 1000 * MigProfiles.find(profile).map(MigProfiles::slices).orElse(all) / all);
   }
 
   /** Adds the devices of one resource, going by the labels of NVIDIA's feature discovery. */

@@ -2,6 +2,7 @@ package io.gpusched.kubernetes.writes;
 
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodView;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -30,13 +31,16 @@ public final class Bind {
 
   final PodView pod;
   final Placement placement;
+  final Map<String, String> annotations;
   private final Preparation preparation;
   final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
   private boolean busy;
   private boolean cancelled;
 
-  /** Creates one that has not begun. */
-  public Bind(PodView pod, Placement placement, Preparation preparation) {
+  /** Creates one that has not begun. The pod gets the annotations together with its node. */
+  public Bind(
+      PodView pod, Placement placement, Preparation preparation, Map<String, String> annotations) {
+    this.annotations = annotations;
     this.preparation = preparation;
     this.pod = pod;
     this.placement = placement;

@@ -10,6 +10,7 @@ import io.gpusched.kubernetes.model.PodView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -216,10 +217,10 @@ public final class Binder implements AutoCloseable {
 
   private Api.Reply post(Bind bind, String version, String query) {
     PodKey pod = bind.pod.key();
-    Map<String, String> annotations =
-        bind.placement.devices().isEmpty()
-            ? Map.of()
-            : Hami.annotations(bind.placement, Instant.now());
+    Map<String, String> annotations = new HashMap<>(bind.annotations);
+    if (!bind.placement.devices().isEmpty()) {
+      annotations.putAll(Hami.annotations(bind.placement, Instant.now()));
+    }
     return api.post(
         pod.path() + "/binding" + query,
         Map.of(

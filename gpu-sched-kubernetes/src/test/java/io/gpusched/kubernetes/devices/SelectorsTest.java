@@ -3,6 +3,7 @@ package io.gpusched.kubernetes.devices;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.dataformat.yaml.YAMLMapper;
@@ -21,6 +22,7 @@ final class SelectorsTest {
         productName: {string: NVIDIA H100 80GB HBM3}
         cudaComputeCapability: {version: 9.0.0}
         minor: {int: 3}
+        resource.kubernetes.io/numaNode: {ints: [1, 0]}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
       capacity: {memory: {value: 80Gi}}
       """));
@@ -38,6 +40,7 @@ final class SelectorsTest {
       device.capacity['gpu.nvidia.com'].memory == quantity('81920Mi')                         ; true
       device.attributes['gpu.nvidia.com'].cudaComputeCapability.isLessThan(semver('10.0.0'))  ; true
       device.attributes['gpu.nvidia.com'].cudaComputeCapability.major() == 9                  ; true
+      0 in device.attributes['resource.kubernetes.io'].numaNode                               ; true
       device.attributes['gpu.nvidia.com'].minor in [0, 1]                                     ; false
       cel.bind(gpu, device.attributes['gpu.nvidia.com'], gpu.type == 'gpu' && gpu.minor > 2)  ; true
       device.attributes['gpu.nvidia.com'].?profile.orValue('none') == 'none'                  ; true
@@ -46,6 +49,11 @@ final class SelectorsTest {
       """)
   void anExpressionIsEvaluatedAsKubernetesDoes(String expression, boolean picks) {
     assertThat(Selectors.compile(expression).test(CARD)).isEqualTo(picks);
+  }
+
+  @Test
+  void ofSeveralNumaNodesTheFirstIsTheCardsOwn() {
+    assertThat(CARD.toGpu(0).numaNode()).hasValue(1);
   }
 
   @ParameterizedTest

@@ -159,6 +159,40 @@ final class GangsTest {
   }
 
   @Test
+  void aJobWithADomainToItselfIsNotCountedByTheOthers() {
+    put(
+        Kind.custom("jobset.x-k8s.io", "JobSet"),
+        """
+        replicatedJobs: [
+          {name: w, template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}}},
+          {name: head, replicas: 2, dependsOn: [{name: w, status: Ready}]}]""");
+
+    assertThat(describe("metadata: {labels: {" + JOB_SET + "head}}")).isEqualTo("JobSet/s 2");
+  }
+
+  @Test
+  void helpersThatCarryAGangsMarkersAreNotInIt() {
+    assertThat(describe(gang("g", 3), label("ray.io/node-type", "redis-cleanup")))
+        .isEqualTo("alone");
+    assertThat(
+            describe(
+                label("training.kubeflow.org/job-name", "s"),
+                label("training.kubeflow.org/job-role", "master"),
+                label("training.kubeflow.org/replica-type", "launcher")))
+        .isEqualTo("alone");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, true", "1, false"})
+  void theFirstWorkerHostsTheRendezvousAndSoIsNeverSurplus(String index, boolean leads) {
+    String worker = label("training.kubeflow.org/replica-type", "worker");
+    PodView pod =
+        PodView.of(pod("p", 1, worker, label("training.kubeflow.org/replica-index", index)), true);
+
+    assertThat(Gangs.leads(pod.demand().marks())).isEqualTo(leads);
+  }
+
+  @Test
   void workersComeLaterThanALeaderThatMustBeReadyOrASparkDriver() {
     put(Kind.custom("leaderworkerset.x-k8s.io", "LeaderWorkerSet"), "startupPolicy: LeaderReady");
     String groups =

@@ -115,7 +115,10 @@ final class BinderTest {
     script.addAll(List.of(replies));
     Bind bind =
         new Bind(
-            PodView.of(pod("p", 1, VERSION_1), true), new Placement("n1", ""), Preparation.NONE);
+            PodView.of(pod("p", 1, VERSION_1), true),
+            new Placement("n1", ""),
+            Preparation.NONE,
+            Map.of());
     CompletableFuture<Void> done = new CompletableFuture<>();
     try (Binder binder =
         new Binder(
