@@ -119,6 +119,48 @@ class ConsolidationTest {
   }
 
   @Test
+  void aGangIsNotMovedIntoMoreZonesEvenIfItsRacksAreNoMore() {
+    Host host =
+        Host.of(
+            firstFit().topology(Topology.of("zone", "rack")),
+            Host.node("a1", 8).label("zone", "a").label("rack", "1").build(),
+            Host.node("a2", 4).label("zone", "a").label("rack", "2").build(),
+            Host.node("b1", 4).label("zone", "b").label("rack", "1").build(),
+            Host.node("b2", 4).label("zone", "b").label("rack", "2").build(),
+            Host.node("c1", 4).label("zone", "c").label("rack", "1").build());
+    host.scheduler.restore(
+        Allocation.builder(
+                AllocationId.of("m"),
+                Host.gang("m", 4, 4).movable(true).build(),
+                host.clock.instant())
+            .assignments(
+                List.of(
+                    Assignment.of(0, "a1"),
+                    Assignment.of(1, "a2"),
+                    Assignment.of(2, "b1"),
+                    Assignment.of(3, "b2")))
+            .build());
+    assertThat(host.submit(job("large", 8))).isEmpty();
+  }
+
+  @Test
+  void aRepairThatNoMoveHelpsDoesNotKeepWaitersFromTheirTurn() {
+    Host host = scattered(firstFit(), true);
+    for (int n = 0; n < 1_200; n++) {
+      host.scheduler.putNode(Host.node("cpus" + n, 0).build());
+    }
+    for (String name : List.of("v1", "v2")) {
+      host.scheduler.putNode(Host.node(name, 0).gpus(1, "V100", "16Gi").label("pool", "v").build());
+    }
+    host.run(
+        Host.gang("train", 2, 1).constraints(Constraints.builder().nodeLabel("pool", "v").build()));
+    host.scheduler.removeNode("v2");
+    host.scheduler.replace(host.allocation("train").id(), 1, Duration.ofHours(1));
+    host.schedule();
+    assertThat(host.submit(job("large", 4))).startsWith("move newer");
+  }
+
+  @Test
   void nothingMovesAgainForAnAskerThatWasPreemptedMeanwhile() {
     Host host =
         Host.of(firstFit(), 3, 4)

@@ -17,7 +17,9 @@ import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Plan;
 import io.gpusched.preemption.PreemptionPlanner;
 import io.gpusched.request.Request;
+import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
@@ -292,6 +294,69 @@ class RepairTest {
 
     assertThat(replace(host, 0))
         .containsSubsequence("unreserve big lapsed", "move one", "reserve train");
+  }
+
+  @Test
+  void itTakesItsOwnSurplusAndAStrangerWhereNeitherAloneIsEnough() {
+    Host host =
+        Host.of(5, 4)
+            .run(
+                job("low", 4),
+                Workload.builder("train")
+                    .elasticReplicas(3, 4, Request.gpus(4))
+                    .preemptible(false)
+                    .priority(5));
+    host.scheduler.removeNode("n2");
+    host.scheduler.removeNode("n3");
+    host.schedule();
+    host.scheduler.replace(host.allocation("train").id(), 0, KEEP);
+    assertThat(replace(host, 1))
+        .containsExactlyInAnyOrder("shrink train[3]", "stop low", "reserve train");
+  }
+
+  @Test
+  void aVetoDoesNotKeepItFromItsOwnSurplus() {
+    Host host =
+        Host.of(firstFit().victimVeto(victims -> true), 3, 4)
+            .run(rigidlyElastic().preemptible(true));
+    host.scheduler.removeNode("n1");
+    host.schedule();
+    assertThat(replace(host, 0)).containsExactly("shrink train[2]", "reserve train");
+  }
+
+  @Test
+  void ofEqualVictimsItTakesTheOneInItsRack() {
+    Host host = besideAndAway(job("near", 4), job("far", 4));
+    assertThat(replace(host, 1)).containsExactly("stop near", "reserve train");
+  }
+
+  @Test
+  void ofEqualMovesItTakesTheOneInItsRack() {
+    Host host =
+        besideAndAway(
+            job("near", 2).movable(true).preemptible(false),
+            job("far", 2).movable(true).preemptible(false));
+    assertThat(replace(host, 1)).contains("move near").doesNotContain("move far");
+  }
+
+  /** The gang has lost a node of rack a. The work in rack b is newer, and so cheaper to stop. */
+  private static Host besideAndAway(Workload.Builder near, Workload.Builder far) {
+    Host host =
+        Host.of(
+            firstFit().topology(Topology.of("rack")),
+            inRack("a1", "a"),
+            inRack("a2", "a"),
+            inRack("a3", "a"));
+    host.run(gang("train", 2, 4).priority(1), near).after(Duration.ofSeconds(1));
+    host.put(inRack("b1", "b"));
+    host.scheduler.restore(
+        Allocation.builder(AllocationId.of("far"), far.build(), host.clock.instant())
+            .assignments(List.of(Assignment.of(0, "b1")))
+            .build());
+    host.after(Duration.ofSeconds(1));
+    host.scheduler.removeNode("a2");
+    host.schedule();
+    return host;
   }
 
   private static Workload.Builder rigidlyElastic() {

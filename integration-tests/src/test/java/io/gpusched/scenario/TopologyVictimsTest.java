@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
+import io.gpusched.request.Request;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
@@ -91,6 +92,40 @@ class TopologyVictimsTest {
   void itGetsTheGpuModelOnWhichItIsTightest() {
     assertThat(nodesFor(full("a510H a511H a610H a611H a110 a210 a310 a410"), urgent(4, "")))
         .containsExactly("a510H", "a511H", "a610H", "a611H");
+  }
+
+  @Test
+  void aTighterPlanDoesNotStopAFarLargerWorkload() {
+    Host host = cluster(List.of("a110", "a111", "a112", "a210", "a310"));
+    host.run(gang("large", 3, 8)).after(Duration.ofSeconds(1));
+    fill(host, "a210", 0);
+    fill(host, "a310", 0);
+    assertThat(host.submit(urgent(2, "")))
+        .containsExactlyInAnyOrder("stop a210", "stop a310", "reserve g");
+  }
+
+  @Test
+  void aTighterPlanDoesNotShrinkWorkOfAHigherPriority() {
+    Host host = cluster(List.of("a110", "a111", "a112", "b110", "b210", "b310"));
+    host.run(elasticIn("a", "high").priority(3), elasticIn("b", "low"));
+    assertThat(host.submit(urgent(2, "").priority(5)))
+        .containsExactly("shrink low[1, 2]", "reserve g");
+  }
+
+  private static Workload.Builder elasticIn(String zone, String id) {
+    return Workload.builder(id)
+        .elasticReplicas(1, 3, Request.gpus(8))
+        .constraints(Constraints.builder().nodeLabel("zone", zone).build());
+  }
+
+  @Test
+  void noVictimIsAddedToOneThatAloneMakesEnoughRoom() {
+    Host host = cluster(List.of("a110", "a111", "b110"));
+    Constraints apart =
+        Constraints.builder().nodeFilter(node -> !node.name().equals("a111")).build();
+    host.run(gang("wide", 2, 8).constraints(apart)).after(Duration.ofSeconds(1));
+    fill(host, "a111", 0);
+    assertThat(host.submit(urgent(2, ""))).containsExactly("stop wide", "reserve g");
   }
 
   /** Without a preference, free room goes by the fullest zone, so only its level is compared. */

@@ -49,6 +49,7 @@ public final class Demand implements AutoCloseable {
   private long[] mostCharge;
   private Seniority seniority = Seniority.NONE;
   private @Nullable String insistedLevel;
+  private @Nullable String keptLevel;
   private @Nullable Anchor anchor;
   private Predicate<NodeState> allowed = node -> true;
   private boolean variant;
@@ -132,6 +133,13 @@ public final class Demand implements AutoCloseable {
     Demand kept = narrowed(shape -> shape);
     kept.allowed = nodes;
     kept.variant = variant;
+    return kept;
+  }
+
+  /** Returns this kept to one domain of a level. */
+  public Demand inOneDomainOf(String level) {
+    Demand kept = keptTo(allowed);
+    kept.keptLevel = level;
     return kept;
   }
 
@@ -265,6 +273,7 @@ public final class Demand implements AutoCloseable {
     Demand result = new Demand(workload, narrowed, replicas, payer, source, original());
     result.anchor = anchor;
     result.allowed = allowed;
+    result.keptLevel = keptLevel;
 
     result.variant = true;
     if (quotaDependsOnDevices()) {
@@ -321,7 +330,7 @@ public final class Demand implements AutoCloseable {
 
   /** Returns the label of which all its replicas must now be in one domain, or null. */
   public @Nullable String sameLabel() {
-    String level = insistedLevel();
+    String level = keptLevel != null ? keptLevel : insistedLevel();
     return level != null ? level : workload.constraints().sameLabel().orElse(null);
   }
 

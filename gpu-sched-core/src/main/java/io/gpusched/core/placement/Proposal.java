@@ -49,6 +49,19 @@ public record Proposal(List<Booking> bookings, List<Holding> inTheWay) {
     return new Proposal(bookings, needed);
   }
 
+  public boolean sharesNodeWith(Holding other) {
+    Set<NodeState> nodes = bookings.stream().map(Booking::node).collect(Collectors.toSet());
+    return other.bookings().stream().anyMatch(booking -> nodes.contains(booking.node()));
+  }
+
+  /** Returns the GPUs, in thousandths, of the work that is to be stopped whole. */
+  public long gpuMillisStopped() {
+    return allocations().stream()
+        .filter(work -> !work.isStopping() && !work.isExtension())
+        .mapToLong(work -> work.charge()[ResourceIds.GPU])
+        .sum();
+  }
+
   public List<AllocationState> allocations() {
     return ImmutableList.copyOf(Iterables.filter(inTheWay, AllocationState.class));
   }

@@ -2,6 +2,7 @@ package io.gpusched.core.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
@@ -87,6 +88,22 @@ public final class TopologyPlacer {
       }
     }
     return worthATry;
+  }
+
+  /**
+   * Returns the variants that would keep replicas nearer to their running gang than a placement
+   * does, the nearest first.
+   */
+  public List<Demand> nearerThan(List<Booking> bookings, Demand joining) {
+    return Lists.reverse(levels()).stream()
+        .map(joining::besideItsGang)
+        .takeWhile(near -> !bookings.stream().allMatch(booking -> near.mayUse(booking.node())))
+        .toList();
+  }
+
+  /** Returns whether one placement is in more domains than another at any level. */
+  public boolean isWiderAnywhere(List<Booking> one, List<Booking> other) {
+    return levels().stream().anyMatch(level -> spreadOf(one, level) > spreadOf(other, level));
   }
 
   /** Returns the narrowest level of which some bookings are in one domain, or null. */

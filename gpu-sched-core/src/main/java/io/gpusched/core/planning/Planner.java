@@ -2,6 +2,7 @@ package io.gpusched.core.planning;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Actions;
@@ -15,6 +16,8 @@ import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.preemption.Blocker;
+import io.gpusched.core.preemption.MoveSearch;
+import io.gpusched.core.preemption.Moves;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.preemption.VictimSearch;
 import io.gpusched.core.reservation.Lending;
@@ -40,7 +43,6 @@ public final class Planner {
   private final Settings settings;
   private final GangPlacer placer;
   private final ReservationCheck reservationCheck;
-  private final Rearranger rearranger = new Rearranger(this);
   private final boolean inScheduler;
 
   /**
@@ -146,16 +148,7 @@ public final class Planner {
 
   /** Takes the room of others: at once if nothing runs there, and otherwise as a reservation. */
   public boolean preempt(Preemptor preemptor, Blocker blocker) {
-    Demand demand = preemptor.demand();
-    if (!demand.isAnchored()) {
-      return preempt(preemptor, List.of(), blocker);
-    }
-    // The search for victims takes a repair's own surplus only where a stranger could. So work that
-    // is not preemptible gives that up first, and other work where a guarantee or fence protects
-    // it.
-    return (!demand.workload().isPreemptible() && rearranger.takeOwnSurplus(preemptor, blocker))
-        || preempt(preemptor, List.of(), blocker)
-        || rearranger.takeOwnSurplus(preemptor, blocker);
+    return preempt(preemptor, yieldingTo(preemptor), blocker);
   }
 
   /** Takes reserved room that is idle, to give it back when its owner can start. */
@@ -178,7 +171,32 @@ public final class Planner {
 
   /** Moves running work so that free GPUs come together, and reserves room for all. */
   public boolean consolidate(Preemptor waiter, Blocker blocker) {
-    return rearranger.consolidate(waiter, blocker);
+    Demand demand = waiter.demand();
+    if (ledger.allocations().movable().isEmpty() || hasPreempted(demand, waiter.now())) {
+      return false;
+    }
+    List<ReservationState> yielding = yieldingTo(waiter);
+    Moves moves;
+    try (Transaction.Trial trial = without(reservationOf(demand))) {
+      yielding.forEach(ledger.transaction()::lift);
+      moves = MoveSearch.find(placer, waiter, settings.preemption(), blocker);
+    }
+    if (moves == null) {
+      return false;
+    }
+    Iterable<Proposal> rooms = Iterables.concat(List.of(moves.room()), moves.moved());
+    Actions actions = ledger.actions();
+    yielding.stream()
+        .filter(other -> Iterables.any(rooms, room -> room.sharesNodeWith(other)))
+        .forEach(other -> actions.cancel(other, Reason.LAPSED));
+    moves
+        .room()
+        .allocations()
+        .forEach(work -> actions.preempt(work, demand.workload(), true, waiter.now()));
+    for (Proposal room : rooms) {
+      actions.reserve(room.bookings(), room.allocations(), work -> false, null, waiter.now());
+    }
+    return true;
   }
 
   /** Reserves the room that frees soonest, if it can without work that was waited for in vain. */
@@ -296,6 +314,10 @@ public final class Planner {
     }
     start(room, false, lending(preemptor), now);
     return true;
+  }
+
+  private List<ReservationState> yieldingTo(Preemptor waiter) {
+    return waiter.demand().isAnchored() ? lending(waiter).ofWaitingWork() : List.of();
   }
 
   Lending lending(Preemptor waiter) {

@@ -33,6 +33,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,6 +93,7 @@ final class Candidates {
     return ledger.reservations().isEmpty()
         && ledger.allocations().stopping().isEmpty()
         && ledger.allocations().surplus().isEmpty()
+        && entitlement.ownSurplus.isEmpty()
         && !ledger.allocations().anyPreemptibleBelow(tierLimit());
   }
 
@@ -105,7 +107,8 @@ final class Candidates {
     }
     Workload workload = holding.workload();
     boolean yields = entitlement.yields(holding);
-    if (!workload.isPreemptible() || !(yields || entitlement.reaches(holding))) {
+    if (!(workload.isPreemptible() || entitlement.isOwnSurplus(holding))
+        || !(yields || entitlement.reaches(holding))) {
       return false;
     }
     if (holding instanceof AllocationState allocation
@@ -136,6 +139,13 @@ final class Candidates {
       }
     }
     return bookings;
+  }
+
+  /** Returns the nodes of its own surplus, which the index of room may have as closed to all. */
+  Stream<NodeState> nodesOfOwnSurplus() {
+    return entitlement.ownSurplus.stream()
+        .flatMap(step -> step.bookings().stream())
+        .map(Booking::node);
   }
 
   static List<Holding> owners(List<Booking> bookings) {
@@ -179,7 +189,7 @@ final class Candidates {
   boolean includeVictims() {
     return Iterators.any(
         Iterators.concat(
-            entitlement.provisional().iterator(),
+            entitlement.yielding().iterator(),
             ledger.allocations().surplus().iterator(),
             running(ledger.queues().root(), Iterators::concat),
             ledger.reservations().iterator()),
@@ -196,7 +206,7 @@ final class Candidates {
                 ledger.allocations().stopping().iterator(),
                 ledger.reservations().iterator(),
                 ledger.allocations().surplus().iterator(),
-                Iterators.filter(entitlement.provisional().iterator(), work -> work.isSettled())),
+                Iterators.filter(entitlement.yielding().iterator(), work -> work.isSettled())),
             holding -> scope.includes(holding.demand()));
     Iterator<? extends Holding> rest =
         scope instanceof QueueState queue

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param unfairness how far below another borrower a victim's queue is taken
  * @param shrunkPriority the highest priority of the elastic workloads that give back replicas
  * @param shrunk how many replicas those are
+ * @param gaps how many replicas are numbered above those, so that the highest go first
  */
 record Cost(
     long topPriority,
@@ -23,14 +24,15 @@ record Cost(
     int victims,
     long shrunkPriority,
     int shrunk,
+    long gaps,
     int displaced,
     int awaited)
     implements Comparable<Cost> {
   private static final long NONE = Long.MIN_VALUE;
 
-  static final Cost NOTHING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 0);
-  static final Cost OF_AWAITING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 1);
-  static final Cost OF_DISPLACING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 1, 0);
+  static final Cost NOTHING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 0, 0);
+  static final Cost OF_AWAITING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 0, 1);
+  static final Cost OF_DISPLACING = new Cost(NONE, 0, 0, 0, 0, 0, NONE, 0, 0, 1, 0);
 
   private static final Comparator<Cost> ORDER =
       Comparator.comparingLong(Cost::topPriority)
@@ -42,10 +44,11 @@ record Cost(
           .thenComparingLong(Cost::shrunkPriority)
           .thenComparingInt(Cost::shrunk)
           .thenComparingInt(Cost::displaced)
-          .thenComparingInt(Cost::awaited);
+          .thenComparingInt(Cost::awaited)
+          .thenComparingLong(Cost::gaps);
 
   static Cost ofStopping(long priority, long repeats, double graveLoss, double lostWork) {
-    return new Cost(priority, repeats, graveLoss, 0, lostWork, 1, NONE, 0, 0, 0);
+    return new Cost(priority, repeats, graveLoss, 0, lostWork, 1, NONE, 0, 0, 0, 0);
   }
 
   static Cost ofShrinking(Holding surplus) {
@@ -58,6 +61,7 @@ record Cost(
         0,
         surplus.workload().priority(),
         surplus.bookings().size(),
+        surplus.workload().replicas().size() - 1 - surplus.bookings().get(0).replica(),
         0,
         0);
   }
@@ -72,6 +76,7 @@ record Cost(
         victims + other.victims,
         Math.max(shrunkPriority, other.shrunkPriority),
         shrunk + other.shrunk,
+        gaps + other.gaps,
         displaced + other.displaced,
         awaited + other.awaited);
   }
@@ -88,6 +93,7 @@ record Cost(
             victims,
             shrunkPriority,
             shrunk,
+            gaps,
             displaced,
             awaited);
   }
@@ -103,6 +109,7 @@ record Cost(
         && repeats <= other.repeats
         && graveLoss <= other.graveLoss
         && victims <= other.victims
+        && shrunkPriority <= other.shrunkPriority
         && shrunk <= other.shrunk
         && displaced <= other.displaced;
   }

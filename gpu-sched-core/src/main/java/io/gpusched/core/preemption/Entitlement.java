@@ -2,8 +2,11 @@ package io.gpusched.core.preemption;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Anchor;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.QueueState;
@@ -56,6 +59,9 @@ final class Entitlement {
   private final @Nullable ReservationState ownReservation;
   private final Blocker blocker;
 
+  /** For a repair, the surplus of its own workload, which it needs no right to take. */
+  final Set<AllocationState> ownSurplus;
+
   /** The queues from its leaf up at which the preemptor is covered, and how. */
   private final Map<QueueState, Coverage> coveredAt = new HashMap<>();
 
@@ -85,6 +91,8 @@ final class Entitlement {
     priority = need.priority();
     leastCharge = need.charge();
     merged = demand == null;
+    Anchor anchor = demand == null || priority == Need.FREE_ROOM_ONLY ? null : demand.anchor();
+    ownSurplus = anchor == null ? Set.of() : ImmutableSet.copyOf(anchor.base().extensions());
     own = ownReservation != null && ownReservation.isSettled() ? ownReservation.charge() : NOTHING;
     if (ownReservation != null) {
       setGone(ownReservation, 1);
@@ -114,17 +122,22 @@ final class Entitlement {
     return claimsFairShare || !coveredAt.isEmpty();
   }
 
-  /** Returns the work that was let into its reserved room, which it may take whatever the rules. */
-  Set<AllocationState> provisional() {
+  /**
+   * Returns the work that it may take whatever the queues' rules: what was let into its reserved
+   * room, and its own surplus.
+   */
+  Set<AllocationState> yielding() {
     return ownReservation == null || priority <= Need.NO_VICTIMS
-        ? Set.of()
-        : ownReservation.provisional();
+        ? ownSurplus
+        : Sets.union(ownReservation.provisional(), ownSurplus);
   }
 
   boolean yields(Holding holding) {
-    return ownReservation != null
-        && holding instanceof AllocationState allocation
-        && provisional().contains(allocation);
+    return holding instanceof AllocationState allocation && yielding().contains(allocation);
+  }
+
+  boolean isOwnSurplus(Holding holding) {
+    return holding instanceof AllocationState allocation && ownSurplus.contains(allocation);
   }
 
   /** Returns the lowest queue on a victim's side whose guarantee, for it, is of GPUs alone. */

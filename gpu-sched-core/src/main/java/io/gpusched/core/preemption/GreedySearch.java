@@ -64,6 +64,7 @@ final class GreedySearch {
   /** Returns a proposal, or null. The ledger and the victim set are left as they were. */
   @Nullable Proposal run() {
     try (Transaction.Trial trial = transaction.begin()) {
+      boolean hasQuota = context.quota().admits(demand.mostCharge());
       if (!clearNodes()
           || !context
               .candidates()
@@ -78,7 +79,7 @@ final class GreedySearch {
       boolean movingSuffices =
           demand.isUniform()
               && demand.firstShape().claimCount() < 2
-              && demand.sameLabel() == null
+              && (demand.sameLabel() == null || (hasQuota && areAllInTheDomain(needed)))
               && !demand.chargeVaries()
               && !replicas.hasHostTest();
       if (!movingSuffices && (long) demand.size() * needed.size() <= THOROUGH_WORK) {
@@ -92,6 +93,13 @@ final class GreedySearch {
     } finally {
       victims.truncate(0);
     }
+  }
+
+  /** If so, their end opens no room in any other domain. */
+  private boolean areAllInTheDomain(List<Holding> holdings) {
+    return holdings.stream()
+        .flatMap(holding -> Streams.stream(holding.allBookings()))
+        .allMatch(booking -> domain.contains(booking.node()));
   }
 
   private boolean clearNodes() {

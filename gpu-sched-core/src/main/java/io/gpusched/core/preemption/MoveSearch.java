@@ -1,5 +1,7 @@
 package io.gpusched.core.preemption;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
@@ -27,6 +29,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -123,15 +126,30 @@ public final class MoveSearch {
     Entitlement none = new Entitlement(demand.leaf(), noVictims, demand, null, blocker);
     Candidates costs =
         new Candidates(ledger, none, preemptor.now(), settings.victimTimeout(), blocker);
-    MoveSearch search =
-        new MoveSearch(
-            placer,
-            demand,
-            new VictimSet(ledger, preemptor, settings, costs, true),
-            candidates,
-            free);
-    search.run();
-    return search.best;
+    Function<Demand, MoveSearch> run =
+        variant ->
+            new MoveSearch(
+                    placer,
+                    variant,
+                    new VictimSet(ledger, preemptor, settings, costs, true),
+                    candidates,
+                    free)
+                .run();
+    MoveSearch cheapest = run.apply(demand);
+    Moves moves = cheapest.best;
+    if (moves == null || !demand.isAnchored()) {
+      return moves;
+    }
+    Ceiling ceiling = Ceiling.of(moves.room(), requireNonNull(cheapest.bestCost));
+    return placer.topology().nearerThan(moves.room().bookings(), demand).stream()
+        .map(run)
+        .filter(
+            near ->
+                near.best != null
+                    && ceiling.admits(near.best.room(), requireNonNull(near.bestCost)))
+        .findFirst()
+        .orElse(cheapest)
+        .best;
   }
 
   /** A restart begins at the minimum, so work that has more or fewer replicas than that stays. */
@@ -146,10 +164,10 @@ public final class MoveSearch {
         && ledger.reservationOf(work.workload().id()) == null;
   }
 
-  private void run() {
+  private MoveSearch run() {
     if (candidates.size() <= FEW_CANDIDATES) {
       searchAmong(List.copyOf(candidates));
-      return;
+      return this;
     }
     for (Demand variant : placer.ledger().models().variantsOf(demand)) {
       for (Domain domain : domainsFor(variant)) {
@@ -159,6 +177,7 @@ public final class MoveSearch {
         }
       }
     }
+    return this;
   }
 
   private void searchAmong(List<Holding> some) {
@@ -229,9 +248,7 @@ public final class MoveSearch {
       for (Holding work : lifted.stream().sorted(LARGEST_FIRST).toList()) {
         List<Booking> place =
             placer.place(work.demand(), charge -> isAtMost(charge, work.charge()));
-        if (place == null
-            || placer.topology().isTighter(work.bookings(), place)
-            || placer.topology().spreadOf(place) > placer.topology().spreadOf(work.bookings())) {
+        if (place == null || placer.topology().isWiderAnywhere(place, work.bookings())) {
           return null;
         }
         place.forEach(transaction::book);

@@ -27,9 +27,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds, for one replica after another, the node that is cheapest to clear.
  *
- * <p>It visits the nodes that have reservations, and then those that the index of room offers, the
- * lowest tier first. Once it has an offer it stops when no later node can have a lower top
- * priority, or after {@link #WINDOW} more nodes, so the work does not grow with the cluster.
+ * <p>It visits the nodes that have reservations or its own surplus, and then those that the index
+ * of room offers, the lowest tier first. Once it has an offer it stops when no later node can have
+ * a lower top priority, or after {@link #WINDOW} more nodes, so the work does not grow with the
+ * cluster.
  */
 final class NodeSearch {
   /** What it takes to make room for one replica on a node. */
@@ -61,6 +62,10 @@ final class NodeSearch {
       }
     }
     Candidates candidates = context.candidates();
+    candidates
+        .nodesOfOwnSurplus()
+        .filter(domain::contains)
+        .forEach(node -> reserved.add(node.levels().get(0)));
     long priority = context.demand().workload().priority();
     Iterator<RoomLevel> indexed =
         Iterators.filter(

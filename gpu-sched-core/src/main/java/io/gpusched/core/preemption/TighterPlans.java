@@ -1,5 +1,6 @@
 package io.gpusched.core.preemption;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -74,21 +76,25 @@ final class TighterPlans {
 
   /** Returns the tightest plan found, given the cheapest and the variant that it is for. */
   Proposal improve(Proposal cheapest, Demand itsVariant, List<Demand> variants) {
-    if (demand.isAnchored() || topology.spreadOf(cheapest.bookings()) <= 1) {
+    if (demand.isAnchored()) {
+      return firstOf(topology.nearerThan(cheapest.bookings(), itsVariant), cheapest);
+    }
+    if (topology.spreadOf(cheapest.bookings()) <= 1) {
       return cheapest;
     }
     Proposal best = tightest(cheapest, itsVariant);
     for (Demand variant : variants) {
       if (!variant.equals(itsVariant) && placer.mayBeTighter(variant, best.bookings())) {
-        Proposal other = planFor(variant);
-        best = other == null ? best : tighterOf(best, tightest(other, variant));
+        best = tighterOf(best, tightest(firstOf(List.of(variant), best), variant));
       }
     }
     return best;
   }
 
   private Proposal tightest(Proposal found, Demand variant) {
-    Proposal narrowest = inOneDomain(found, variant);
+    Proposal narrowest =
+        firstOf(
+            Lists.transform(topology.levelsToTry(found.bookings()), variant::inOneDomainOf), found);
     List<String> levels = topology.levelsSpanned(narrowest.bookings());
     Proposal best = narrowest;
     for (Collection<NodeState> nodes : domainsToSearch(narrowest, variant)) {
@@ -97,21 +103,13 @@ final class TighterPlans {
     return best;
   }
 
-  private Proposal inOneDomain(Proposal found, Demand variant) {
-    String insisted = demand.insistedLevel();
-    for (String level : topology.levelsToTry(found.bookings())) {
-      Proposal tighter;
-      demand.insistOn(level);
-      try {
-        tighter = planFor(variant);
-      } finally {
-        demand.insistOn(insisted);
-      }
-      if (tighter != null) {
-        return tighter;
-      }
-    }
-    return found;
+  /** Returns the plan of the first variant that has one. */
+  private Proposal firstOf(List<Demand> variants, Proposal otherwise) {
+    return variants.stream()
+        .map(this::planFor)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(otherwise);
   }
 
   /**

@@ -161,6 +161,10 @@ public final class UpperBound {
         hoped = need.replicas();
       }
     }
+    if (!candidates.entitlement.ownSurplus.isEmpty()) {
+      candidates.nodesOfOwnSurplus().filter(found::add).forEach(uncounted::add);
+      hoped = need.replicas();
+    }
     String label = selector.constraints().sameLabel().orElse(null);
     Map<String, Count> byDomain = new HashMap<>(2);
     while (true) {
@@ -197,6 +201,7 @@ public final class UpperBound {
   private boolean isOwnOrLent(Holding holding) {
     return holding instanceof ReservationState reservation
         && (reservation.equals(own)
+            || reservation.isLifted()
             || (reservation.isByWaiting()
                 && (own == null ? need.isBesideReservation() : own.gathers()))
             || reservation.mayGiveWay()

@@ -56,8 +56,8 @@ public final class VictimSearch {
   private @Nullable Cost bestCost;
   private boolean isShortOfRoom;
 
-  /** The cost of a plan in hand, where this search is only for a tighter one that is no graver. */
-  private @Nullable Cost ceiling;
+  /** Set where this search is only for a tighter plan than one in hand. */
+  private @Nullable Ceiling ceiling;
 
   private VictimSearch(
       GangPlacer placer,
@@ -111,7 +111,7 @@ public final class VictimSearch {
     if (cheapest == null) {
       return null;
     }
-    Cost ceiling = requireNonNull(cheapest.bestCost);
+    Ceiling ceiling = Ceiling.of(requireNonNull(cheapest.best), requireNonNull(cheapest.bestCost));
     Function<Demand, @Nullable Proposal> noGraver =
         variant -> {
           VictimSearch search =
@@ -121,7 +121,8 @@ public final class VictimSearch {
           return search.best == null ? null : search.placedByPolicy();
         };
     BiFunction<Demand, NodeState, Room> cleared =
-        (variant, node) -> requireNonNull(searches.get(variant)).roomAtNoGraverCost(node, ceiling);
+        (variant, node) ->
+            requireNonNull(searches.get(variant)).roomAtNoGraverCost(node, ceiling.cost());
     return new TighterPlans(placer, preemptor.demand(), noGraver, cleared)
         .improve(cheapest.placedByPolicy(), cheapest.demand, variants);
   }
@@ -217,7 +218,7 @@ public final class VictimSearch {
     }
     for (Iterator<Holding> all = context.candidates().all(); plans < DOMAINS && all.hasNext(); ) {
       Holding holding = all.next();
-      Cost limit = bestCost == null ? ceiling : bestCost;
+      Cost limit = bestCost == null && ceiling != null ? ceiling.cost() : bestCost;
       if (limit != null && context.candidates().topPriority(holding) > limit.topPriority()) {
         return;
       }
@@ -233,21 +234,26 @@ public final class VictimSearch {
 
   private boolean clearDomainOf(NodeState node, String label, Set<String> tried) {
     String value = node.domainName(label);
-    return value != null
-        && node.isPresent()
-        && tried.add(value)
-        && offer(new GreedySearch(context, placer.ledger().nodes().around(node, label)).run());
+    if (value == null || !node.isPresent() || !tried.add(value)) {
+      return false;
+    }
+    Proposal plan = new GreedySearch(context, placer.ledger().nodes().around(node, label)).run();
+    offer(plan);
+    return plan != null;
   }
 
+  /** Keeps a plan if it is the best so far, and returns whether it is within the ceiling. */
   private boolean offer(@Nullable Proposal proposal) {
-    if (proposal != null) {
-      Cost cost = context.victims().cost(proposal.inTheWay());
-      if (cost.beats(bestCost) && (ceiling == null || cost.isNoGraverThan(ceiling))) {
-        best = proposal;
-        bestCost = cost;
-      }
+    if (proposal == null) {
+      return false;
     }
-    return proposal != null;
+    Cost cost = context.victims().cost(proposal.inTheWay());
+    boolean admitted = ceiling == null || ceiling.admits(proposal, cost);
+    if (admitted && cost.beats(bestCost)) {
+      best = proposal;
+      bestCost = cost;
+    }
+    return admitted;
   }
 
   private void searchExhaustively() {

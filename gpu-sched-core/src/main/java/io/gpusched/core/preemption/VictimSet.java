@@ -78,7 +78,9 @@ final class VictimSet {
     entitlement.setGone(holding, 1);
     boolean allowed =
         (moves || !entitlement.isAnyProtected(losers, holding))
-            && !(holding instanceof AllocationState && isVetoed());
+            && !(holding instanceof AllocationState
+                && !entitlement.isOwnSurplus(holding)
+                && isVetoed());
     if (!allowed) {
       truncate(chosen.size() - 1);
     }
@@ -177,7 +179,9 @@ final class VictimSet {
         veto != null
             && veto.vetoes(
                 new VetoView(
-                    preemptor.demand().workload(), losers, ledger.allocations().stopping()));
+                    preemptor.demand().workload(),
+                    losers.stream().filter(loser -> !entitlement.isOwnSurplus(loser)).toList(),
+                    ledger.allocations().stopping()));
     blocker.sawVeto |= vetoed;
     return vetoed;
   }

@@ -75,6 +75,13 @@ public final class Lending {
         .toList();
   }
 
+  /** Returns the reservations that a repair goes before: those made by waiting, for new work. */
+  public List<ReservationState> ofWaitingWork() {
+    return ledger.reservations().stream()
+        .filter(other -> other.isByWaiting() && !isRepair(other) && !other.equals(own))
+        .toList();
+  }
+
   private boolean mayOverlap(ReservationState other) {
     Demand owner = other.demand();
     if (!other.isByWaiting() || other.isStalled()) {

@@ -8,7 +8,6 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
-import io.gpusched.core.pending.PendingQueue;
 import io.gpusched.core.pending.Timers;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
@@ -16,18 +15,21 @@ import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
+import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Has running work moved for waiters that only scattered free GPUs keep waiting.
  *
  * <p>Under a backlog most searches fail, and each is costly. So failed searches have a budget for
- * each minute, and a pass through the waiters goes on where the budget ran out.
+ * each minute, and a pass through the waiters goes on where the budget ran out. Repairs and new
+ * work each have one of these, so that neither can use up the other's budget.
  */
 final class Consolidation {
   private static final Duration PERIOD = Duration.ofMinutes(1);
@@ -38,28 +40,29 @@ final class Consolidation {
   /** Listing so many waiters or nodes costs about as much as a search spends on one node. */
   private static final int LISTED_PER_UNIT = 200;
 
-  private static final Comparator<Waiter> REPAIRS_FIRST =
-      Comparator.comparing((Waiter waiter) -> !waiter.demand.isAnchored())
-          .thenComparing(Waiter.IN_LINE);
-
   private final Planner planner;
   private final Ledger ledger;
-  private final PendingQueue pending;
-  private final Repairs repairs;
+  private final Supplier<Stream<Waiter>> waiters;
+  private final Function<String, @Nullable Waiter> byId;
   private final Timers.Timer timer;
 
   /** The waiters that the present pass has yet to try, and what has stood in the others' way. */
-  private final NavigableSet<Waiter> pass = new TreeSet<>(REPAIRS_FIRST);
+  private final NavigableSet<Waiter> pass = new TreeSet<>(Waiter.IN_LINE);
 
   private Blocker blocker = new Blocker();
   private boolean changedInPass;
   private Instant periodEnd = Instant.MIN;
   private long spent;
 
-  Consolidation(Planner planner, PendingQueue pending, Repairs repairs, Timers timers) {
+  /** Creates one for some waiters, of which no two would get the same answer. */
+  Consolidation(
+      Planner planner,
+      Supplier<Stream<Waiter>> waiters,
+      Function<String, @Nullable Waiter> byId,
+      Timers timers) {
     this.planner = planner;
-    this.pending = pending;
-    this.repairs = repairs;
+    this.waiters = waiters;
+    this.byId = byId;
     ledger = planner.ledger();
     timer = timers.create(() -> {});
   }
@@ -71,7 +74,7 @@ final class Consolidation {
 
   /** Lets a new waiter join the pass that is under way, if it goes before all that are left. */
   void arrived(Waiter waiter) {
-    if (!pass.isEmpty() && REPAIRS_FIRST.compare(waiter, pass.first()) < 0) {
+    if (!pass.isEmpty() && Waiter.IN_LINE.compare(waiter, pass.first()) < 0) {
       pass.add(waiter);
     }
   }
@@ -91,7 +94,6 @@ final class Consolidation {
     if (!now.isBefore(periodEnd) || now.plus(PERIOD).isBefore(periodEnd)) {
       periodEnd = now.plus(PERIOD);
       spent = 0;
-      repairs.inLine().forEach(this::arrived);
     }
     if (pass.isEmpty() && spent < BUDGET) {
       beginPass();
@@ -122,7 +124,11 @@ final class Consolidation {
   private void beginPass() {
     blocker = new Blocker();
     changedInPass = false;
-    spent += (pending.all().size() + ledger.nodes().all().size()) / LISTED_PER_UNIT;
+    List<Waiter> all = waiters.get().toList();
+    if (all.isEmpty()) {
+      return;
+    }
+    spent += (all.size() + ledger.nodes().all().size()) / LISTED_PER_UNIT;
     // Reserved room counts too, since it may be the waiter's own, or yield to a repair.
     long free =
         ledger.nodes().all().stream().mapToLong(NodeState::freeShare).sum() / 1000
@@ -133,12 +139,11 @@ final class Consolidation {
         waiter ->
             waiter.demand.leastCharge()[ResourceIds.GPU] > 0
                 && waiter.demand.leastCharge()[ResourceIds.GPU] <= free;
-    repairs.inLine().stream().filter(mayGather).forEach(pass::add);
-    pending.firstOfEachClass().filter(mayGather).forEach(pass::add);
+    all.stream().filter(mayGather).forEach(pass::add);
   }
 
   private boolean lacksOnlyRoom(Waiter waiter) {
-    if (!waiter.equals(pending.get(waiter.id())) && !waiter.equals(repairs.get(waiter.id()))) {
+    if (!waiter.equals(byId.apply(waiter.id()))) {
       return false;
     }
     ReservationState own = ledger.reservationOf(waiter.id());

@@ -122,7 +122,7 @@ public final class LedgerScheduler implements Scheduler {
               .formatted(workload.id(), workload.queue()));
     }
     Demand demand = state.movedWork.comeBack(fresh, now);
-    state.consolidation.changed();
+    state.changed();
     Waiter waiter = state.enqueue(demand, now);
     ReservationState moved = ledger.reservationOf(workload.id());
     if (moved != null) {

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -147,9 +148,10 @@ final class Round {
   }
 
   private boolean consolidate() {
+    Function<Waiter, @Nullable Preemptor> rights =
+        waiter -> waiter.backsOff || waiter.hookFailed ? null : preemptorOf(waiter);
     boolean moved =
-        state.consolidation.serveOne(
-            now, waiter -> waiter.backsOff || waiter.hookFailed ? null : preemptorOf(waiter));
+        state.movesForRepairs.serveOne(now, rights) || state.movesForWaiters.serveOne(now, rights);
     if (moved) {
       followSteps();
     }

@@ -34,7 +34,8 @@ final class SchedulerState {
   final ShareReservations forShares;
   final SharePauses pauses;
   final Repairs repairs;
-  final Consolidation consolidation;
+  final Consolidation movesForRepairs;
+  final Consolidation movesForWaiters;
   final MovedWork movedWork;
   final GrowthPauses growthPauses = new GrowthPauses(timers);
 
@@ -53,7 +54,9 @@ final class SchedulerState {
             waiter -> waiter.equals(pending.get(waiter.id())) && mayStart(waiter));
     pauses = new SharePauses(ledger, settings, fairShare, pending::hasWaiters);
     repairs = new Repairs(ledger, timers, stalls, history);
-    consolidation = new Consolidation(planner, pending, repairs, timers);
+    movesForRepairs =
+        new Consolidation(planner, () -> repairs.inLine().stream(), repairs::get, timers);
+    movesForWaiters = new Consolidation(planner, pending::firstOfEachClass, pending::get, timers);
     movedWork = new MovedWork(ledger);
     deadlines = new ReservationDeadlines(planner, this::waiter, stalls, timers, settings);
   }
@@ -91,7 +94,7 @@ final class SchedulerState {
     Waiter waiter = new Waiter(demand, now);
     waiter.preemptedBefore = history.wasPreempted(demand.workload());
     pending.add(waiter);
-    consolidation.arrived(waiter);
+    movesForWaiters.arrived(waiter);
     return waiter;
   }
 
@@ -118,7 +121,13 @@ final class SchedulerState {
     stalls.on(event);
     pending.on(event);
     deadlines.on(event);
-    consolidation.changed();
+    changed();
     movedWork.on(event);
+  }
+
+  /** Notes a change to the cluster or the waiters, after which a move may help. */
+  void changed() {
+    movesForRepairs.changed();
+    movesForWaiters.changed();
   }
 }
