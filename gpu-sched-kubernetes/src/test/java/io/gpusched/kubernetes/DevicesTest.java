@@ -179,6 +179,24 @@ final class DevicesTest {
     assertThat(cluster.awaitNode("second")).isEqualTo("n1");
   }
 
+  @Test
+  void aDeviceThatIsNoLongerPublishedStaysCharged() throws Exception {
+    addNode("n1", card(0, 80, "left"));
+    addTemplate("one", "gpu", 1, "true");
+    cluster.add(pod("runs", 0, fromTemplate("one")));
+    cluster.start(
+        builder ->
+            builder.queues(
+                QueueTree.of(QueueSpec.builder("default").max(Limits.of("gpu", "1")).build())));
+    cluster.awaitNode("runs");
+
+    cluster.change(Kind.SLICE, "n1", "spec: {pool: {generation: 2}, devices: []}");
+    addNode("n2", card(0, 80, "left"));
+    cluster.add(pod("waits", 0, fromTemplate("one")));
+
+    cluster.awaitWaiting("waits", "max");
+  }
+
   private void addNode(String name, String... devices) {
     cluster.add(node(name, 0));
     cluster.create(

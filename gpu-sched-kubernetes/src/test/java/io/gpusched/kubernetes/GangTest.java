@@ -155,19 +155,18 @@ final class GangTest {
   }
 
   @Test
-  void podsThatReuseAFailedGangsNameAreTakenForReplacementsOnlyOnceNoMoreCome() throws Exception {
+  void podsThatReuseAFailedGangsNameAreANewGang() throws Exception {
     cluster.add(
         node("n1", 2),
         pod("done", 1, gang("train", 2), on("n1")),
         pod("failed", 1, gang("train", 2), on("n1")));
     cluster.succeed("done");
     cluster.fail("failed");
-    cluster.start(builder -> builder.gangTimeout(Duration.ofSeconds(5)));
+    cluster.start();
 
     cluster.add(pod("again", 1, gang("train", 2)));
 
     cluster.awaitWaiting("again", "needs 2 pods");
-    cluster.awaitNode("again");
   }
 
   @Test

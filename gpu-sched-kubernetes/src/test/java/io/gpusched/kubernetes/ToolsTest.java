@@ -11,11 +11,11 @@ import static io.gpusched.kubernetes.rig.Specs.pod;
 import static io.gpusched.kubernetes.rig.Specs.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import com.google.common.collect.ObjectArrays;
 import io.gpusched.core.Policies;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.rig.Cluster;
+import io.gpusched.kubernetes.rig.Storage;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -71,6 +71,52 @@ final class ToolsTest {
       cluster.awaitNode(next);
     }
     cluster.awaitPending("backlog");
+  }
+
+  @Test
+  void aStatefulSetComesBackPodByPodAndEachPodsVolumeBindsOnlyThatPod() throws Exception {
+    String[] member = {
+      label("kueue.x-k8s.io/pod-group-name", "db"),
+      annotation("kueue.x-k8s.io/pod-group-total-count", "3"),
+      annotation("kueue.x-k8s.io/pod-group-fast-admission", "true")
+    };
+    Storage storage = new Storage(cluster);
+    cluster.startControllers();
+    storage.addClass("local");
+    storage.addClaim("data", "local", 1);
+    storage.addVolume("disk", "local", 1, "kubernetes.io/hostname", "n0", "data");
+    cluster.add(
+        node("n0", 1),
+        node("n1", 2),
+        pod("db-0", 1, ObjectArrays.concat(member, Storage.mounting("data"))));
+    cluster.start();
+    assertThat(cluster.awaitNode("db-0")).isEqualTo("n0");
+    cluster.add(pod("db-1", 1, member), pod("db-2", 1, member));
+    cluster.awaitNodes("db-1", "db-2");
+
+    cluster.remove("db-1", "db-2");
+    cluster.add(pod("db-1-again", 1, member));
+
+    assertThat(cluster.awaitNode("db-1-again")).isEqualTo("n1");
+  }
+
+  @Test
+  void anAutoscaledRayClusterStartsOnlyWithTheMinimumOfEachGroup() throws Exception {
+    cluster.create(
+        cluster.define("ray.io", "v1", "RayCluster"),
+        "{metadata: {name: r}, spec: {enableInTreeAutoscaling: true, workerGroupSpecs: [{groupName: cpu, minReplicas: 1}, {groupName: gpu, minReplicas: 1}]}}");
+    String ray = label("ray.io/cluster", "r");
+    cluster.add(
+        node("n1", 0),
+        pod("head", 0, ray, label("ray.io/node-type", "head")),
+        pod("cpu1", 0, ray, label("ray.io/group", "cpu")),
+        pod("cpu2", 0, ray, label("ray.io/group", "cpu")));
+    cluster.start();
+    cluster.awaitWaiting("head", "lacks pods of its minimum: gpu");
+
+    cluster.add(pod("gpu1", 8, ray, label("ray.io/group", "gpu")));
+
+    cluster.awaitWaiting("head", "would not fit");
   }
 
   @Test
@@ -174,9 +220,9 @@ final class ToolsTest {
     String fixed = label("ray.io/cluster", "fixed");
     cluster.add(
         node("n1", 2),
-        pod("a1", 1, auto),
-        pod("a2", 1, auto),
-        pod("a3", 1, auto),
+        pod("a1", 1, auto, label("ray.io/group", "g")),
+        pod("a2", 1, auto, label("ray.io/group", "g")),
+        pod("a3", 1, auto, label("ray.io/group", "g")),
         pod("head", 0, auto, label("ray.io/node-type", "head")),
         pod("f0", 0, fixed),
         pod("f1", 1, fixed));
@@ -184,14 +230,7 @@ final class ToolsTest {
     cluster.awaitNodes("head", "a1", "f0", "f1");
     cluster.awaitEvent("f1", "Scheduled", "");
 
-    cluster
-        .admin()
-        .genericKubernetesResources("ray.io/v1", "RayCluster")
-        .inNamespace(cluster.namespace())
-        .withName("fixed")
-        .patch(
-            PatchContext.of(PatchType.JSON_MERGE),
-            "{\"spec\": {\"workerGroupSpecs\": [{\"replicas\": 2}]}}");
+    cluster.change(ray, "fixed", "spec: {workerGroupSpecs: [{replicas: 2}]}");
     cluster.add(pod("f2", 1, fixed));
     assertThat(cluster.awaitWaiting("f2", "gpu")).doesNotContain("The rest of");
     assertThat(cluster.ended()).isEmpty();

@@ -51,6 +51,11 @@ public record Device(
     if (attribute.has("ints")) {
       return attribute.path("ints").valueStream().map(JsonNode::asLong).collect(toImmutableSet());
     }
+    for (String list : List.of("bools", "strings", "versions")) {
+      if (attribute.has(list)) {
+        return attribute.path(list).valueStream().map(JsonNode::asString).collect(toImmutableSet());
+      }
+    }
     if (attribute.has("int")) {
       return attribute.path("int").asLong();
     }

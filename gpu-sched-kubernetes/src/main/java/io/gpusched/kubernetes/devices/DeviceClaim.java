@@ -136,7 +136,7 @@ public record DeviceClaim(
         Device.DRIVER,
         Json.name(deviceClass),
         Json.text(request, "name"),
-        Unsupported.sentence("other drivers"));
+        Unsupported.sentence("other drivers, or VFIO devices"));
     boolean all = Json.text(exactly, "allocationMode").equals("All");
     checkArgument(
         !all || devices.countsByPool().size() == 1,

@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -70,12 +69,8 @@ public record Devices(
       if (claim.consumers().isEmpty() ? waits : claim.consumers().get(0).equals(pod.key().uid())) {
         Map<String, List<String>> byProfile =
             DeviceClaim.devicesIn(claim.allocation()).stream()
-                .flatMap(id -> Stream.ofNullable(inventory.get(id)))
                 .collect(
-                    Collectors.groupingBy(
-                        Device::profile,
-                        TreeMap::new,
-                        Collectors.mapping(Device::id, Collectors.toList())));
+                    Collectors.groupingBy(inventory::profileOf, TreeMap::new, Collectors.toList()));
         byProfile.forEach(
             (profile, those) -> all.claim(Device.claim(Set.of(profile), those.size())));
         ids.addAll(byProfile.values());

@@ -95,6 +95,14 @@ public final class Inventory {
         .toList();
   }
 
+  /**
+   * Returns a device's MIG profile, or "" for a card. One that is not published counts as a card.
+   */
+  String profileOf(String id) {
+    Device device = get(id);
+    return device == null ? "" : device.profile();
+  }
+
   @Nullable Device get(String id) {
     return byId.get(id);
   }

@@ -3,7 +3,6 @@ package io.gpusched.kubernetes.engine;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
-import io.fabric8.kubernetes.api.model.Context;
 import io.gpusched.cluster.Node;
 import io.gpusched.kubernetes.affinity.PodCounts;
 import io.gpusched.kubernetes.affinity.Surroundings;

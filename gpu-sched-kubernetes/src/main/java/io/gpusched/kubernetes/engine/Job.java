@@ -1,6 +1,8 @@
 package io.gpusched.kubernetes.engine;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ImmutableMultiset;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import io.gpusched.kubernetes.gangs.Gang;
 import io.gpusched.kubernetes.gangs.Gangs;
@@ -56,8 +58,13 @@ final class Job {
   /** How many members must run at once: its size, less those that have done their part. */
   int minimum = 1;
 
-  /** Its size when it was last whole, or 0 if it has not been since it started. */
-  private int wholeAt;
+  /** The roles of an elastic gang's minimum for which there is no pod. */
+  Multiset<String> absent = ImmutableMultiset.of();
+
+  /** Its size when it started or was last whole, or 0 if it does not run. Its pods record this. */
+  private int runningSize;
+
+  private boolean hasBeenWhole;
 
   private int failedLaunches;
 
@@ -79,7 +86,7 @@ final class Job {
   }
 
   boolean runs() {
-    return has(member -> member.isPod() && member.isLive());
+    return has(Member::isLivePod);
   }
 
   void launched(boolean failed, Instant now) {
@@ -110,8 +117,8 @@ final class Job {
    */
   Gang gang() {
     Gang given = given();
-    return runs() && wholeAt > 0 && wholeAt < given.size()
-        ? given.sized(wholeAt, given.elastic())
+    return runs() && runningSize > 0 && runningSize < given.size()
+        ? given.sized(runningSize, given.elastic())
         : given;
   }
 
@@ -127,33 +134,39 @@ final class Job {
 
   /** Returns whether all its pods have run at once since it last started. */
   boolean hasBeenWhole() {
-    return wholeAt > 0;
+    return hasBeenWhole;
   }
 
-  /**
-   * Works out its {@link #minimum} afresh.
-   *
-   * @param isSettled whether no new pod has come for so long that no more are expected
-   */
-  void count(Lookup objects, boolean isSettled) {
-    int size = given().size();
-    int finished = size <= 1 ? 0 : finished(size, objects, isSettled);
-    List<Member> running = members.stream().filter(pod -> pod.isPod() && pod.isLive()).toList();
+  /** Works out its {@link #minimum} afresh, and which pods must be part of that. */
+  void count(Lookup objects) {
+    Gang given = given();
+    int finished = given.size() <= 1 ? 0 : finished(given, objects);
+    List<Member> running = select(Member::isLivePod);
     int present = running.size() + finished;
     if (running.isEmpty()) {
-      wholeAt = 0;
-    } else if (present >= size && !isLaunching()) {
-      wholeAt = size;
-    } else if (wholeAt == 0 && !isLaunching()) {
-      // It may have been whole, and then made larger, before this process began.
-      int boundWith =
-          running.stream()
-              .mapToInt(pod -> Gangs.boundWith(pod.view.demand().marks()))
-              .max()
-              .orElse(0);
-      wholeAt = present >= boundWith ? boundWith : 0;
+      runningSize = 0;
+      hasBeenWhole = false;
+    } else if (!isLaunching()) {
+      if (present >= given.size()) {
+        runningSize = given.size();
+      } else if (runningSize == 0) {
+        runningSize =
+            running.stream()
+                .mapToInt(pod -> Gangs.runningSize(pod.marks()))
+                .filter(size -> size > 0)
+                .min()
+                .orElse(0);
+      }
+      hasBeenWhole |= runningSize > 0 && present >= runningSize;
     }
     minimum = Math.max(1, gang().size() - finished);
+
+    absent = HashMultiset.create();
+    given.minimums().forEach(absent::add);
+    for (Member pod :
+        Iterables.concat(running, select(other -> other.isPod() && other.isPending()))) {
+      pod.isEssential = absent.remove(pod.needs.gang().role()) || Gangs.leads(pod.marks());
+    }
   }
 
   /**
@@ -161,35 +174,33 @@ final class Job {
    * Other pods may be left from an earlier gang of the same name, and count if they ran beside the
    * present one.
    */
-  private int finished(int size, Lookup objects, boolean isSettled) {
+  private int finished(Gang given, Lookup objects) {
     Set<String> runs = new HashSet<>();
     Set<String> makers = new HashSet<>();
-    given()
+    given
         .jobs()
         .forEach(
             (prefix, count) ->
                 IntStream.range(0, count).forEach(index -> makers.add(prefix + index)));
     for (Member member : select(pod -> pod.isPod() && !pod.hasEnded())) {
-      Marks marks = member.view.demand().marks();
+      Marks marks = member.marks();
       runs.add(Gangs.runOf(marks));
       if (Gangs.isJob(marks.owner())) {
         makers.add(marks.owner().name());
       }
     }
     Instant since =
-        select(pod -> pod.isPod() && pod.isLive()).stream()
+        select(Member::isLivePod).stream()
             .map(pod -> pod.view.state().created())
             .findFirst()
             .orElse(Instant.MAX);
     Multiset<String> seen = HashMultiset.create();
-    int bare = 0;
+
     for (Member member : select(pod -> pod.isPod() && pod.view.state().succeeded())) {
-      Marks marks = member.view.demand().marks();
+      Marks marks = member.marks();
       String run = Gangs.runOf(marks);
       if ((!run.isEmpty() && runs.contains(run)) || !member.view.state().ended().isBefore(since)) {
         seen.add(marks.owner().name());
-      } else if (run.isEmpty() && runs.contains(run) && since.equals(Instant.MAX) && isSettled) {
-        bare++;
       }
     }
     // A Job's own count includes pods that have been deleted since.
@@ -200,6 +211,6 @@ final class Job {
                 job,
                 Math.max(
                     seen.count(job), Gangs.finishedPods(objects.get(Kind.JOB, namespace, job)))));
-    return seen.size() + bare % size;
+    return seen.size();
   }
 }

@@ -2,8 +2,8 @@ package io.gpusched.kubernetes.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.gpusched.kubernetes.gangs.Gangs;
 import io.gpusched.kubernetes.model.Holding;
+import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.model.Placement;
 import io.gpusched.kubernetes.model.PodState;
 import io.gpusched.kubernetes.model.PodView;
@@ -47,6 +47,9 @@ final class Member {
   /** Whether it is surplus that has been told to stop. */
   boolean shrinking;
 
+  /** Whether its gang cannot work without it, so that it is never surplus. */
+  boolean isEssential;
+
   /** When this term started it, if it did. */
   @Nullable Instant started;
 
@@ -77,8 +80,12 @@ final class Member {
     return placeholder == null;
   }
 
-  boolean leads() {
-    return isPod() && Gangs.leads(view.demand().marks());
+  Marks marks() {
+    return view.demand().marks();
+  }
+
+  boolean isLivePod() {
+    return isPod() && isLive();
   }
 
   String uid() {
@@ -124,7 +131,7 @@ final class Member {
 
   /** Returns a name that the pod which replaces this one will have too. */
   String lineage() {
-    String owner = view.demand().marks().owner().uid();
+    String owner = marks().owner().uid();
     return owner.isEmpty() ? job.name : owner;
   }
 }

@@ -21,7 +21,7 @@ record Offer(List<Member> needed, List<Member> surplus) {
   /** Returns one in which the last beyond a minimum are surplus, unless the others need them. */
   static Offer of(List<Member> members, int minimum) {
     List<Member> sorted =
-        members.stream().sorted(Comparator.comparing(member -> !member.leads())).toList();
+        members.stream().sorted(Comparator.comparing(member -> !member.isEssential)).toList();
     int needed = Math.min(minimum, sorted.size());
     return new Offer(sorted.subList(0, needed), sorted.subList(needed, sorted.size()));
   }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,7 +44,7 @@ final class Offers {
             .filter(Member::isPod)
             .flatMap(member -> member.view.state().stopping().stream())
             .collect(Collectors.toSet());
-    job.count(roster.objects.peek(), awaitsNoMorePods(job, now));
+    job.count(roster.objects.peek());
     int minimum = job.minimum;
     if (!job.isLaunching()) {
       placeholders.update(job, now);
@@ -53,12 +54,18 @@ final class Offers {
     int lacking =
         Math.max(
             minimum - live.size(),
-            job.gang().elastic() ? (int) ready.stream().filter(Member::leads).count() : 0);
+            job.gang().elastic() ? (int) ready.stream().filter(pod -> pod.isEssential).count() : 0);
     if (ready.size() < lacking) {
       block(
           ready,
           "%s needs %d pods, and only %d can be scheduled."
               .formatted(job.name, minimum, live.size() + ready.size()));
+      ready = List.of();
+    } else if (live.isEmpty() && !job.absent.isEmpty()) {
+      block(
+          ready,
+          "%s lacks pods of its minimum: %s."
+              .formatted(job.name, String.join(", ", new TreeSet<>(job.absent))));
       ready = List.of();
     }
     Offer offer = divide(job, live, ready, lacking);
@@ -66,26 +73,6 @@ final class Offers {
     ledger.withdrawUnless(job, alone);
     book(job, live, live.isEmpty() ? List.of() : offer.all(), now);
     return job.waiting != null ? Offer.NONE : alone;
-  }
-
-  /**
-   * A new gang's pods come one by one, so for a while they cannot be told from the replacements in
-   * an old gang of the same name.
-   */
-  private boolean awaitsNoMorePods(Job job, Instant now) {
-    if (!job.has(pod -> pod.isPod() && pod.view.state().succeeded())) {
-      return true;
-    }
-    Instant settled =
-        job.members.stream()
-            .map(pod -> pod.view.state().created())
-            .max(Comparator.naturalOrder())
-            .orElseThrow()
-            .plus(roster.gangTimeout);
-    if (settled.isAfter(now)) {
-      roster.touchAt(job, settled);
-    }
-    return !settled.isAfter(now);
   }
 
   /** Members beyond the size that are no surplus follow one at a time, each in its own turn. */
@@ -147,7 +134,7 @@ final class Offers {
     }
     block(ready, obstacle);
     if (job.gang().elastic()) {
-      ready.sort(Comparator.comparing(pod -> !pod.leads()));
+      ready.sort(Comparator.comparing(pod -> !pod.isEssential));
     }
     return obstacle.isEmpty() ? ready : List.of();
   }

@@ -45,11 +45,13 @@ final class Placeholders {
     }
     for (Member member : job.select(other -> !other.isPod())) {
       Member.Placeholder placeholder = requireNonNull(member.placeholder);
+      member.isEssential =
+          placeholder.role() == null && job.absent.contains(member.needs.gang().role());
       boolean keep =
           (runs || member.isPending())
               && !member.isLeaving()
               && now.isBefore(placeholder.expiry())
-              && vacant > 0
+              && (vacant > 0 || member.isEssential)
               && (placeholder.role() == null ? runs : lacking.remove(placeholder.role()));
       if (keep) {
         vacant--;
@@ -57,15 +59,20 @@ final class Placeholders {
         roster.drop(member);
       }
     }
-    // Later pods that have come and gone, as Spark's executors do, are not waited for again.
-    if (model != null && !job.hasBeenWhole()) {
+    // Later pods that have come and gone, as Spark's executors do, may never come again. Room is
+    // found for them only beside a pod that has come back, and is kept only for a while.
+    if (model != null && (!job.hasBeenWhole() || job.has(pod -> pod.isPod() && isReady(pod)))) {
+      Instant expiry = job.hasBeenWhole() ? now.plus(roster.gangTimeout) : Instant.MAX;
       for (String role : Iterables.limit(lacking, Math.max(0, vacant))) {
         job.members.add(
             new Member(
                 model.view,
                 requireNonNull(model.needs.later().get(role)),
                 job,
-                new Member.Placeholder(role, Instant.MAX)));
+                new Member.Placeholder(role, expiry)));
+        if (job.hasBeenWhole()) {
+          roster.touchAt(job, expiry);
+        }
       }
     }
   }

@@ -1,5 +1,6 @@
 package io.gpusched.kubernetes.engine;
 
+import io.gpusched.kubernetes.gangs.Gang;
 import io.gpusched.kubernetes.gangs.Gangs;
 import io.gpusched.kubernetes.model.Hami;
 import io.gpusched.kubernetes.model.Marks;
@@ -49,10 +50,11 @@ final class Reports {
   void inspect(Job job, Instant now) {
     Map<PodKey, String> nominations = nominations(job);
     checkFailurePolicy(job);
+    Gang gang = job.gang();
     for (Member pod : job.select(Member::isPod)) {
       PodState state = pod.view.state();
       if (!pod.isPending()) {
-        tidy(pod.view);
+        tidy(pod, gang);
       } else if (state.waitsBecause().isEmpty()
           || job.nextReport.equals(Instant.MAX)
           || !state.nominatedNode().equals(nominations.getOrDefault(pod.view.key(), ""))
@@ -80,7 +82,7 @@ final class Reports {
     Map<String, Member> byOwner = new TreeMap<>();
     for (Member pod :
         job.checked || job.gang().size() < 2 ? List.<Member>of() : job.select(Member::isLive)) {
-      Marks.Owner owner = pod.view.demand().marks().owner();
+      Marks.Owner owner = pod.marks().owner();
       if (pod.isPod() && Gangs.isJob(owner) && pod.needs.standing().preemptible()) {
         byOwner.putIfAbsent(owner.name(), pod);
       }
@@ -119,8 +121,10 @@ final class Reports {
 
   /**
    * A binding leaves the nomination in place, and cannot set the label that HAMi's monitor needs.
+   * The size that it records must follow the gang, since the next leader goes by it.
    */
-  private void tidy(PodView pod) {
+  private void tidy(Member member, Gang gang) {
+    PodView pod = member.view;
     Placement placement = pod.placement();
     if (!pod.ours() || placement == null || pod.state().finished() || pod.state().terminating()) {
       return;
@@ -130,8 +134,17 @@ final class Reports {
         !placement.devices().isEmpty()
             && placement.node().length() <= longestLabel
             && !pod.demand().presence().labels().containsKey(Hami.NODE);
-    if (unlabelled || !pod.state().nominatedNode().isEmpty()) {
-      outside.statuses().settled(pod, unlabelled ? Map.of(Hami.NODE, placement.node()) : Map.of());
+    boolean resized =
+        member.isLive()
+            && gang.size() > 0
+            && gang.size() != Math.max(1, Gangs.runningSize(member.marks()));
+    if (unlabelled || resized || !pod.state().nominatedNode().isEmpty()) {
+      outside
+          .statuses()
+          .settled(
+              pod,
+              unlabelled ? Map.of(Hami.NODE, placement.node()) : Map.of(),
+              resized ? Gangs.annotationsOf(gang) : Map.of());
     }
   }
 

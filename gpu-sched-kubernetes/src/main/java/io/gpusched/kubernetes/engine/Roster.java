@@ -152,11 +152,14 @@ final class Roster {
     Instant expiry = since.plus(gangTimeout);
     if (!needs.gang().name().isEmpty()
         && !pod.view.state().succeeded()
-        && !pod.view.demand().marks().owner().uid().isEmpty()
+        && !pod.marks().owner().uid().isEmpty()
         && expiry.isAfter(Instant.now())) {
       Member placeholder =
           new Member(
-              pod.view, needs.ofPlaceholder(), pod.job, new Member.Placeholder(null, expiry));
+              pod.view,
+              needs.ofPlaceholder(needs.rules()),
+              pod.job,
+              new Member.Placeholder(null, expiry));
       pod.job.members.add(placeholder);
       assume(placeholder, place);
       touchAt(pod.job, expiry);

@@ -1,6 +1,5 @@
 package io.gpusched.kubernetes.engine;
 
-import io.fabric8.kubernetes.api.model.Context;
 import io.gpusched.kubernetes.model.AffinityTerm;
 import io.gpusched.kubernetes.model.Budget;
 import io.gpusched.kubernetes.model.PodView;

@@ -12,12 +12,13 @@ import tools.jackson.databind.JsonNode;
  * @param name unique in the namespace, or "" for a pod on its own
  * @param size how many must start together, or 0 if only other members say
  * @param elastic whether those beyond the size are surplus
- * @param role what this pod is among those that come later, or ""
+ * @param role what this pod is among those that come later or that have a minimum, or ""
  * @param later the pods that their tool creates only once the others have started, by role
  * @param sameLabel the label of which its tool wants all in one domain, or ""
  * @param queue the queue that its tool names, or ""
  * @param jobs the Jobs that make its pods, if there are several: how many are numbered after each
  *     prefix
+ * @param minimums how many pods of each role an elastic gang needs
  */
 public record Gang(
     String name,
@@ -27,7 +28,8 @@ public record Gang(
     Map<String, Later> later,
     String sameLabel,
     String queue,
-    Map<String, Integer> jobs) {
+    Map<String, Integer> jobs,
+    Map<String, Integer> minimums) {
   /** Pods that are yet to be created. A missing template means that they are like the first. */
   public record Later(int count, JsonNode template) {}
 
@@ -36,7 +38,7 @@ public record Gang(
   static final int MAX_SIZE = 5000;
 
   static Gang of(String name, int size) {
-    return new Gang(name, size, false, "", Map.of(), "", "", Map.of());
+    return new Gang(name, size, false, "", Map.of(), "", "", Map.of(), Map.of());
   }
 
   /** Returns a name for it that is unique in the cluster, given one of its pods. */
@@ -45,19 +47,24 @@ public record Gang(
   }
 
   Gang madeBy(Map<String, Integer> those) {
-    return new Gang(name, size, elastic, role, later, sameLabel, queue, those);
+    return new Gang(name, size, elastic, role, later, sameLabel, queue, those, minimums);
+  }
+
+  /** Returns this as an elastic gang, of which this pod has a role. */
+  Gang needing(String own, Map<String, Integer> least) {
+    return new Gang(name, size, true, own, later, sameLabel, queue, jobs, least);
   }
 
   public Gang sized(int other, boolean growing) {
-    return new Gang(name, other, growing, role, later, sameLabel, queue, jobs);
+    return new Gang(name, other, growing, role, later, sameLabel, queue, jobs, minimums);
   }
 
   Gang inQueue(String other) {
-    return new Gang(name, size, elastic, role, later, sameLabel, other, jobs);
+    return new Gang(name, size, elastic, role, later, sameLabel, other, jobs, minimums);
   }
 
   Gang staged(String own, Map<String, Later> rest, String label) {
-    return new Gang(name, size, elastic, own, rest, label, queue, jobs);
+    return new Gang(name, size, elastic, own, rest, label, queue, jobs, minimums);
   }
 
   /**

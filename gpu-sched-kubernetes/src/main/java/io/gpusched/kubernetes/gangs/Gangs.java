@@ -21,7 +21,7 @@ public final class Gangs {
   private static final String SIZE = "gpu-sched.io/gang-size";
   private static final String MIN_SIZE = "gpu-sched.io/gang-min-size";
 
-  private static final String BOUND_WITH = "gpu-sched.io/bound-with";
+  private static final String RUNNING_SIZE = "gpu-sched.io/running-size";
 
   private Gangs() {}
 
@@ -62,14 +62,14 @@ public final class Gangs {
     }
   }
 
-  /** Returns what a binding records of a pod's gang, for {@link #boundWith}. */
+  /** Returns what a bound pod records of its gang, for {@link #runningSize}. */
   public static Map<String, String> annotationsOf(Gang gang) {
-    return gang.name().isEmpty() ? Map.of() : Map.of(BOUND_WITH, Integer.toString(gang.size()));
+    return Map.of(RUNNING_SIZE, Integer.toString(gang.size()));
   }
 
-  /** Returns the size that a pod's gang had when the pod was bound, or 0 if it is not known. */
-  public static int boundWith(Marks marks) {
-    return Math.max(0, requireNonNullElse(Ints.tryParse(marks.get(BOUND_WITH)), 0));
+  /** Returns the size that a pod's gang had when it started or was last whole, or 0 if unknown. */
+  public static int runningSize(Marks marks) {
+    return Math.max(0, requireNonNullElse(Ints.tryParse(marks.get(RUNNING_SIZE)), 0));
   }
 
   /** Returns what the pods share that one attempt of one controller makes, or "" for a bare pod. */
@@ -163,6 +163,6 @@ public final class Gangs {
     }
     int least = Gang.count("The label " + MIN_SIZE, marks.get(MIN_SIZE), 1);
     checkArgument(!resized || least <= gang.size(), "The label %s is above %s.", MIN_SIZE, SIZE);
-    return gang.sized(least, true);
+    return gang.sized(least, true).needing(gang.role(), Map.of());
   }
 }

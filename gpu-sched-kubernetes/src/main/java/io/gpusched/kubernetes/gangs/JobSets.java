@@ -60,8 +60,7 @@ final class JobSets {
             .filter(job -> job.at("/template/metadata/annotations").has(EXCLUSIVE))
             .map(job -> Json.text(job, "name"))
             .collect(Collectors.toSet());
-    Predicate<String> isWithIt =
-        role -> !apart.contains(role) && (phase < 0 || phases.getOrDefault(role, 0) == phase);
+    Predicate<String> isInPhase = role -> phase < 0 || phases.getOrDefault(role, 0) == phase;
     long size = 0;
     Map<String, Integer> makers = new HashMap<>();
     Map<String, Gang.Later> later = new TreeMap<>();
@@ -79,12 +78,12 @@ final class JobSets {
             marks,
             exclusive);
       }
-      if (isWithIt.test(role)) {
+      if (isInPhase.test(role) && !apart.contains(role)) {
         int count = Ints.saturatedCast((long) pods * Gang.count(job, "replicas", 1));
         if ((inOrder && size > 0)
             || job.path("dependsOn")
                 .valueStream()
-                .anyMatch(other -> phase >= 0 && isWithIt.test(Json.text(other, "name")))) {
+                .anyMatch(other -> phase >= 0 && isInPhase.test(Json.text(other, "name")))) {
           later.put(role, new Gang.Later(count, template.path("template")));
         }
         size += count;
@@ -92,8 +91,9 @@ final class JobSets {
             marks.get(PREFIX + "jobset-name") + "-" + role + "-", Gang.count(job, "replicas", 1));
       }
     }
+    String stage = phases.containsValue(1) ? name + "/phase-" + (phase + 1) : name;
     return Gang.of(
-            phases.containsValue(1) ? name + "/phase-" + (phase + 1) : name,
+            apart.isEmpty() ? stage : stage + "/not-exclusive",
             Math.max(1, Ints.saturatedCast(size)))
         .staged(later.containsKey(own) ? own : "", later, "")
         .madeBy(makers);

@@ -1,10 +1,11 @@
 package io.gpusched.kubernetes.gangs;
 
-import com.google.common.primitives.Ints;
+import com.google.common.math.IntMath;
 import io.gpusched.kubernetes.model.Marks;
 import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.objects.Lookup;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -20,6 +21,8 @@ final class ToolMarkers {
       Kind.custom("leaderworkerset.x-k8s.io", "LeaderWorkerSet");
   private static final Kind RAY_CLUSTER = Kind.custom("ray.io", "RayCluster");
   private static final String KUBEFLOW = "kubeflow.org";
+  private static final String RAY_HEAD = "the head";
+  private static final String FIRST_REPLICA = "the master or worker 0";
 
   private final Marks marks;
   private final String namespace;
@@ -93,7 +96,7 @@ final class ToolMarkers {
   private Gang rayCluster(String name) {
     JsonNode spec = objects.require(RAY_CLUSTER, namespace, name).path("spec");
     boolean scales = spec.path("enableInTreeAutoscaling").asBoolean(false);
-    long size = 1;
+    Map<String, Integer> minimums = new HashMap<>(Map.of(RAY_HEAD, 1));
     for (JsonNode group : spec.path("workerGroupSpecs")) {
       int least = Gang.count(group, "minReplicas", 0);
       int wanted =
@@ -103,12 +106,19 @@ final class ToolMarkers {
       if (scales && least == 0 && Json.text(group, "groupName").equals(marks.get("ray.io/group"))) {
         return Gang.NONE;
       }
-      size +=
+      minimums.merge(
+          Json.text(group, "groupName"),
           group.path("suspend").asBoolean(false)
               ? 0
-              : (long) (scales ? least : wanted) * Gang.count(group, "numOfHosts", 1);
+              : IntMath.saturatedMultiply(
+                  scales ? least : wanted, Gang.count(group, "numOfHosts", 1)),
+          IntMath::saturatedAdd);
     }
-    return Gang.of("RayCluster/" + name, 0).sized(Ints.saturatedCast(size), scales);
+    Gang gang =
+        Gang.of("RayCluster/" + name, minimums.values().stream().reduce(0, IntMath::saturatedAdd));
+    return scales
+        ? gang.needing(Gangs.leads(marks) ? RAY_HEAD : marks.get("ray.io/group"), minimums)
+        : gang;
   }
 
   private Gang trainingJob(Kind kind, String name) {
@@ -129,6 +139,9 @@ final class ToolMarkers {
             .sum();
     int size =
         Math.min(all, Gang.count(spec.at("/runPolicy/schedulingPolicy"), "minAvailable", all));
-    return Gang.of(kind.name() + "/" + name, 0).sized(Math.max(1, size), elastic.isObject());
+    Gang gang = Gang.of(kind.name() + "/" + name, Math.max(1, size));
+    return elastic.isObject()
+        ? gang.needing(Gangs.leads(marks) ? FIRST_REPLICA : "", Map.of(FIRST_REPLICA, 1))
+        : gang;
   }
 }

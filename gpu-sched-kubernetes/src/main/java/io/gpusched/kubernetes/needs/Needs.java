@@ -61,7 +61,7 @@ public record Needs(
   }
 
   /** Returns those of a pod like this one that is yet to be created, and so has no claims. */
-  public Needs ofPlaceholder() {
+  public Needs ofPlaceholder(NodeRules rules) {
     return new Needs(
         gang,
         standing,
@@ -70,7 +70,7 @@ public record Needs(
         presence,
         podRules,
         List.of(),
-        new Devices(List.of(), rules(), Holding.of(request()), false),
+        new Devices(List.of(), rules, Holding.of(request()), false),
         Map.of(),
         List.of());
   }

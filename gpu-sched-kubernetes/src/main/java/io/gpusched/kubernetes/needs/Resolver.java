@@ -122,6 +122,8 @@ public final class Resolver {
     if (gang.later().isEmpty()) {
       return needs;
     }
+    // Later pods have volumes and claims of their own, so those of this one must not narrow them.
+    Needs alike = needs.ofPlaceholder(demand.rules());
     Map<String, Needs> later = new HashMap<>();
     gang.later()
         .forEach(
@@ -129,8 +131,8 @@ public final class Resolver {
                 later.put(
                     role,
                     attempt(
-                        () -> ofTemplate(pods.template(), pod.key(), needs, objects),
-                        needs.ofPlaceholder(),
+                        () -> ofTemplate(pods.template(), pod.key(), alike, objects),
+                        alike,
                         obstacles)));
     return needs.withLater(later, List.copyOf(obstacles));
   }
@@ -141,7 +143,7 @@ public final class Resolver {
    */
   private Needs ofTemplate(JsonNode template, PodKey first, Needs needs, Lookup objects) {
     if (!template.has("spec")) {
-      return needs.ofPlaceholder();
+      return needs;
     }
     Pod pod = Json.as(template, Pod.class);
     pod.setMetadata(requireNonNullElse(pod.getMetadata(), new ObjectMeta()));

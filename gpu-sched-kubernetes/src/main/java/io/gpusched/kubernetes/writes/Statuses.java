@@ -44,9 +44,10 @@ public final class Statuses implements AutoCloseable {
     write(pod, Map.of(), status);
   }
 
-  /** Clears a bound pod's nomination, and sets these labels. */
-  public void settled(PodView pod, Map<String, String> labels) {
-    write(pod, labels, Map.of("nominatedNodeName", ""));
+  /** Clears a bound pod's nomination, and sets these labels and annotations. */
+  public void settled(PodView pod, Map<String, String> labels, Map<String, String> annotations) {
+    write(
+        pod, Map.of("labels", labels, "annotations", annotations), Map.of("nominatedNodeName", ""));
   }
 
   /**
@@ -93,9 +94,10 @@ public final class Statuses implements AutoCloseable {
     return new HashMap<>(Map.of("conditions", List.of(condition)));
   }
 
-  /** Labels can be set through the status, which spares us the right to change a pod's spec. */
-  private void write(PodView pod, Map<String, String> labels, Map<String, ?> status) {
-    Map<String, ?> metadata = Map.of("resourceVersion", pod.resourceVersion(), "labels", labels);
+  /** Metadata can be set through the status, which spares us the right to change a pod's spec. */
+  private void write(PodView pod, Map<String, ?> changes, Map<String, ?> status) {
+    Map<String, Object> metadata = new HashMap<>(changes);
+    metadata.put("resourceVersion", pod.resourceVersion());
     workers.execute(
         () -> {
           Api.Reply reply =

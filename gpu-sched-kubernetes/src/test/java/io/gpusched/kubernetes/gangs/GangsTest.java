@@ -167,7 +167,8 @@ final class GangsTest {
           {name: w, template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}}},
           {name: head, replicas: 2, dependsOn: [{name: w, status: Ready}]}]""");
 
-    assertThat(describe("metadata: {labels: {" + JOB_SET + "head}}")).isEqualTo("JobSet/s 2");
+    assertThat(describe("metadata: {labels: {" + JOB_SET + "head}}", gang("all", 3)))
+        .isEqualTo("JobSet/s/not-exclusive 2 with [head] later");
   }
 
   @Test

@@ -216,6 +216,15 @@ public final class Cluster implements BeforeEachCallback, AfterEachCallback {
     cleanUp.add(() -> admin().raw("/" + pathOf(kind, Json.name(object)), "DELETE", null));
   }
 
+  /** Merges YAML into an object. */
+  public void change(Kind kind, String name, String yaml) {
+    admin()
+        .genericKubernetesResources(kind.group() + "/" + kind.version(), kind.name())
+        .inNamespace(namespace())
+        .withName(name)
+        .patch(MERGE, json(yaml));
+  }
+
   /** Returns an object as the API server has it now, or a missing node. */
   public JsonNode read(Kind kind, String name) {
     String json = admin().raw("/" + pathOf(kind, name));
