@@ -17,7 +17,7 @@
   <dependencies>
     <dependency>
       <groupId>io.gpusched</groupId>
-      <artifactId>gpu-sched-api</artifactId>
+      <artifactId>gpu-sched-core</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>

@@ -18,6 +18,13 @@ module io.gpusched.api {
   exports io.gpusched.workload;
   exports io.gpusched.collection to
       io.gpusched.core;
+  exports io.gpusched.decision to
+      io.gpusched.core,
+      io.gpusched.io;
+  exports io.gpusched.state to
+      io.gpusched.core,
+      io.gpusched.io,
+      tools.jackson.databind;
   exports io.gpusched.quota to
       io.gpusched.io;
   exports io.gpusched.check to

@@ -1,7 +1,7 @@
 /** The file formats, to and from the api's values. */
 @SuppressWarnings("module") // The command is built after this module.
 module io.gpusched.io {
-  requires transitive io.gpusched.api;
+  requires transitive io.gpusched.core;
   requires com.ibm.icu;
   requires org.apache.commons.csv;
   requires org.snakeyaml.engine;
@@ -10,6 +10,7 @@ module io.gpusched.io {
 
   exports io.gpusched.io;
   exports io.gpusched.io.csv;
+  exports io.gpusched.io.json;
   exports io.gpusched.io.yaml;
   exports io.gpusched.io.check to
       io.gpusched.cli;
@@ -17,4 +18,7 @@ module io.gpusched.io {
       io.gpusched.cli;
   exports io.gpusched.io.text to
       io.gpusched.cli;
+
+  opens io.gpusched.io.json to
+      tools.jackson.databind;
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
+import io.gpusched.cluster.Window;
 import io.gpusched.collection.KeyedList;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterSnapshot {
   private final Instant time;
   private final Topology topology;
+  private final List<Window> windows;
   private final KeyedList<Node> nodes;
   private final QueueTree queues;
   private final KeyedList<Allocation> allocations;
@@ -40,12 +42,14 @@ public final class ClusterSnapshot {
   private ClusterSnapshot(
       Instant time,
       Topology topology,
+      List<Window> windows,
       KeyedList<Node> nodes,
       QueueTree queues,
       KeyedList<Allocation> allocations,
       List<Reservation> reservations) {
     this.time = time;
     this.topology = topology;
+    this.windows = windows;
     this.nodes = nodes;
     this.queues = queues;
     this.allocations = allocations;
@@ -61,6 +65,7 @@ public final class ClusterSnapshot {
   public Builder toBuilder() {
     return builder(time)
         .topology(topology)
+        .windows(windows)
         .nodes(nodes)
         .queues(queues)
         .allocations(allocations)
@@ -75,6 +80,11 @@ public final class ClusterSnapshot {
   /** Returns the levels of the cluster's network. By default it has none. */
   public Topology topology() {
     return topology;
+  }
+
+  /** Returns what is set aside. A window of some GPUs binds where it says that they are. */
+  public List<Window> windows() {
+    return windows;
   }
 
   /** Returns the nodes. Ties between them go to the earlier. */
@@ -131,6 +141,7 @@ public final class ClusterSnapshot {
     return new ClusterSnapshot(
         time,
         topology,
+        windows,
         nodes,
         queues,
         next,
@@ -146,7 +157,8 @@ public final class ClusterSnapshot {
 
   /** Returns the state with a node added, or put in place of the one of its name. */
   public ClusterSnapshot withNode(Node node) {
-    return new ClusterSnapshot(time, topology, nodes.with(node), queues, allocations, reservations);
+    return new ClusterSnapshot(
+        time, topology, windows, nodes.with(node), queues, allocations, reservations);
   }
 
   /**
@@ -158,7 +170,7 @@ public final class ClusterSnapshot {
     boolean starts = allocations.find(allocation.id()).isEmpty();
     ClusterSnapshot rest = starts ? withoutReservation(allocation.workload().id()) : this;
     return new ClusterSnapshot(
-        time, topology, nodes, queues, allocations.with(allocation), rest.reservations);
+        time, topology, windows, nodes, queues, allocations.with(allocation), rest.reservations);
   }
 
   /** Returns the state once an allocation has been released. An unknown id changes nothing. */
@@ -166,6 +178,7 @@ public final class ClusterSnapshot {
     return new ClusterSnapshot(
         time,
         topology,
+        windows,
         nodes,
         queues,
         allocations.without(released),
@@ -175,7 +188,7 @@ public final class ClusterSnapshot {
   /** Returns the state without a node. What is booked on it stays listed. */
   public ClusterSnapshot withoutNode(String name) {
     return new ClusterSnapshot(
-        time, topology, nodes.without(name), queues, allocations, reservations);
+        time, topology, windows, nodes.without(name), queues, allocations, reservations);
   }
 
   /** Returns the state without a workload's reservation, as when it is withdrawn. */
@@ -183,6 +196,7 @@ public final class ClusterSnapshot {
     return new ClusterSnapshot(
         time,
         topology,
+        windows,
         nodes,
         queues,
         allocations,
@@ -192,7 +206,7 @@ public final class ClusterSnapshot {
   /** Returns the same cluster at another time. */
   public ClusterSnapshot at(Instant time) {
     return new ClusterSnapshot(
-        Checks.instant("time", time), topology, nodes, queues, allocations, reservations);
+        Checks.instant("time", time), topology, windows, nodes, queues, allocations, reservations);
   }
 
   private static Reservation noLongerWaitingFor(AllocationId released, Reservation reservation) {
@@ -203,7 +217,7 @@ public final class ClusterSnapshot {
   }
 
   private List<Object> fields() {
-    return List.of(time, topology, nodes, queues, allocations, reservations);
+    return List.of(time, topology, windows, nodes, queues, allocations, reservations);
   }
 
   @Override
@@ -226,6 +240,7 @@ public final class ClusterSnapshot {
   public static final class Builder {
     private Instant time = Instant.EPOCH;
     private Topology topology = Topology.none();
+    private List<Window> windows = List.of();
     private List<Node> nodes = new ArrayList<>();
     private QueueTree queues = QueueTree.automatic();
     private List<Allocation> allocations = new ArrayList<>();
@@ -242,6 +257,12 @@ public final class ClusterSnapshot {
     /** Sets {@link ClusterSnapshot#topology()}. */
     public Builder topology(Topology topology) {
       this.topology = requireNonNull(topology, "topology");
+      return this;
+    }
+
+    /** Replaces the windows. */
+    public Builder windows(Collection<Window> windows) {
+      this.windows = List.copyOf(windows);
       return this;
     }
 
@@ -302,6 +323,7 @@ public final class ClusterSnapshot {
       return new ClusterSnapshot(
           time,
           topology,
+          windows,
           KeyedList.of("node", nodes, Node::name),
           queues,
           KeyedList.of("allocation", allocations, Allocation::id),

@@ -32,7 +32,8 @@ public interface Explanation {
 
   /**
    * Returns how many nodes each constraint rules out, sorted by name: {@code anti-affinity}, {@code
-   * cordon}, {@code fit-test}, {@code gpu-model}, {@code node-filter} or {@code node-labels}.
+   * cordon}, {@code fit-test}, {@code gpu-model}, {@code node-filter}, {@code node-labels} or
+   * {@code window}.
    */
   Map<String, Integer> nodesRuledOutBy();
 

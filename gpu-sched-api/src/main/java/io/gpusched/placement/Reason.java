@@ -1,10 +1,16 @@
 package io.gpusched.placement;
 
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * Why a workload waits, why it takes no victims, or why its reservation ended. Later releases add
  * reasons, so this is not an enum: compare with {@code equals}, and expect ones you do not know.
  */
 public final class Reason {
+  private static final Map<String, Reason> BY_CODE = new HashMap<>();
+
   /** It can start, or reserve, in the next round of scheduling. */
   public static final Reason READY = new Reason("ready");
 
@@ -40,6 +46,18 @@ public final class Reason {
 
   /** Its last launch failed, or its GPUs were often reclaimed, and it is not tried again yet. */
   public static final Reason BACKING_OFF = new Reason("backing-off");
+
+  /** The host holds it. A reservation ends for this reason too. */
+  public static final Reason HELD = new Reason("held");
+
+  /** The room that it needs is set aside by a window, before which it is not sure to end. */
+  public static final Reason SET_ASIDE = new Reason("set-aside");
+
+  /** No estimate of its start: it waits for work that has no time limit. */
+  public static final Reason NO_TIME_LIMIT = new Reason("no-time-limit");
+
+  /** No estimate of its start: too much must start or end before it. */
+  public static final Reason TOO_FAR_BACK = new Reason("too-far-back");
 
   /** A search ran out of its budget, so a solution may exist. */
   public static final Reason SEARCH_LIMIT = new Reason("search-limit");
@@ -98,6 +116,12 @@ public final class Reason {
 
   private Reason(String code) {
     this.code = code;
+    BY_CODE.put(code, this);
+  }
+
+  /** Returns the reason of a code that {@link #toString()} gave, if this release has it. */
+  public static Optional<Reason> ofCode(String code) {
+    return Optional.ofNullable(BY_CODE.get(code));
   }
 
   /** Returns a stable code in lower case, such as {@code queue-limit}. */

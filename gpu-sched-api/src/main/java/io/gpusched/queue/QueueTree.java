@@ -87,6 +87,11 @@ public final class QueueTree {
     return root;
   }
 
+  /** Returns whether a path is that of a queue, or of one below it. Both must be normalized. */
+  public static boolean contains(String queue, String path) {
+    return queue.equals(ROOT) || path.equals(queue) || path.startsWith(queue + ".");
+  }
+
   /** Returns whether leaves are made as workloads name them. */
   public boolean isAutomatic() {
     return root.children().isEmpty();

@@ -1,6 +1,7 @@
 package io.gpusched.scheduler;
 
 import io.gpusched.resource.Resources;
+import java.time.Duration;
 
 /**
  * The gauges of one queue at one instant, including the queues below it. Immutable. Only the
@@ -18,4 +19,7 @@ public interface QueueStats {
 
   /** Returns the number of its workloads that wait. */
   int waiting();
+
+  /** Returns the longest that one of them has waited, leaving out those that are held. */
+  Duration longestWait();
 }

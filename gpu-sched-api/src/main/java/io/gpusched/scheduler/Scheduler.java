@@ -1,6 +1,7 @@
 package io.gpusched.scheduler;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * A GPU scheduler as a state machine. The host reports what is true, calls {@link #schedule()}, and
@@ -53,6 +55,23 @@ public interface Scheduler {
   void setQueues(QueueTree queues);
 
   /**
+   * Sets nodes or GPUs aside, in place of any window with the same id. It binds from now on, stops
+   * nothing that runs, and is dropped when it ends.
+   *
+   * @return the allocations in its way that are not sure to end before it begins
+   * @throws IllegalArgumentException if it has ended, names an unknown node or queue, or asks for
+   *     more GPUs than other windows leave
+   */
+  List<Allocation> putWindow(Window window);
+
+  /**
+   * Ends a window early.
+   *
+   * @return false if there is no such window
+   */
+  boolean removeWindow(String id);
+
+  /**
    * Adds a workload to its queue.
    *
    * @return false, changing nothing, if an equal workload already waits, runs or is stopping
@@ -68,6 +87,32 @@ public interface Scheduler {
    * @return false if it does not wait. One that has started must be released
    */
   boolean withdraw(String workloadId);
+
+  /**
+   * Changes a live workload in place, as in {@code edit(id, w -> w.priority(5))}. Of one that
+   * waits, all but the id, the replicas and the constraints may change. It keeps its age, and its
+   * reservation if that still holds. Of one that runs, only the time limit may change.
+   *
+   * @return false if it neither waits nor runs, or is stopping
+   * @throws IllegalArgumentException if something else changes, the queue is not a leaf, or it
+   *     would run into a window that it was to end before
+   */
+  boolean edit(String workloadId, Consumer<Workload.Builder> change);
+
+  /**
+   * Keeps a waiting workload from starting until {@link #unhold}. It keeps its age, and gives up
+   * any reservation.
+   *
+   * @return false if it does not wait
+   */
+  boolean hold(String workloadId);
+
+  /**
+   * Lets a held workload take its place in line again.
+   *
+   * @return false if it does not wait
+   */
+  boolean unhold(String workloadId);
 
   /**
    * Has a waiting workload take no more victims for the rest of this wait, as when its caller will
@@ -181,7 +226,23 @@ public interface Scheduler {
    */
   Plan preview(Workload workload);
 
-  /** Returns the nodes, queues, allocations and reservations. */
+  /**
+   * Lists waiting workloads in the order in which they would be served if none ended and all
+   * fitted: the owners of reservations, the others by their queues' and users' turns, and held ones
+   * last.
+   */
+  PendingPage pending(PendingQuery query);
+
+  /**
+   * Returns the GPU time up to now, sorted by queue, user and model. The totals never fall, and are
+   * part of the saved state. Restored work counts from its restore.
+   */
+  List<GpuTime> gpuTime();
+
+  /** Returns all that it knows, from which another scheduler goes on with the same decisions. */
+  SavedState state();
+
+  /** Returns the nodes, queues, windows, allocations and reservations. */
   ClusterSnapshot snapshot();
 
   /** Returns the gauges and counters. */

@@ -2,6 +2,7 @@ package io.gpusched.scheduler;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.resource.Resources;
+import java.time.Duration;
 
 /**
  * Gauges and counters at one instant, for a metrics library to poll. Counters never fall.
@@ -34,6 +35,9 @@ public interface SchedulerStats {
 
   /** Returns how many starts were decided. */
   long startedTotal();
+
+  /** Returns the sum of the waits that those starts ended. */
+  Duration waitedTotal();
 
   /** Returns how many of those starts were backfill. */
   long backfilledTotal();

@@ -1,6 +1,7 @@
 package io.gpusched.service;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Window;
 import io.gpusched.device.DeviceException;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.OwnProcesses;
@@ -9,18 +10,24 @@ import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.DecisionListener;
+import io.gpusched.scheduler.GpuTime;
+import io.gpusched.scheduler.PendingPage;
+import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.QueueStats;
+import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -136,6 +143,30 @@ public interface SchedulerService extends AutoCloseable {
 
   /** See {@link Scheduler#setQueues}. */
   void setQueues(QueueTree queues);
+
+  /** See {@link Scheduler#putWindow}. */
+  List<Allocation> putWindow(Window window);
+
+  /** See {@link Scheduler#removeWindow}. */
+  boolean removeWindow(String id);
+
+  /** See {@link Scheduler#edit}. A lease is asked to stop at its new time limit. */
+  boolean edit(String workloadId, Consumer<Workload.Builder> change);
+
+  /** See {@link Scheduler#hold}. */
+  boolean hold(String workloadId);
+
+  /** See {@link Scheduler#unhold}. */
+  boolean unhold(String workloadId);
+
+  /** See {@link Scheduler#pending}. */
+  PendingPage pending(PendingQuery query);
+
+  /** See {@link Scheduler#gpuTime}. */
+  List<GpuTime> gpuTime();
+
+  /** See {@link Scheduler#state}. */
+  SavedState state();
 
   /** See {@link Scheduler#reconsider}. */
   void reconsider();

@@ -185,7 +185,7 @@ public final class Allocation {
   /** Builds an {@link Allocation}. Not thread-safe. */
   public static final class Builder {
     private final AllocationId id;
-    private final Workload workload;
+    private Workload workload;
     private final Instant startedAt;
     private List<Assignment> assignments = new ArrayList<>();
     private Optional<Instant> checkpointedAt = Optional.empty();
@@ -199,6 +199,12 @@ public final class Allocation {
       this.id = requireNonNull(id, "id");
       this.workload = requireNonNull(workload, "workload");
       this.startedAt = Checks.instant("startedAt", startedAt);
+    }
+
+    /** Sets {@link Allocation#workload()}, as after an edit. */
+    public Builder workload(Workload workload) {
+      this.workload = requireNonNull(workload, "workload");
+      return this;
     }
 
     /** Adds one replica's assignment. */

@@ -322,6 +322,12 @@ public final class Workload {
       return this;
     }
 
+    /** Clears {@link Workload#timeLimit()}. */
+    public Builder noTimeLimit() {
+      timeLimit = Optional.empty();
+      return this;
+    }
+
     /** Adds one replica. */
     public Builder replica(Request request) {
       return replicas(1, request);

@@ -85,8 +85,18 @@ public final class SchedulerServices {
         throw new IllegalArgumentException(
             "the scheduler must have no workloads, but has "
                 + workloads
-                + ": restore and submit them through the service");
+                + ": restore and submit them through the service, or call resume");
       }
+      return resume(scheduler);
+    }
+
+    /**
+     * Starts a service on a scheduler that was loaded from a saved state. Claim each of the state's
+     * allocations with {@link SchedulerService#restore}, and each of its pending workloads by
+     * submitting or acquiring it again. Until then they keep their room and their place in line,
+     * and any room that they are given. Withdraw those that are no longer wanted.
+     */
+    public SchedulerService resume(Scheduler scheduler) {
       return new ThreadedService(
           scheduler,
           new ServiceSettings(threads, devicePollInterval, victimStopTime, maxListenerBacklog));

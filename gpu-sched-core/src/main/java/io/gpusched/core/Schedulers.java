@@ -14,7 +14,9 @@ import io.gpusched.policy.Policy;
 import io.gpusched.preemption.VictimCost;
 import io.gpusched.preemption.VictimVeto;
 import io.gpusched.queue.QueueTree;
+import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.state.State;
 import java.time.Duration;
 import java.time.InstantSource;
 
@@ -164,18 +166,28 @@ public final class Schedulers {
 
     /** Returns a new one with these settings. */
     public Scheduler build() {
-      return new LedgerScheduler(
-          settings,
-          new SchedulerSettings(
-              clock,
-              preemption,
-              reserveByWaiting ? reserveAfter : null,
-              halfLife,
-              firstBackoff,
-              longestBackoff,
-              attemptsPerRound),
-          topology,
-          queues);
+      return new LedgerScheduler(settings, ownSettings(), topology, queues);
+    }
+
+    /**
+     * Returns one with these settings that goes on from a saved state. It has the queues and the
+     * topology of that state, and not of this builder.
+     *
+     * @throws IllegalArgumentException if the state contradicts itself
+     */
+    public Scheduler build(SavedState state) {
+      return new LedgerScheduler(settings, ownSettings(), (State) state);
+    }
+
+    private SchedulerSettings ownSettings() {
+      return new SchedulerSettings(
+          clock,
+          preemption,
+          reserveByWaiting ? reserveAfter : null,
+          halfLife,
+          firstBackoff,
+          longestBackoff,
+          attemptsPerRound);
     }
   }
 }

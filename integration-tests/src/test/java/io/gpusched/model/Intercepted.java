@@ -7,6 +7,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Puts a test between a scheduler and its caller. */
 public final class Intercepted {
@@ -27,6 +28,17 @@ public final class Intercepted {
     return (Scheduler)
         Proxy.newProxyInstance(
             Scheduler.class.getClassLoader(), new Class<?>[] {Scheduler.class}, handler);
+  }
+
+  /** Makes a call that was intercepted on another scheduler. */
+  public static Object call(Scheduler target, String name, List<Object> arguments) {
+    Method method =
+        Stream.of(Scheduler.class.getMethods())
+            .filter(
+                one -> one.getName().equals(name) && one.getParameterCount() == arguments.size())
+            .findFirst()
+            .orElseThrow();
+    return invoke(target, method, arguments.toArray());
   }
 
   private static Object invoke(Scheduler target, Method method, Object[] arguments) {

@@ -18,6 +18,7 @@ public final class Journal {
   private static final Set<String> QUESTIONS =
       Set.of(
           "clock",
+          "pending",
           "stats",
           "queueStats",
           "snapshot",

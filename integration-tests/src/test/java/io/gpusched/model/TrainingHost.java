@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /**
  * A host that does random things with elastic, movable, MIG, NUMA-bound and rack-bound work on a
@@ -44,6 +45,11 @@ final class TrainingHost {
   private int submitted;
 
   TrainingHost(long seed, BiConsumer<Books, Grant> onGrant) {
+    this(seed, onGrant, Schedulers.Builder::build);
+  }
+
+  TrainingHost(
+      long seed, BiConsumer<Books, Grant> onGrant, Function<Schedulers.Builder, Scheduler> build) {
     random = new Random(seed);
 
     settings =
@@ -55,7 +61,7 @@ final class TrainingHost {
     if (random.nextBoolean()) {
       settings.queues(QueueTree.of(List.of(queue("a"), queue("b"))));
     }
-    scheduler = new CheckedScheduler(settings.build(), onGrant);
+    scheduler = new CheckedScheduler(build.apply(settings), onGrant);
     for (int n = random.nextInt(2, 5); n > 0; n--) {
       nodes.add(node("n" + n));
     }

@@ -3,6 +3,7 @@ package io.gpusched.model;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpusched.io.json.SchedulerJson;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Reason;
 import io.gpusched.request.GpuClaim;
@@ -68,6 +69,26 @@ class TrainingModelTest {
       curious.scheduler.reconsider();
       curious.schedule();
       assertThat(String.join("\n", curious.journal)).isEqualTo(String.join("\n", plain.journal));
+    }
+  }
+
+  @Property(seed = "3")
+  void savingAndLoadingChangesNoDecisionAndEveryRuleHoldsUnderEditsAndWindows(@ForAll long seed) {
+    TrainingHost host =
+        new TrainingHost(
+            seed,
+            (books, grant) -> {},
+            settings -> Twins.of(settings, SchedulerJson.create(), seed));
+    Operator operator = new Operator(host.scheduler, seed, host.journal::add);
+    try {
+      for (int step = 0; step < STEPS; step++) {
+        operator.step();
+        host.step();
+        host.schedule();
+      }
+      assertThat(host.scheduler.gpuTime()).allMatch(time -> time.gpuHours() >= 0);
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError(e + "\nafter\n" + String.join("\n", host.journal), e);
     }
   }
 

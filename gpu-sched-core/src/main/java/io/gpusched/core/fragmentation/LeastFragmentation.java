@@ -1,20 +1,15 @@
 package io.gpusched.core.fragmentation;
 
-import com.google.common.base.Suppliers;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
-import io.gpusched.core.ledger.NodeKind;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Shape;
 import io.gpusched.core.ranking.Ranking;
 import io.gpusched.request.GpuClaim;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,13 +28,14 @@ public final class LeastFragmentation implements Ranking {
 
   private final Ledger ledger;
   private final NodeClasses classes;
-  private final RecentRequests recent = new RecentRequests();
-  private Supplier<RankedClasses> ranked;
+  final RecentRequests recent = new RecentRequests();
+  private Lesson lesson = Lesson.NONE;
+  private @Nullable RankedClasses ranked;
+  private long extendedChanges;
 
   public LeastFragmentation(Ledger ledger) {
     this.ledger = ledger;
     classes = new NodeClasses(ledger.nodes());
-    ranked = rankedBy(List.of(), Map.of(), 0);
   }
 
   /** Returns how many of the latest requests make the mix on this cluster. */
@@ -61,18 +57,22 @@ public final class LeastFragmentation implements Ranking {
    * @param turnover from 0 if no work ends to 1 if it ends as fast as it comes
    */
   public void learn(List<Demand.Group> mix, double turnover) {
-    // The number of an extended resource may have gone to another since it was asked for.
-    List<Demand.Group> current =
-        ledger.ids().hasHadExtended()
-            ? mix.stream().filter(request -> ledger.ids().areCurrentIn(request.shape())).toList()
-            : mix;
-    ranked = rankedBy(current, ledger.nodes().census(), turnover);
+    learn(new Lesson(mix, ledger.nodes().census(), turnover));
+  }
+
+  void learn(Lesson latest) {
+    lesson = latest;
+    ranked = null;
+  }
+
+  Lesson lesson() {
+    return lesson;
   }
 
   @Override
   public @Nullable NodeState best(Shape shape, Predicate<NodeState> fits) {
     classes.catchUp();
-    return ranked.get().best(shape, fits, openingCost());
+    return ranked().best(shape, fits, openingCost());
   }
 
   @Override
@@ -100,7 +100,7 @@ public final class LeastFragmentation implements Ranking {
   }
 
   DemandModel model() {
-    return ranked.get().model;
+    return ranked().model;
   }
 
   /** Between equal devices, those of the link group that is most used go first. */
@@ -124,16 +124,12 @@ public final class LeastFragmentation implements Ranking {
     return Math.round(Math.min(1, OPENING_COST * loose * loose) * NodeValue.GPU);
   }
 
-  private Supplier<RankedClasses> rankedBy(
-      List<Demand.Group> mix, Map<NodeKind, Integer> census, double turnover) {
-    int[] resources =
-        Arrays.stream(ledger.ids().hostResources())
-            .filter(id -> id < ResourceIds.GPU || ledger.nodes().capacity().get(id) > 0)
-            .toArray();
-    return Suppliers.memoize(
-        () ->
-            new RankedClasses(
-                classes, new DemandModel(mix, new Fleet(census), resources, turnover)));
+  private RankedClasses ranked() {
+    if (ranked == null || extendedChanges != ledger.nodes().extendedChanges()) {
+      extendedChanges = ledger.nodes().extendedChanges();
+      ranked = new RankedClasses(classes, lesson.modelFor(ledger));
+    }
+    return ranked;
   }
 
   private long gpus() {

@@ -2,6 +2,7 @@ package io.gpusched.core.fragmentation;
 
 import com.google.common.primitives.Longs;
 import io.gpusched.core.ledger.Demand;
+import io.gpusched.state.Learnt;
 import java.util.Arrays;
 import java.util.List;
 
@@ -56,5 +57,24 @@ final class RecentRequests {
     releasesAtTurnover = releases;
     seenAtTurnover = seen;
     return Math.min(1, turnover);
+  }
+
+  /** Returns all the requests that a later mix could have, oldest first. */
+  List<Demand.Group> latest() {
+    return Arrays.asList(log).subList(Math.max(0, size - MOST), size);
+  }
+
+  Learnt.Pace pace() {
+    return new Learnt.Pace(seen, nextUpdate, gpusAtUpdate, seenAtTurnover, releasesAtTurnover);
+  }
+
+  /** Goes on from what {@link #latest} and {@link #pace} gave. */
+  void resume(List<Demand.Group> latest, Learnt.Pace pace) {
+    latest.forEach(request -> add(request, 0));
+    seen = pace.seen();
+    nextUpdate = pace.nextUpdate();
+    gpusAtUpdate = pace.gpusAtUpdate();
+    seenAtTurnover = pace.seenAtTurnover();
+    releasesAtTurnover = pace.releasesAtTurnover();
   }
 }

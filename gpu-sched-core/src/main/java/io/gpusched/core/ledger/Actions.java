@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Actions {
   private final Holdings holdings;
   private final Transaction transaction;
-  private long starts;
+  long starts;
 
   Actions(Holdings holdings, Transaction transaction) {
     this.holdings = holdings;

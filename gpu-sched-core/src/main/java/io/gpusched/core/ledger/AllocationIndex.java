@@ -2,6 +2,7 @@ package io.gpusched.core.ledger;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.gpusched.workload.Allocation;
@@ -11,6 +12,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -71,6 +73,17 @@ public final class AllocationIndex {
 
   public @Nullable AllocationState latestOf(String workloadId) {
     return latestAttempts.get(workloadId);
+  }
+
+  /** Returns the live attempts of a workload, the latest first. Only a restore brings several. */
+  public List<AllocationState> attemptsOf(String workloadId) {
+    return Stream.iterate(latestOf(workloadId), Objects::nonNull, attempt -> attempt.earlierAttempt)
+        .toList();
+  }
+
+  @Nullable AllocationState attemptWith(Demand demand) {
+    return Iterables.find(
+        attemptsOf(demand.workload().id()), work -> work.demand().equals(demand), null);
   }
 
   public boolean isOnlyAttempt(AllocationState allocation) {

@@ -35,11 +35,14 @@ public final class AllocationState extends Holding {
   /** Whether a reservation has waited in vain for it to end. */
   public boolean hasStalledAReservation;
 
-  private final @Nullable Instant endsAt;
+  /** Up to when the GPU time of a base and its extensions is counted, or null for its start. */
+  public @Nullable Instant meteredUntil;
+
+  private @Nullable Instant endsAt;
   private Allocation value;
   private boolean stopping;
   private List<ReservationState> awaitedBy = List.of();
-  private Instant shieldedUntil = Instant.MIN;
+  Instant shieldedUntil = Instant.MIN;
   boolean released;
 
   /**
@@ -57,7 +60,7 @@ public final class AllocationState extends Holding {
   private final @Nullable AllocationState base;
 
   /** The GPU models of replicas that have lost their devices, by request. */
-  private Map<Request, String> formerModels = Map.of();
+  Map<Request, String> formerModels = Map.of();
 
   /** By their first replica. */
   final NavigableMap<Integer, AllocationState> extensions;
@@ -272,6 +275,7 @@ public final class AllocationState extends Holding {
 
   void setValue(Allocation newValue) {
     value = newValue;
+    endsAt = newValue.workload().timeLimit().map(newValue.startedAt()::plus).orElse(null);
     stopping = newValue.isStopping();
   }
 

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +77,12 @@ public final class Booking {
 
   /** Returns the booking that an assignment describes, on no devices if it names none. */
   static Booking described(NodeState node, Demand demand, Assignment assignment) {
-    List<List<String>> claims = assignment.gpuIdsByClaim();
+    return described(node, demand, assignment, assignment.gpuIdsByClaim());
+  }
+
+  /** Returns the booking that an assignment describes, on the devices with these ids. */
+  static Booking described(
+      NodeState node, Demand demand, Assignment assignment, List<List<String>> claims) {
     int[][] devices = new int[claims.size()][];
     for (int claim = 0; claim < devices.length; claim++) {
       List<String> ids = claims.get(claim);
@@ -195,6 +201,17 @@ public final class Booking {
     return gpuCharge;
   }
 
+  /** Gives its GPU charge to a consumer, split evenly by the models of its devices. */
+  public void chargeByModel(ObjLongConsumer<String> consumer) {
+    if (gpuCharge == 0 || node.deviceCount() == 0) {
+      return;
+    }
+    int[] devices = node.kind().isUniform() || devices().length == 0 ? new int[1] : devices();
+    for (int device : devices) {
+      consumer.accept(node.gpu(device).model().orElse(""), gpuCharge / devices.length);
+    }
+  }
+
   /** Returns its owner, or null while it is tentative. */
   public @Nullable Holding owner() {
     return owner;
@@ -267,10 +284,17 @@ public final class Booking {
   /** Returns whether its node is there, and all its devices are there and work. */
   public boolean isSound() {
     return node.isPresent()
-        && !isUnplaced()
+        && !lacksADevice()
         && Arrays.stream(devicesByClaim)
             .flatMapToInt(Arrays::stream)
-            .allMatch(device -> device != MISSING && node.gpu(device).isHealthy());
+            .allMatch(device -> node.gpu(device).isHealthy());
+  }
+
+  boolean lacksADevice() {
+    return isUnplaced()
+        || Arrays.stream(devicesByClaim)
+            .flatMapToInt(Arrays::stream)
+            .anyMatch(device -> device == MISSING);
   }
 
   /** Returns whether it needs devices and has none. Its node then takes no more GPU work. */

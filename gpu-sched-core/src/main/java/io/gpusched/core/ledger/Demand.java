@@ -32,7 +32,7 @@ public final class Demand implements AutoCloseable {
           .thenComparingLong(group -> -group.shape.amount(ResourceIds.CPU))
           .thenComparingLong(group -> -group.shape.amount(ResourceIds.MEMORY));
 
-  private final Workload workload;
+  private Workload workload;
   private final Demands source;
   private final Shape[] shapes;
 
@@ -148,6 +148,12 @@ public final class Demand implements AutoCloseable {
     return anchor;
   }
 
+  /** Brings a part into line with the running workload that it is tied to. */
+  public void renewAnchor() {
+    anchor = Anchor.of(requireNonNull(anchor).base());
+    workload = original().workload;
+  }
+
   /** Returns whether it adds to a workload that runs. */
   public boolean isAnchored() {
     return anchor != null;
@@ -159,6 +165,11 @@ public final class Demand implements AutoCloseable {
 
   public Workload workload() {
     return workload;
+  }
+
+  /** Takes in a workload that differs only in its time limit. */
+  void setWorkload(Workload edited) {
+    workload = edited;
   }
 
   /** Returns the number of replicas. */

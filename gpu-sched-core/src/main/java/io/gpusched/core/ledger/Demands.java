@@ -42,6 +42,12 @@ public final class Demands {
         workload, compiled, queues.retain(workload.queue(), workload.user().orElse("")), this);
   }
 
+  /** Returns the shape of a request that no live workload need have, less any unknown resource. */
+  public Shape shapeOf(Request request, Constraints constraints) {
+    return new Shape(
+        new Shape.Key(request, constraints), ids.vector(request.resources(), ids::isKnown));
+  }
+
   /** Returns whether a workload is in the anti-affinity group of its id, and others name that. */
   public boolean sharesImplicitGroup(Workload workload) {
     return workload.constraints().group().isEmpty() && antiAffinityGroups.contains(workload.id());

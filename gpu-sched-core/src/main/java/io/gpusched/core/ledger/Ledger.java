@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
+import io.gpusched.state.Counters;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
@@ -36,6 +37,7 @@ public final class Ledger {
   private final Transaction transaction = new Transaction();
   private final Holdings holdings = new Holdings(transaction);
   private final Actions actions = new Actions(holdings, transaction);
+  private final Windows windows = new Windows();
   private long releases;
 
   public ResourceIds ids() {
@@ -66,6 +68,10 @@ public final class Ledger {
     return actions;
   }
 
+  public Windows windows() {
+    return windows;
+  }
+
   public AllocationIndex allocations() {
     return holdings.allocations;
   }
@@ -82,6 +88,25 @@ public final class Ledger {
   /** Returns how many allocations the host has released so far. */
   public long releases() {
     return releases;
+  }
+
+  /** Goes on from the counts of a saved ledger. */
+  public void resumeCounts(Counters saved) {
+    releases = saved.partsReleased();
+    actions.starts = saved.idsGiven();
+  }
+
+  /** Returns the number in the latest allocation id. */
+  public long idsGiven() {
+    return actions.starts;
+  }
+
+  long nextSerial() {
+    return holdings.nextSerial();
+  }
+
+  void add(ReservationState reservation) {
+    holdings.add(reservation);
   }
 
   /** Adds a node or replaces its namesake. If it throws, nothing has changed. */
@@ -140,6 +165,14 @@ public final class Ledger {
 
   /** Does the same, and gives it this place among the allocations of the same start time. */
   public AllocationState restore(Allocation allocation, long serial) {
+    return restore(allocation, serial, null, Map.of());
+  }
+
+  AllocationState restore(
+      Allocation allocation,
+      long serial,
+      @Nullable Integer standIn,
+      Map<Integer, List<List<String>>> guessed) {
     Demand demand = demands.open(allocation.workload());
     int overflow = queues.root().used().overflowWith(demand.leastCharge());
     if (overflow >= 0) {
@@ -150,8 +183,17 @@ public final class Ledger {
               .formatted(allocation.id(), resource));
     }
     AllocationState base = null;
-    for (List<Assignment> part : partsOf(allocation)) {
-      List<Booking> bookings = described(demand, part);
+    for (List<Assignment> part : partsOf(allocation, standIn)) {
+      List<Booking> bookings =
+          part.stream()
+              .map(
+                  place ->
+                      Booking.described(
+                          nodes.stateFor(place.node()),
+                          demand,
+                          place,
+                          guessed.getOrDefault(place.replica(), place.gpuIdsByClaim())))
+              .toList();
       Instant stoppingSince =
           allocation
               .stoppingSince()
@@ -184,16 +226,21 @@ public final class Ledger {
   }
 
   /**
-   * Splits an allocation into its minimum and its steps. If it lacks the first, a step stands in.
+   * Splits an allocation into its minimum and its steps. If it lacks the first, a step stands in:
+   * the one given, or else the lowest.
    */
-  private static Collection<List<Assignment>> partsOf(Allocation allocation) {
+  private static Collection<List<Assignment>> partsOf(
+      Allocation allocation, @Nullable Integer standIn) {
     Workload workload = allocation.workload();
     return workload.isElastic()
         ? allocation.assignments().stream()
             .collect(
                 Collectors.groupingBy(
                     place -> AllocationState.stepOf(workload, place.replica()),
-                    TreeMap::new,
+                    () ->
+                        new TreeMap<>(
+                            Comparator.comparingInt(
+                                (Integer step) -> step.equals(standIn) ? -1 : step)),
                     Collectors.toList()))
             .values()
         : List.of(allocation.assignments());
@@ -217,7 +264,7 @@ public final class Ledger {
         .flatMap(holding -> holding.bookings().stream())
         .map(Booking::node)
         .distinct()
-        .filter(node -> node.bookings().stream().anyMatch(Booking::isGuessed))
+        .filter(NodeState::hasGuesses)
         .toList()
         .forEach(node -> rebook(node, () -> {}));
   }
@@ -225,6 +272,31 @@ public final class Ledger {
   /** Replaces an allocation's value with one that differs only in when it stopped or saved. */
   public void update(AllocationState allocation, Allocation value) {
     holdings.update(allocation, value);
+  }
+
+  /** Gives an allocation a workload that differs only in its time limit. */
+  public void setTimeLimit(AllocationState base, Workload edited) {
+    base.demand().setWorkload(edited);
+    for (AllocationState part : base.withExtensions()) {
+      holdings.update(part, part.value().toBuilder().workload(edited).build());
+      part.awaitedBy().forEach(holdings::awaitedChanged);
+      holdings.announceRoomOf(part);
+    }
+  }
+
+  /** Hands a reservation to another demand for the same replicas. The host is told nothing. */
+  public void handOver(ReservationState old, Demand owner, boolean lendable) {
+    ReservationState room =
+        new ReservationState(
+            described(owner, Booking.assignments(old.bookings())),
+            old.serial,
+            old.isByWaiting() ? new ReservationState.Waiting(lendable, old.gathers()) : null,
+            old.lastProgress);
+    room.awaited.addAll(old.awaited);
+    room.provisional.addAll(old.provisional);
+    room.stalled = old.stalled;
+    holdings.remove(old);
+    holdings.add(room);
   }
 
   /** Records that an allocation is stopping, if it was not. */
@@ -280,9 +352,7 @@ public final class Ledger {
     if (reservation != null) {
       reconsider(reservation);
     }
-    for (AllocationState attempt = allocations().latestOf(workloadId);
-        attempt != null;
-        attempt = attempt.earlierAttempt) {
+    for (AllocationState attempt : allocations().attemptsOf(workloadId)) {
       attempt.withExtensions().forEach(this::reconsider);
       transaction.emit(new Event.AllocationChanged(attempt, attempt.isStopping()));
     }

@@ -2,6 +2,7 @@ package io.gpusched.core.ledger;
 
 import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
 import io.gpusched.request.GpuClaim;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What nodes must have in common to take the same replicas when they have the same free. */
 public final class NodeKind {
+  private final Node sample;
   private final List<Gpu> gpus;
   private final List<DeviceKind> devices = new ArrayList<>();
   private final long[] capacity;
@@ -17,8 +19,10 @@ public final class NodeKind {
   private final boolean uniform;
   private final int hash;
 
-  NodeKind(NodeState node) {
-    gpus = node.node().gpus();
+  NodeKind(Node sample, long[] capacity) {
+    this.sample = sample;
+    this.capacity = capacity;
+    gpus = sample.gpus();
     int working = 0;
     boolean alike = true;
     for (Gpu gpu : gpus) {
@@ -32,11 +36,15 @@ public final class NodeKind {
     }
     workingDevices = working;
     uniform = alike;
-    capacity = new long[node.resourceCount()];
-    Arrays.setAll(capacity, node::capacity);
+
     hash =
         31 * (31 * Arrays.hashCode(capacity) + working)
             + (gpus.isEmpty() ? 0 : devices.get(0).hashCode());
+  }
+
+  /** Returns one node of this kind. */
+  public Node sample() {
+    return sample;
   }
 
   /** Returns the devices of one node of this kind. Their ids and health say nothing of others. */

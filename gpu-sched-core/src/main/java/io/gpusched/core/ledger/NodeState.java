@@ -102,7 +102,7 @@ public final class NodeState {
 
   /** Returns what it has in common with the nodes that are built alike. */
   public NodeKind kind() {
-    return kind == null ? new NodeKind(this) : kind;
+    return kind == null ? new NodeKind(node, Arrays.copyOf(capacity, resourceCount)) : kind;
   }
 
   /** Returns the name of its domain of a level or another label, or null if it has none. */
@@ -193,6 +193,18 @@ public final class NodeState {
     return isOpen(device, left)
         && left[offset(device, SLOTS)] >= capacity(device, SLOTS)
         && !usedOutside[device];
+  }
+
+  /** Returns whether more is booked on it than it has. Reservations do not count. */
+  public boolean isOvercommitted() {
+    long[] left = capacity.clone();
+    for (Booking booking : bookings) {
+      if (booking.owner() instanceof AllocationState) {
+        booking.addLoadTo(left, -1);
+      }
+    }
+    return Arrays.stream(left).anyMatch(amount -> amount < 0)
+        || bookings.stream().anyMatch(Booking::lacksADevice);
   }
 
   /** Returns the room that is free now. */
@@ -314,6 +326,11 @@ public final class NodeState {
 
   public boolean hasReservations() {
     return reserved > 0;
+  }
+
+  /** Returns whether it has work that names no devices, so that the ledger guesses them. */
+  public boolean hasGuesses() {
+    return bookings.stream().anyMatch(Booking::isGuessed);
   }
 
   boolean hasGroupLimits() {

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
+import com.google.common.collect.Sets;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
 import io.gpusched.resource.Resources;
@@ -43,6 +44,7 @@ public final class NodeTable {
   private final Inventory inventory = new Inventory();
   private ChangeFeed[] feeds = {};
   private long nextOrder;
+  private long extendedChanges;
   private Topology topology = Topology.none();
 
   /** Whether any queue could reclaim. If none can, the indexes do less. */
@@ -73,6 +75,11 @@ public final class NodeTable {
     return state != null && state.isPresent() ? state : null;
   }
 
+  /** Returns the node of this name or, if room is booked on an unknown one, its stand-in. */
+  public @Nullable NodeState getOrStandIn(String name) {
+    return byName.get(name);
+  }
+
   /** Returns what is in a slot: a node, a stand-in or nothing. */
   public @Nullable NodeState at(int slot) {
     return bySlot.get(slot);
@@ -86,6 +93,27 @@ public final class NodeTable {
   /** Returns a copy of the counts, by kind, of the nodes that take work. */
   public Map<NodeKind, Integer> census() {
     return Maps.toMap(census.elementSet(), census::count);
+  }
+
+  /**
+   * Returns the kind of a node that may have gone, with those of its resources that nodes still
+   * have.
+   */
+  public NodeKind kindOf(Node node) {
+    return new NodeKind(node, ids.vector(node.resources(), this::has));
+  }
+
+  /** Returns whether a host resource is a standard one, or one that some node has. */
+  public boolean has(String resource) {
+    return ResourceIds.isStandard(resource)
+        || (ids.isKnown(resource) && capacity.get(ids.id(resource)) > 0);
+  }
+
+  /**
+   * Returns a number that changes whenever a node gains or loses a resource that is not standard.
+   */
+  public long extendedChanges() {
+    return extendedChanges;
   }
 
   public Inventory inventory() {
@@ -193,6 +221,8 @@ public final class NodeTable {
     }
     state.kind = null;
     Resources old = state.node().capacity();
+    Set<String> before = extendedOf(state.node());
+    extendedChanges += before.equals(node == null ? Set.of() : extendedOf(node)) ? 0 : 1;
     capacity.add(ids.vector(old), -1);
     ids.release(old.names());
     leaveDomains(state, node == null ? Set.of() : traits(node));
@@ -233,6 +263,10 @@ public final class NodeTable {
       bySlot.set(state.slot(), null);
       freeSlots.push(state.slot());
     }
+  }
+
+  private static Set<String> extendedOf(Node node) {
+    return Sets.filter(node.resources().asMap().keySet(), name -> !ResourceIds.isStandard(name));
   }
 
   private Domain domain(@Nullable Object key, String value) {

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue and what is charged to it, including the queues below. */
 public final class QueueState extends Scope {
+  private static final long[] NOTHING = {};
+
   private final String path;
   private final @Nullable QueueState parent;
   private final int depth;
@@ -137,10 +139,17 @@ public final class QueueState extends Scope {
    * alone.
    */
   public double satisfaction() {
+    return satisfaction(NOTHING);
+  }
+
+  /** Returns the same with more charged to it. */
+  public double satisfaction(long[] more) {
     double most = 0;
     for (int id = 0; id < guarantee.length; id++) {
       if (guarantee[id] > 0 && (!guaranteesGpus || gpuAccounts.countsGpus(id))) {
-        most = Math.max(most, (double) settled().get(id) / (double) guarantee[id]);
+        most =
+            Math.max(
+                most, (double) (settled().get(id) + Tally.get(more, id)) / (double) guarantee[id]);
       }
     }
     return Math.min(1, most);

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * Gives each resource name a small number, so that amounts can be kept in primitive arrays. A name
@@ -89,22 +90,6 @@ public final class ResourceIds {
     return names.get(id);
   }
 
-  /** Returns whether any resource but the standard ones has ever had a number. */
-  public boolean hasHadExtended() {
-    return names.size() > STANDARD;
-  }
-
-  /** Returns whether a shape's ids still mean what they did when it was made. */
-  public boolean areCurrentIn(Shape shape) {
-    for (int id : shape.resourceIds) {
-      if (id >= STANDARD
-          && !(taken.get(id) && shape.request().resources().get(name(id)) == shape.amount(id))) {
-        return false;
-      }
-    }
-    return true;
-  }
-
   /** Returns the ids of the host resources in an order that no history changes: by name. */
   public int[] hostResources() {
     return taken.stream()
@@ -113,6 +98,13 @@ public final class ResourceIds {
         .sorted(Comparator.comparing((Integer id) -> id >= STANDARD).thenComparing(this::name))
         .mapToInt(Integer::intValue)
         .toArray();
+  }
+
+  /** Returns the vector of those amounts whose names pass a test. */
+  long[] vector(Resources resources, Predicate<String> counts) {
+    Resources.Builder some = resources.toBuilder();
+    resources.names().stream().filter(counts.negate()).forEach(name -> some.amount(name, 0));
+    return vector(some.build());
   }
 
   long[] vector(Resources resources) {

@@ -3,6 +3,7 @@ package io.gpusched.core.ledger;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.math.IntMath;
+import io.gpusched.state.Age;
 import java.time.Instant;
 import java.util.Set;
 
@@ -22,6 +23,14 @@ public record Seniority(
 
   public static Seniority of(long serial, Instant since) {
     return new Seniority(serial, since, 0, 0, Set.of());
+  }
+
+  public static Seniority load(Age age) {
+    return new Seniority(age.serial(), age.since(), age.preemptions(), age.reclaims(), age.moved());
+  }
+
+  public Age save() {
+    return new Age(serial, since, preemptions, reclaims, moved);
   }
 
   public Seniority afterMoving(Iterable<String> ids) {

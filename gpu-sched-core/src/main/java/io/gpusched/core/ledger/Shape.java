@@ -125,6 +125,21 @@ public final class Shape {
     return key.request();
   }
 
+  /** Returns the constraints that it was made from, as far as they concern devices. */
+  public Constraints constraints() {
+    return Constraints.builder()
+        .gpuModels(key.gpuModels)
+        .multiProcess(key.multiProcess)
+        .sameNuma(key.sameNuma)
+        .build();
+  }
+
+  /** Returns whether it names only resources whose numbers never change. */
+  public boolean hasOnlyStandardResources() {
+    return leastCharge.length == ResourceIds.STANDARD
+        && resourceIds.length == request().resources().names().size();
+  }
+
   /** Returns the models that its devices may have. Empty means any. */
   public Set<String> gpuModels() {
     return key.gpuModels();

@@ -1,8 +1,11 @@
 package io.gpusched.core.pending;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
+import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Longs;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
@@ -11,11 +14,15 @@ import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Tally;
 import io.gpusched.core.ledger.UserState;
+import io.gpusched.state.Past;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,12 +58,56 @@ public final class FairShare {
     }
   }
 
+  private static final Usage UNUSED = new Usage();
+
   private final double halfLife;
   private final Map<Key, Usage> usages = new HashMap<>();
   private int sizeAfterCleaning;
 
   public FairShare(Duration halfLife) {
     this.halfLife = Math.max(1, halfLife.toMillis());
+  }
+
+  public List<Past.Usage> save() {
+    return usages.entrySet().stream()
+        .map(
+            entry ->
+                new Past.Usage(
+                    entry.getKey().queue(),
+                    entry.getKey().user(),
+                    Instant.ofEpochMilli(entry.getValue().since),
+                    List.copyOf(Doubles.asList(entry.getValue().past)),
+                    List.copyOf(Longs.asList(entry.getValue().present))))
+        .sorted(
+            Comparator.comparing(Past.Usage::queue)
+                .thenComparing(Past.Usage::user, Comparator.nullsFirst(Comparator.naturalOrder())))
+        .toList();
+  }
+
+  public int sizeAfterCleaning() {
+    return sizeAfterCleaning;
+  }
+
+  /** Replaces all that it knows. */
+  public void load(Past saved) {
+    usages.clear();
+    sizeAfterCleaning = saved.usagesAtCleaning();
+    for (Past.Usage its : saved.usages()) {
+      checkArgument(
+          its.past().size() == RESOURCES
+              && its.present().size() == RESOURCES
+              && Stream.concat(its.past().stream(), its.present().stream())
+                  .allMatch(
+                      amount -> amount.doubleValue() >= 0 && Double.isFinite(amount.doubleValue())),
+          "the usage in queue %s must be %s amounts of at least 0",
+          its.queue(),
+          RESOURCES);
+      Usage usage = new Usage();
+      Arrays.setAll(usage.past, its.past()::get);
+      Arrays.setAll(usage.present, its.present()::get);
+      usage.since = its.since().toEpochMilli();
+      usages.put(new Key(its.queue(), its.user()), usage);
+    }
   }
 
   /** Takes note of a change to the ledger. */
@@ -97,9 +148,13 @@ public final class FairShare {
    * late.
    */
   public double shareOf(Scope scope, long step, long[] capacity) {
+    return shareOf(scope, step, capacity, UNUSED.present, 0);
+  }
+
+  private double shareOf(Scope scope, long step, long[] capacity, long[] more, double itsWeight) {
     Usage usage = usages.get(Key.of(scope));
     if (usage == null || isForgotten(usage, step)) {
-      return 0;
+      usage = UNUSED;
     }
     double kept = kept(timeOf(step + STEPS_AHEAD) - (double) usage.since);
     double share = 0;
@@ -108,10 +163,24 @@ public final class FairShare {
       double amount =
           id < RESOURCES
               ? usage.past[id] * kept + (double) usage.present[id] * (1 - kept)
-              : (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
+              : usage.equals(UNUSED)
+                  ? 0
+                  : (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
+      amount += (double) Tally.get(more, id) * itsWeight;
       share = capacity[id] > 0 ? Math.max(share, amount / (double) capacity[id]) : share;
     }
     return share;
+  }
+
+  /** Returns {@link #weightedShareOf} with more charged to a queue or user from now on. */
+  double weightedShareWith(Scope scope, long[] more, Instant now, long[] capacity) {
+    long step = stepAt(now);
+    double weight = 1 - kept(timeOf(step + STEPS_AHEAD) - (double) now.toEpochMilli());
+    return shareOf(scope, step, capacity, more, weight) / weightOf(scope);
+  }
+
+  private static double weightOf(Scope scope) {
+    return scope instanceof QueueState queue ? queue.spec().weight() : 1;
   }
 
   /**
@@ -137,8 +206,7 @@ public final class FairShare {
 
   /** Returns {@link #shareOf} over the weight, which for a user is 1. */
   public double weightedShareOf(Scope scope, long step, long[] capacity) {
-    return shareOf(scope, step, capacity)
-        / (scope instanceof QueueState queue ? queue.spec().weight() : 1);
+    return shareOf(scope, step, capacity) / weightOf(scope);
   }
 
   private static QueueState highestWithout(Demand demand, QueueState leaf) {

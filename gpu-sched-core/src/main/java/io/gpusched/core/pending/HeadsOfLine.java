@@ -14,9 +14,12 @@ import io.gpusched.core.ledger.Room;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.preemption.NodeSelector;
+import io.gpusched.state.Times;
+import io.gpusched.state.Turns;
 import io.gpusched.workload.Constraints;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -25,6 +28,8 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -140,6 +145,50 @@ public final class HeadsOfLine {
   /** Has the heads that found no room look again, because a hook or a preference has changed. */
   public void reconsider() {
     turns.retryThoseWithoutRoom(head -> true);
+  }
+
+  /** Returns the heads and their pauses, given a test of whether a waiter still waits. */
+  public List<Turns.Head> save(Predicate<Waiter> waits) {
+    List<Turns.Head> saved = new ArrayList<>();
+    for (Head head : byPeers.values()) {
+      String id = head.waiter != null && waits.test(head.waiter) ? head.waiter.id() : null;
+      Peers peers = head.peers;
+      if (id != null || head.pausedUntil.isAfter(Instant.MIN)) {
+        saved.add(
+            new Turns.Head(
+                peers.queue(),
+                peers.user(),
+                peers.priority(),
+                peers.replicas(),
+                peers.gpuMillis(),
+                peers.constraints(),
+                id,
+                Times.saved(head.pausedUntil)));
+      }
+    }
+    return saved;
+  }
+
+  public void load(List<Turns.Head> saved, Function<String, Waiter> waiters) {
+    for (Turns.Head its : reserveAfter == null ? List.<Turns.Head>of() : saved) {
+      Head head =
+          byPeers.computeIfAbsent(
+              new Peers(
+                  its.queue(),
+                  its.user(),
+                  its.priority(),
+                  its.replicas(),
+                  its.gpuMillis(),
+                  its.constraints()),
+              Head::new);
+      head.pausedUntil = Times.loaded(its.pausedUntil());
+      if (its.workload() != null) {
+        head.waiter = waiters.apply(its.workload());
+        head.waiter.leads = head;
+        leading.put(its.queue(), head);
+      }
+      changed.add(head);
+    }
   }
 
   private void update(Head head, Instant now) {

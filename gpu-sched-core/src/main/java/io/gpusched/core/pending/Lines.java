@@ -24,6 +24,7 @@ import io.gpusched.core.tree.SummaryTree;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -67,6 +68,10 @@ final class Lines {
 
   boolean isEmpty() {
     return byUser.isEmpty();
+  }
+
+  Collection<Line> all() {
+    return byUser.values();
   }
 
   /** Returns whether nothing has happened that could help anyone in a line. */

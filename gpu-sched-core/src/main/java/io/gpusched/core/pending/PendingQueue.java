@@ -2,6 +2,7 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterators;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
@@ -12,6 +13,7 @@ import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Scope;
+import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.planning.Settings;
@@ -19,12 +21,15 @@ import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -32,6 +37,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -56,6 +64,7 @@ public final class PendingQueue {
   private final Map<String, Waiter> byId = new HashMap<>();
   private final Map<EquivalenceClass.Key, EquivalenceClass> classes = new HashMap<>();
   private final Set<EquivalenceClass> classesOfOne = new HashSet<>();
+  private final Set<Waiter> held = new TreeSet<>(Waiter.IN_LINE);
   private final Set<Waiter> failed = new LinkedHashSet<>();
 
   /**
@@ -108,6 +117,37 @@ public final class PendingQueue {
     return waiter.line == null ? null : lines.precedenceOver(waiter.line, now);
   }
 
+  /** Lists the waiters that a query matches: owners of reservations, the lines, and held ones. */
+  public Listing list(PendingQuery query, Instant now) {
+    arrivals.stream().filter(waiter -> waiter.active).forEach(lines::enter);
+    Predicate<UserState> matches =
+        user ->
+            QueueTree.contains(query.queue(), user.queue().path())
+                && query.user().map(user.name()::equals).orElse(true);
+    List<Line> some = lines.all().stream().filter(line -> matches.test(line.user)).toList();
+    Set<Waiter> owners =
+        ledger.reservations().stream()
+            .sorted(Comparator.comparing(ReservationState::isByWaiting))
+            .flatMap(room -> Stream.ofNullable(get(room.workload().id())))
+            .filter(owner -> matches.test(owner.demand.user()))
+            .collect(Collectors.toCollection(LinkedHashSet::new));
+    Collection<Waiter> last =
+        query.user().isEmpty() && query.queue().equals(QueueTree.ROOT)
+            ? held
+            : held.stream().filter(waiter -> matches.test(waiter.demand.user())).toList();
+    long[] capacity = ledger.nodes().capacity().vector();
+    return new Listing(
+        some.stream().mapToInt(line -> line.waiters.size()).sum() + last.size(),
+        Iterators.concat(
+            owners.iterator(),
+            Turn.inOrder(
+                some,
+                waiter -> !owners.contains(waiter),
+                ledger.queues().root(),
+                (scope, more) -> fairShare.weightedShareWith(scope, more, now, capacity)),
+            last.iterator()));
+  }
+
   /** Returns whether any workload of a queue or user has been tried, and waits. */
   public boolean hasWaiters(Scope scope) {
     return lines.hasWaiters(scope);
@@ -115,12 +155,19 @@ public final class PendingQueue {
 
   public void add(Waiter waiter) {
     byId.put(waiter.id(), waiter);
-    waiter.active = true;
-    arrivals.add(waiter);
+    if (waiter.isHeld) {
+      held.add(waiter);
+    } else {
+      waiter.active = true;
+      arrivals.add(waiter);
+    }
   }
 
   public void remove(Waiter waiter) {
     byId.remove(waiter.id());
+    if (waiter.isHeld) {
+      held.remove(waiter);
+    }
     setAside(waiter);
     lines.leave(waiter);
   }
@@ -166,7 +213,7 @@ public final class PendingQueue {
 
   /** Has a waiter tried again, because its own case has changed. One that has left is ignored. */
   public void retry(Waiter waiter) {
-    if (!waiter.active && waiter.equals(byId.get(waiter.id()))) {
+    if (!waiter.active && !waiter.isHeld && waiter.equals(byId.get(waiter.id()))) {
       setAside(waiter);
       waiter.active = true;
       lines.activate(waiter);

@@ -56,6 +56,12 @@ public final class Waiter {
   /** Whether a policy, filter or hook threw at its last attempt. */
   public boolean hookFailed;
 
+  /** Whether it is in line to inherit a reservation that was made for a share. */
+  public boolean isHeir;
+
+  /** Whether the host holds it. It is then in no line. Change it only while it is not queued. */
+  public boolean isHeld;
+
   /** Whether it is to be tried whatever has happened. It is then in no equivalence class. */
   boolean active;
 
@@ -102,6 +108,16 @@ public final class Waiter {
   public void waivePreference() {
     preferenceWait = Duration.ZERO;
     demand.insistOn(null);
+  }
+
+  public boolean hasWaivedPreference() {
+    return !demand.isAnchored()
+        && !preferenceWait.equals(workload().constraints().preferenceWait());
+  }
+
+  /** Returns how long it has waited this time. */
+  public Duration waitedUntil(Instant now) {
+    return now.isAfter(since) ? Duration.between(since, now) : Duration.ZERO;
   }
 
   public Workload workload() {

@@ -263,7 +263,7 @@ public final class GangPlacer {
         && (demand.size() > 1 || tooDear)
         && (!demand.isUniform()
             || demand.firstShape().claimCount() > 1
-            || replicas.hasHostTest())) {
+            || replicas.dependsOnNeighbors())) {
       MixedGangSearch search = new MixedGangSearch(this, domain, demand, affordable);
       placed = search.run();
       searchesCutShort += placed == null && search.wasCutShort() ? 1 : 0;

@@ -92,7 +92,7 @@ final class MixedGangSearch {
     boolean nextIsEqual =
         step + 1 < order.length
             && demand.shape(order[step + 1]).equals(shape)
-            && !placer.replicas().hasHostTest();
+            && !placer.replicas().dependsOnNeighbors();
     List<NodeState> nodes = requireNonNull(nodesWithRoom.get(shape));
     for (int i = firstNode; i < nodes.size() && budget.spend(1); i++) {
       NodeState node = nodes.get(i);

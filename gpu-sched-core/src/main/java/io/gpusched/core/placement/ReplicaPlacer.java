@@ -12,6 +12,7 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Transaction;
+import io.gpusched.core.ledger.Windows;
 import io.gpusched.core.ranking.Scan;
 import io.gpusched.placement.FitTest;
 import io.gpusched.resource.Resources;
@@ -26,12 +27,14 @@ import org.jspecify.annotations.Nullable;
 public final class ReplicaPlacer {
   private final NodeTable nodes;
   private final Transaction transaction;
+  private final Windows windows;
   private final @Nullable FitTest hostTest;
   private long tests;
 
   public ReplicaPlacer(Ledger ledger, @Nullable FitTest hostTest) {
     nodes = ledger.nodes();
     transaction = ledger.transaction();
+    windows = ledger.windows();
     this.hostTest = hostTest;
   }
 
@@ -40,20 +43,20 @@ public final class ReplicaPlacer {
     return tests;
   }
 
-  public boolean hasHostTest() {
-    return hostTest != null;
+  /** Returns whether a fit may depend on what else is on a node, beyond the room that it takes. */
+  public boolean dependsOnNeighbors() {
+    return hostTest != null || windows.countsGpus();
   }
 
   public boolean fits(NodeState node, Demand demand, int replica) {
     tests++;
-    return Fit.hasRoom(node, demand.shape(replica))
-        && Fit.obstacle(node, demand) == null
-        && hostAgrees(node, demand, replica);
+    return Fit.hasRoom(node, demand.shape(replica)) && admits(node, demand, replica);
   }
 
-  /** Returns whether the host's own test, if there is one, passes. */
-  public boolean hostAgrees(NodeState node, Demand demand, int replica) {
-    return hostTest == null || hostTest.fits(viewOf(node, demand, replica));
+  private boolean admits(NodeState node, Demand demand, int replica) {
+    return Fit.obstacle(node, demand) == null
+        && windows.obstacle(node, demand, replica) == null
+        && (hostTest == null || hostTest.fits(viewOf(node, demand, replica)));
   }
 
   private FitView viewOf(NodeState node, Demand demand, int replica) {
@@ -124,9 +127,7 @@ public final class ReplicaPlacer {
     }
     try (Transaction.Trial trial = transaction.begin()) {
       for (Booking booking : bookings) {
-        if (!Fit.hasRoom(booking)
-            || Fit.obstacle(booking.node(), demand) != null
-            || !hostAgrees(booking.node(), demand, booking.replica())) {
+        if (!Fit.hasRoom(booking) || !admits(booking.node(), demand, booking.replica())) {
           return false;
         }
         transaction.book(booking);

@@ -206,7 +206,7 @@ public final class TopologyPlacer {
       ranked.add(requireNonNull(byShape.get(demand.shape(rank))).remove().asReplica(rank));
     }
     // The host's test may tell equal replicas apart.
-    return !replicas.hasHostTest() || replicas.fitExactly(ranked)
+    return !replicas.dependsOnNeighbors() || replicas.fitExactly(ranked)
         ? ranked
         : ReplicaPlacer.inReplicaOrder(bookings);
   }

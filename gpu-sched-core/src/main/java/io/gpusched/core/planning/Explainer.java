@@ -1,5 +1,6 @@
 package io.gpusched.core.planning;
 
+import io.gpusched.cluster.Window;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -8,6 +9,7 @@ import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.UserState;
+import io.gpusched.core.ledger.Windows;
 import io.gpusched.core.placement.GangPlacer;
 import io.gpusched.core.placement.Proposal;
 import io.gpusched.core.placement.Strategies;
@@ -103,6 +105,7 @@ final class Explainer {
             .filter(id -> !id.equals(demand.workload().id()))
             .toList();
 
+    List<Window> windows = ignoringQuota == null ? windowsInTheWay(demand) : List.of();
     Reason reason;
     String message;
     if (ignoringQuota == null && emptyCluster.nodesFor(demand.workload(), false) == null) {
@@ -130,6 +133,11 @@ final class Explainer {
       message =
           "It is not preemptible, and would hold %s beyond the guarantee of queue %s that other queues are guaranteed."
               .formatted(overLimit, limiting.queue().path());
+    } else if (!windows.isEmpty()) {
+      reason = Reason.SET_ASIDE;
+      message =
+          "The room that it needs is set aside by the window %s from %s until %s, and it is not sure to end before."
+              .formatted(windows.get(0).id(), windows.get(0).from(), windows.get(0).until());
     } else if (blocker.wasPlacementCutShort()) {
       reason = Reason.SEARCH_LIMIT;
       message = "The search for a place for all its replicas ran out of budget.";
@@ -154,6 +162,19 @@ final class Explainer {
         census.ruledOutBy(),
         reservedFor,
         whyNoVictims);
+  }
+
+  /** Returns the windows on the free room that a workload would get if there were none. */
+  private List<Window> windowsInTheWay(Demand demand) {
+    Windows windows = ledger.windows();
+    List<Window> met = windows.metBy(demand);
+    List<Booking> free =
+        met.isEmpty() ? null : windows.ignoring(() -> planner.placer().probe(demand));
+    return Stream.ofNullable(free)
+        .flatMap(List::stream)
+        .flatMap(booking -> windows.on(booking.node()).stream())
+        .filter(met::contains)
+        .toList();
   }
 
   private Reason whyNoVictims(Preemptor preemptor, Blocker blocker) {

@@ -132,6 +132,8 @@ final class LoadedSnapshot {
     allocations.forEach(change -> add(change.after(), changed));
     ledger.guessDevices(changed);
     snapshot = next;
+    ledger.windows().set(next.windows());
+    ledger.windows().setTime(next.time());
     ledger.guessDevices(next.reservations().stream().skip(kept).map(this::reserve).toList());
     ledger.commit();
     ledger.transaction().drainEvents(event -> {});

@@ -94,6 +94,9 @@ final class NodeCensus {
               || node.node().gpus().stream().allMatch(gpu -> gpu.migProfile().isPresent());
       obstacle = mig ? "mig-profile" : "gpu-model";
     }
+    if (obstacle == null && placer.ledger().windows().obstacle(node, demand, replica) != null) {
+      obstacle = "window";
+    }
     if (obstacle == null && Fit.hasRoom(node, shape)) {
       obstacle = "fit-test";
     }

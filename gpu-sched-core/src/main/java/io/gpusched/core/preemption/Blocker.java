@@ -125,7 +125,7 @@ public final class Blocker {
     conditions.add(condition);
   }
 
-  void until(Instant time) {
+  public void until(Instant time) {
     until = until == null ? time : Comparators.min(until, time);
   }
 

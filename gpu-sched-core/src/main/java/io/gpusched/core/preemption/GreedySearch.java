@@ -81,7 +81,7 @@ final class GreedySearch {
               && demand.firstShape().claimCount() < 2
               && (demand.sameLabel() == null || (hasQuota && areAllInTheDomain(needed)))
               && !demand.chargeVaries()
-              && !replicas.hasHostTest();
+              && !replicas.dependsOnNeighbors();
       if (!movingSuffices && (long) demand.size() * needed.size() <= THOROUGH_WORK) {
         needed.removeIf(this::spareByPlacingAnew);
       }

@@ -318,6 +318,7 @@ public final class MoveSearch {
                 domain.contains(node)
                     && Fit.mayHaveRoomWithout(movableOn(node), node, variant.shape(replica)))
         .filter(node -> Fit.fixedObstacle(node, variant.workload().constraints()) == null)
+        .filter(node -> !placer.ledger().windows().close(node, variant))
         .sorted(Comparator.comparingInt(MoveSearch::unusedDevices).reversed())
         .limit(NODES + variant.size())
         .flatMap(node -> Stream.ofNullable(evaluate(node, variant, replica)))

@@ -1,5 +1,6 @@
 package io.gpusched.core.preemption;
 
+import io.gpusched.cluster.Window;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
@@ -9,7 +10,9 @@ import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Room;
+import io.gpusched.core.ledger.Windows;
 import io.gpusched.workload.Constraints;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,10 +21,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param usesDevices whether the GPU models in the constraints apply
  * @param group the anti-affinity group, if it may have members that run already
+ * @param windows those that it meets. It comes to meet more as time passes, and never fewer
  */
-public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullable String group) {
+public record NodeSelector(
+    Constraints constraints, boolean usesDevices, @Nullable String group, List<Window> windows) {
   /** The selector that every node which takes work matches. */
-  public static final NodeSelector ANY = new NodeSelector(Constraints.none(), false, null);
+  public static final NodeSelector ANY =
+      new NodeSelector(Constraints.none(), false, null, List.of());
 
   /** Returns the selector for those replicas of a workload that need some room. */
   public static NodeSelector of(Demand demand, Room replica, Ledger ledger) {
@@ -29,7 +35,8 @@ public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullab
     return new NodeSelector(
         withoutGroupName(all),
         replica.usesDevices() && !all.gpuModels().isEmpty(),
-        ledger.demands().sharedGroupOf(demand.workload()));
+        ledger.demands().sharedGroupOf(demand.workload()),
+        ledger.windows().metBy(demand));
   }
 
   /** The name of a group that is one workload's alone would only keep equal constraints apart. */
@@ -39,7 +46,9 @@ public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullab
 
   /** Returns whether a node suits. It runs the workload's node filter. */
   public boolean matches(NodeState node) {
-    return (!usesDevices || hasModel(node)) && Fit.fixedObstacle(node, constraints) == null;
+    return (!usesDevices || hasModel(node))
+        && !isSetAside(node)
+        && Fit.fixedObstacle(node, constraints) == null;
   }
 
   /** Returns a small domain that holds all the nodes that suit. */
@@ -60,6 +69,7 @@ public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullab
   /** Returns whether a node is of a kind that suits. It runs no user code. */
   public boolean mayMatch(NodeState node) {
     return (!usesDevices || hasModel(node))
+        && !isSetAside(node)
         && node.node().labels().entrySet().containsAll(constraints.nodeLabels().entrySet());
   }
 
@@ -71,6 +81,11 @@ public record NodeSelector(Constraints constraints, boolean usesDevices, @Nullab
       }
     }
     return false;
+  }
+
+  private boolean isSetAside(NodeState node) {
+    return !windows.isEmpty()
+        && windows.stream().anyMatch(window -> Windows.takesAllOf(window, node));
   }
 
   private boolean hasModel(NodeState node) {

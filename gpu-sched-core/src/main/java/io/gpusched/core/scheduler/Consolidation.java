@@ -13,10 +13,13 @@ import io.gpusched.core.pending.Waiter;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
+import io.gpusched.state.Times;
+import io.gpusched.state.Turns;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -65,6 +68,24 @@ final class Consolidation {
     this.byId = byId;
     ledger = planner.ledger();
     timer = timers.create(() -> {});
+  }
+
+  /** Returns where it stands, given a test of whether a waiter still waits. */
+  Turns.Moves save(Predicate<Waiter> waits) {
+    return new Turns.Moves(
+        pass.stream().filter(waits).map(Waiter::id).toList(),
+        changedInPass,
+        blocker.until(),
+        Times.saved(periodEnd),
+        spent);
+  }
+
+  void load(Turns.Moves saved, Function<String, Waiter> waiters) {
+    saved.toTry().forEach(id -> pass.add(waiters.apply(id)));
+    changedInPass = saved.changed();
+    Optional.ofNullable(saved.blockedUntil()).ifPresent(blocker::until);
+    periodEnd = Times.loaded(saved.periodEnd());
+    spent = saved.spent();
   }
 
   /** Notes a change to the cluster or the waiters, which a pass under way may have missed. */
@@ -143,7 +164,7 @@ final class Consolidation {
   }
 
   private boolean lacksOnlyRoom(Waiter waiter) {
-    if (!waiter.equals(byId.apply(waiter.id()))) {
+    if (waiter.isHeld || !waiter.equals(byId.apply(waiter.id()))) {
       return false;
     }
     ReservationState own = ledger.reservationOf(waiter.id());

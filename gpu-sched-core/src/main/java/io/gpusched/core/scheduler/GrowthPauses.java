@@ -2,7 +2,11 @@ package io.gpusched.core.scheduler;
 
 import com.google.common.collect.Comparators;
 import io.gpusched.core.ledger.AllocationState;
+import io.gpusched.core.ledger.Holding;
+import io.gpusched.core.ledger.SavedHoldings;
 import io.gpusched.core.pending.Timers;
+import io.gpusched.state.Times;
+import io.gpusched.state.Turns;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,6 +52,29 @@ final class GrowthPauses {
       if (resizes.quickShrinks > FREE_SHRINKS) {
         resizes.pausedUntil = now.plus(PAUSE);
       }
+    }
+  }
+
+  List<Turns.Resizes> save() {
+    return byBase.entrySet().stream()
+        .sorted(Map.Entry.comparingByKey(Holding.OLDEST_FIRST))
+        .map(
+            entry ->
+                new Turns.Resizes(
+                    entry.getKey().value().id().toString(),
+                    Times.saved(entry.getValue().grewAt),
+                    Times.saved(entry.getValue().pausedUntil),
+                    entry.getValue().quickShrinks))
+        .toList();
+  }
+
+  void load(List<Turns.Resizes> saved, SavedHoldings holdings) {
+    for (Turns.Resizes its : saved) {
+      Resizes resizes = new Resizes();
+      resizes.grewAt = Times.loaded(its.grewAt());
+      resizes.pausedUntil = Times.loaded(its.pausedUntil());
+      resizes.quickShrinks = its.quickShrinks();
+      byBase.put(holdings.find(its.allocation()), resizes);
     }
   }
 

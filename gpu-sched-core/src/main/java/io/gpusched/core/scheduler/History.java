@@ -1,15 +1,21 @@
 package io.gpusched.core.scheduler;
 
 import com.google.common.collect.Comparators;
+import io.gpusched.check.Checks;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Seniority;
 import io.gpusched.core.ledger.Step;
+import io.gpusched.core.pending.FairShare;
+import io.gpusched.state.Past;
+import io.gpusched.state.Times;
 import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** What the scheduler remembers of workloads from one start to the next. */
 final class History {
@@ -23,7 +29,37 @@ final class History {
   private Instant lastArrival = Instant.MIN;
 
   boolean wasPreempted(Workload workload) {
-    return workload.wasPreemptedBefore() || victims.containsKey(workload.id());
+    return workload.wasPreemptedBefore() || isVictim(workload);
+  }
+
+  boolean isVictim(Workload workload) {
+    return victims.containsKey(workload.id());
+  }
+
+  Past save(FairShare fairShare, List<Past.Metered> gpuTime) {
+    return new Past(
+        arrivals,
+        Times.saved(lastArrival),
+        victims.entrySet().stream()
+            .map(victim -> new Past.Victim(victim.getKey(), victim.getValue().save()))
+            .toList(),
+        new TreeMap<>(failedLaunches),
+        fairShare.save(),
+        fairShare.sizeAfterCleaning(),
+        gpuTime);
+  }
+
+  void load(Past saved) {
+    arrivals = Checks.range("arrivals", saved.arrivals(), 0, Long.MAX_VALUE / 2);
+    lastArrival = Times.loaded(saved.lastArrival());
+    saved.victims().forEach(victim -> victims.put(victim.workload(), Seniority.load(victim.age())));
+    saved
+        .failedLaunches()
+        .forEach(
+            (id, count) ->
+                failedLaunches.put(
+                    id,
+                    Checks.range("the failed launches of " + id, count, 1, Integer.MAX_VALUE - 1)));
   }
 
   /**

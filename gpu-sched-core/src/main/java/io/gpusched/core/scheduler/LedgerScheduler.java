@@ -5,9 +5,11 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Streams;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
+import io.gpusched.cluster.Window;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -25,9 +27,14 @@ import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.GpuTime;
+import io.gpusched.scheduler.PendingPage;
+import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.QueueStats;
+import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
+import io.gpusched.state.State;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
 import io.gpusched.workload.Workload;
@@ -48,24 +55,43 @@ public final class LedgerScheduler implements Scheduler {
   private final Ledger ledger;
   private final PendingQueue pending;
   private final Questions questions;
-  private final Outbox outbox = new Outbox();
-  private final Stats stats = new Stats();
-  private boolean changed;
+  private final Edits edits;
+  private final Outbox outbox;
+  private final Stats stats;
   private boolean modelsChecked;
-  private Instant lastRound = Instant.MIN;
-  private @Nullable Instant wakeUp;
 
   /** Whether a policy or hook may be running. */
   private boolean searching;
 
   public LedgerScheduler(
       Settings planning, SchedulerSettings settings, Topology topology, QueueTree queues) {
-    state = new SchedulerState(planning, settings);
-    ledger = state.ledger;
-    pending = state.pending;
-    questions = new Questions(state);
+    this(new SchedulerState(planning, settings));
     ledger.nodes().setTopology(topology);
     ledger.setQueues(queues);
+  }
+
+  /** Creates one that goes on from a saved state, or throws if that contradicts itself. */
+  public LedgerScheduler(Settings planning, SchedulerSettings settings, State saved) {
+    this(new SchedulerState(planning, settings));
+    StateLoader.load(saved, state);
+  }
+
+  private LedgerScheduler(SchedulerState state) {
+    this.state = state;
+    ledger = state.ledger;
+    pending = state.pending;
+    outbox = state.outbox;
+    stats = state.stats;
+    questions = new Questions(state);
+    edits = new Edits(state);
+  }
+
+  /** Returns one with another's settings, which does not repeat that one's warnings. */
+  static Scheduler copyOf(SchedulerState other, State saved, InstantSource clock) {
+    LedgerScheduler copy =
+        new LedgerScheduler(other.planner.settings(), other.settings.withClock(clock), saved);
+    copy.modelsChecked = true;
+    return copy;
   }
 
   @Override
@@ -73,8 +99,10 @@ public final class LedgerScheduler implements Scheduler {
     Node before = node(node.name()).orElse(null);
     if (!node.equals(before)) {
       Instant now = now();
+      state.meter.countOn(ledger.nodes().getOrStandIn(node.name()), now);
       LostDevices.afterChange(ledger.putNode(node), before, now).forEach(outbox::add);
       commit();
+      state.windows.followNodes(now);
     }
   }
 
@@ -86,8 +114,11 @@ public final class LedgerScheduler implements Scheduler {
       return false;
     }
     LostDevices.onRemoval(node, now()).forEach(outbox::add);
+    state.meter.countOn(node, now());
     ledger.removeNode(node);
-    return commit();
+    commit();
+    state.windows.followNodes(now());
+    return true;
   }
 
   @Override
@@ -101,9 +132,24 @@ public final class LedgerScheduler implements Scheduler {
     checkNotSearching();
     ledger.setQueues(queues);
     state.fairShare.queuesReplaced(ledger, now());
+    state.forShares.queuesReplaced();
     state.emptyCluster.clear();
     modelsChecked = false;
     reconsider();
+  }
+
+  @Override
+  public List<Allocation> putWindow(Window window) {
+    checkNotSearching();
+    return state.windows.put(window, now());
+  }
+
+  @Override
+  public boolean removeWindow(String id) {
+    checkNotSearching();
+    boolean removed = state.windows.remove(window -> window.id().equals(id));
+    state.windows.followNodes(now());
+    return removed;
   }
 
   @Override
@@ -117,9 +163,7 @@ public final class LedgerScheduler implements Scheduler {
     Demand fresh = ledger.demands().open(workload);
     if (!fresh.hasQueue()) {
       fresh.close();
-      throw new IllegalArgumentException(
-          "workload %s: queue %s is not a leaf of the queue tree"
-              .formatted(workload.id(), workload.queue()));
+      state.checkQueue(workload);
     }
     Demand demand = state.movedWork.comeBack(fresh, now);
     state.changed();
@@ -150,6 +194,37 @@ public final class LedgerScheduler implements Scheduler {
   }
 
   @Override
+  public boolean edit(String workloadId, Consumer<Workload.Builder> change) {
+    checkNotSearching();
+    Workload old = edits.live(workloadId);
+    if (old == null) {
+      return false;
+    }
+    Workload.Builder builder = old.toBuilder();
+    Workload edited =
+        search(
+            () -> {
+              change.accept(builder);
+              return builder.build();
+            });
+    if (!edited.equals(old)) {
+      edits.apply(old, edited, now());
+      commit();
+    }
+    return true;
+  }
+
+  @Override
+  public boolean hold(String workloadId) {
+    return withWaiter(workloadId, edits::hold);
+  }
+
+  @Override
+  public boolean unhold(String workloadId) {
+    return withWaiter(workloadId, waiter -> edits.setHeld(waiter, false));
+  }
+
+  @Override
   public boolean forbidPreemption(String workloadId) {
     return withWaiter(
         workloadId,
@@ -163,14 +238,14 @@ public final class LedgerScheduler implements Scheduler {
   public List<Decision> schedule() {
     checkNotSearching();
     Instant now = now();
-    if (now.isBefore(lastRound)) {
+    if (now.isBefore(state.lastRound)) {
       // A clock that went back can make backfill fit, and puts timers that had passed ahead again.
       reconsider();
     }
-    if (changed || (wakeUp != null && !wakeUp.isAfter(now))) {
+    if (state.changedSinceRound || (state.wakeUp != null && !state.wakeUp.isAfter(now))) {
       modelsChecked = modelsChecked || UnknownModels.warn(ledger);
-      changed = true;
-      lastRound = now;
+      state.changedSinceRound = true;
+      state.lastRound = now;
       searching = true;
       boolean done;
       try {
@@ -186,9 +261,9 @@ public final class LedgerScheduler implements Scheduler {
       } finally {
         searching = false;
       }
-      changed = false;
+      state.changedSinceRound = false;
       Instant next = done ? state.timers.next() : now;
-      wakeUp = next == null ? null : Comparators.max(next, now);
+      state.wakeUp = next == null ? null : Comparators.max(next, now);
     }
     List<Decision> decisions = outbox.drain();
     stats.count(decisions);
@@ -197,7 +272,7 @@ public final class LedgerScheduler implements Scheduler {
 
   @Override
   public Optional<Instant> nextWakeUp() {
-    return Optional.ofNullable(wakeUp);
+    return Optional.ofNullable(state.wakeUp);
   }
 
   @Override
@@ -208,9 +283,7 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public void reconsider() {
     checkNotSearching();
-    pending.retryAll();
-    state.deadlines.doubtAll();
-    changed = true;
+    state.reconsider();
   }
 
   @Override
@@ -249,6 +322,7 @@ public final class LedgerScheduler implements Scheduler {
       return booking != null && release(id);
     }
     allocation.isWindingDown |= !requireNonNull(booking.owner()).isStopping();
+    state.meter.count(allocation, now());
     ledger.release(booking, now());
     state.repairs.dropNeedless();
     return commit();
@@ -262,6 +336,7 @@ public final class LedgerScheduler implements Scheduler {
       return false;
     }
     Instant now = now();
+    state.meter.count(base, now);
     state.repairs.replace(base, checked(replica, base), now, keepFor).ifPresent(outbox::add);
     if (!base.workload().needs(replica)) {
       state.growthPauses.shrank(base, now);
@@ -347,6 +422,12 @@ public final class LedgerScheduler implements Scheduler {
     Waiter waiter = state.isLive(workload) ? pending.get(workload.id()) : null;
     Instant now = now();
     AllocationState restored = ledger.restore(allocation);
+    restored.meteredUntil = now;
+    Streams.stream(restored.allBookings())
+        .map(Booking::node)
+        .distinct()
+        .filter(NodeState::hasGuesses)
+        .forEach(node -> state.meter.countOn(node, now));
     ledger.guessDevices(List.of(restored));
     state.repairs.end(workload.id(), Reason.WITHDRAWN);
     if (waiter != null) {
@@ -393,6 +474,23 @@ public final class LedgerScheduler implements Scheduler {
   }
 
   @Override
+  public PendingPage pending(PendingQuery query) {
+    return search(() -> new PendingPages(state, questions).page(query, now()));
+  }
+
+  @Override
+  public List<GpuTime> gpuTime() {
+    checkNotSearching();
+    return List.copyOf(state.meter.totals(ledger.allocations().all(), now()));
+  }
+
+  @Override
+  public SavedState state() {
+    checkNotSearching();
+    return StateSaver.save(state, pending.all(), now());
+  }
+
+  @Override
   public ClusterSnapshot snapshot() {
     checkNotSearching();
     return Stats.snapshot(ledger, now());
@@ -407,7 +505,7 @@ public final class LedgerScheduler implements Scheduler {
   @Override
   public Map<String, QueueStats> queueStats() {
     checkNotSearching();
-    return Stats.byQueue(ledger, pending.all());
+    return Stats.byQueue(ledger, pending.all(), now());
   }
 
   private boolean decide(Instant now) {
@@ -420,6 +518,7 @@ public final class LedgerScheduler implements Scheduler {
 
   /** Takes an allocation out of the ledger, with any repair that it waits for. */
   private void free(AllocationState allocation, Instant now) {
+    state.meter.count(allocation, now);
     ledger.release(allocation, now);
     state.growthPauses.forget(allocation);
     state.repairs.dropNeedless();
@@ -434,7 +533,7 @@ public final class LedgerScheduler implements Scheduler {
     if (ledger.transaction().hasEvents()) {
       state.dispatchEvents(now());
     }
-    changed = true;
+    state.changedSinceRound = true;
     return true;
   }
 
@@ -462,6 +561,7 @@ public final class LedgerScheduler implements Scheduler {
 
   private <T> T search(Supplier<T> search) {
     checkNotSearching();
+    ledger.windows().setTime(now());
     searching = true;
     try {
       return search.get();

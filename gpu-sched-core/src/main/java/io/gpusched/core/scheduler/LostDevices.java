@@ -7,6 +7,7 @@ import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.NodeState;
+import io.gpusched.decision.Decisions;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.workload.Allocation;
 import java.time.Instant;

@@ -2,6 +2,7 @@ package io.gpusched.core.scheduler;
 
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Step;
+import io.gpusched.decision.Decisions;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.Scheduler;
@@ -91,6 +92,10 @@ final class Outbox {
       return growth.isRepair();
     }
     return !(steps.get(at) instanceof Step.Cancel end && end.reason().equals(Reason.STARTED));
+  }
+
+  List<Decision> undelivered() {
+    return List.copyOf(decisions);
   }
 
   List<Decision> drain() {

@@ -40,6 +40,9 @@ final class Questions {
           : Diagnosis.of(
               Reason.ALLOCATED, allocation.isStopping() ? "It is stopping." : "It runs.");
     }
+    if (waiter.isHeld) {
+      return Diagnosis.of(Reason.HELD, "It is held.");
+    }
     if (!waiter.demand.hasQueue()) {
       return Diagnosis.unknownQueue(waiter.workload());
     }

@@ -1,17 +1,22 @@
 package io.gpusched.core.scheduler;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import com.google.common.primitives.Ints;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Anchor;
 import io.gpusched.core.ledger.Booking;
+import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Ledger;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.pending.Timers;
 import io.gpusched.core.pending.Waiter;
+import io.gpusched.decision.Decisions;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
+import io.gpusched.state.State;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -19,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,10 +97,49 @@ final class Repairs {
       end(base.workload().id(), Reason.REPLACED);
     }
     Waiter waiter =
-        new Waiter(
-            base.demand().part(replicas.distinct().sorted().toArray(), Anchor.of(base)),
-            earlier == null ? now : earlier.waiter.since);
+        new Waiter(partOf(base, replicas), earlier == null ? now : earlier.waiter.since);
     waiter.preemptedBefore = history.wasPreempted(base.workload());
+    put(base, waiter, deadline);
+  }
+
+  private static Demand partOf(AllocationState base, IntStream replicas) {
+    return base.demand().part(replicas.distinct().sorted().toArray(), Anchor.of(base));
+  }
+
+  List<State.Repair> save(SavedWaits waits) {
+    return byWorkload.values().stream()
+        .map(
+            repair ->
+                new State.Repair(
+                    repair.base.value().id().toString(),
+                    Arrays.stream(repair.waiter.demand.hardestFirst()).sorted().boxed().toList(),
+                    repair.deadline,
+                    waits.save(repair.waiter)))
+        .toList();
+  }
+
+  void load(State.Repair saved, AllocationState base, SavedWaits waits) {
+    checkArgument(get(base.workload().id()) == null, "it is listed twice");
+    checkArgument(
+        !saved.replicas().isEmpty()
+            && Set.copyOf(Ints.asList(base.missingReplicas())).containsAll(saved.replicas()),
+        "the replicas %s are not ones that it lacks",
+        saved.replicas());
+    put(
+        base,
+        waits.load(
+            partOf(base, saved.replicas().stream().mapToInt(replica -> replica)), saved.progress()),
+        saved.deadline());
+  }
+
+  /**
+   * Ties each repair to its gang as that is now: to the replicas that are left, and its time limit.
+   */
+  void renew() {
+    byWorkload.values().forEach(repair -> repair.waiter.demand.renewAnchor());
+  }
+
+  private void put(AllocationState base, Waiter waiter, Instant deadline) {
     Repair repair = new Repair(base, waiter, deadline, timers.create(() -> {}));
     repair.timer.set(deadline);
     byWorkload.put(waiter.id(), repair);

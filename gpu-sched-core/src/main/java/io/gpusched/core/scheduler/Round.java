@@ -67,6 +67,7 @@ final class Round {
     int attempts = 0;
     try {
       state.timers.fire(now);
+      state.windows.beforeRound(now);
       state.deadlines.settle(now, this::followSteps);
       do {
         for (Waiter waiter = nextAfterRepairs(); waiter != null; waiter = nextAfterRepairs()) {
@@ -80,6 +81,7 @@ final class Round {
       return true;
     } finally {
       followSteps();
+      state.windows.afterRound(now);
       setbacks.forEach(
           (waiter, count) -> {
             if (count >= MOST_SETBACKS) {
@@ -112,6 +114,7 @@ final class Round {
     while (!state.repairs.isEmpty() && stepsAtLastRepair != stepsFollowed) {
       stepsAtLastRepair = stepsFollowed;
       state.repairs.dropNeedless();
+      state.repairs.renew();
       followSteps();
       for (Waiter repair : state.repairs.inLine()) {
         if (repair(repair)) {
@@ -297,6 +300,7 @@ final class Round {
       if (step instanceof Step.Allocate start) {
         Waiter waiter = requireNonNull(pending.get(start.allocation().workload().id()));
         pending.remove(waiter);
+        state.stats.waitedMillis += waiter.waitedUntil(now).toMillis();
         state.stalls.forget(waiter);
         if (!start.fromReservation()) {
           pending.heads().startedUnaided(waiter, now);
@@ -306,6 +310,7 @@ final class Round {
         }
       } else if (step instanceof Step.TakeBack victim) {
         Waiter waiter = requireNonNull(started.remove(victim.state().workload().id()));
+        state.stats.waitedMillis -= waiter.waitedUntil(now).toMillis();
         setBack(waiter);
         pending.heads().takenBack(waiter);
         pending.add(waiter);
@@ -316,8 +321,10 @@ final class Round {
         Optional.ofNullable(state.waiter(end.reservation().workload().id()))
             .ifPresent(this::setBack);
       } else if (step instanceof Step.Grow growth && growth.isRepair()) {
+        state.meter.count(growth, now);
         state.repairs.end(growth.allocation().workload().id(), Reason.STARTED);
       } else if (step instanceof Step.Grow growth) {
+        state.meter.count(growth, now);
         state.growthPauses.grew(growth.base(), now);
       } else if (step instanceof Step.Shrink shrink) {
         state.growthPauses.shrank(shrink.base(), now);

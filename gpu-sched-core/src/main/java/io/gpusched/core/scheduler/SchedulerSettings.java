@@ -27,6 +27,11 @@ public record SchedulerSettings(
     int attemptsPerRound) {
   private static final int MOST_DOUBLINGS = 20;
 
+  SchedulerSettings withClock(InstantSource other) {
+    return new SchedulerSettings(
+        other, preempts, reserveAfter, halfLife, firstBackoff, longestBackoff, attemptsPerRound);
+  }
+
   /** Returns how long a workload is left alone after its launch has failed this many times. */
   Duration backoff(int failures) {
     return Comparators.min(doubled(firstBackoff, failures - 1), longestBackoff);

@@ -38,6 +38,16 @@ final class SchedulerState {
   final Consolidation movesForWaiters;
   final MovedWork movedWork;
   final GrowthPauses growthPauses = new GrowthPauses(timers);
+  final WindowPlan windows = new WindowPlan(this);
+  final Outbox outbox = new Outbox();
+  final Stats stats = new Stats();
+  final GpuMeter meter = new GpuMeter();
+
+  /** Whether anything has happened since the last round, and when time alone calls for the next. */
+  boolean changedSinceRound;
+
+  @Nullable Instant wakeUp;
+  Instant lastRound = Instant.MIN;
 
   SchedulerState(Settings planning, SchedulerSettings settings) {
     this.settings = settings;
@@ -68,7 +78,7 @@ final class SchedulerState {
   }
 
   boolean mayStart(Waiter waiter) {
-    return waiter.demand.hasQueue() && !hasAllocation(waiter.id());
+    return !waiter.isHeld && waiter.demand.hasQueue() && !hasAllocation(waiter.id());
   }
 
   boolean hasAllocation(String workloadId) {
@@ -93,9 +103,29 @@ final class SchedulerState {
     history.recordArrival(demand, now);
     Waiter waiter = new Waiter(demand, now);
     waiter.preemptedBefore = history.wasPreempted(demand.workload());
+    add(waiter);
+    return waiter;
+  }
+
+  void add(Waiter waiter) {
     pending.add(waiter);
     movesForWaiters.arrived(waiter);
-    return waiter;
+  }
+
+  void checkQueue(Workload workload) {
+    checkArgument(
+        ledger.queues().tree().accepts(workload.queue()),
+        "workload %s: queue %s is not a leaf of the queue tree",
+        workload.id(),
+        workload.queue());
+  }
+
+  /** Has the next round try every waiter, and test every reservation. */
+  void reconsider() {
+    pending.retryAll();
+    deadlines.doubtAll();
+    changed();
+    changedSinceRound = true;
   }
 
   /** Takes a waiter out for good, and ends its reservation for a reason. */

@@ -11,8 +11,10 @@ import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.pending.FairShare;
 import io.gpusched.core.pending.Precedence;
+import io.gpusched.state.Turns;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
@@ -28,7 +30,7 @@ final class SharePauses {
   private final SchedulerSettings settings;
   private final FairShare fairShare;
   private final Predicate<Scope> hasWaiters;
-  private final Map<FairShare.Key, Instant> ends = new HashMap<>();
+  private final Map<FairShare.Key, Instant> ends = new LinkedHashMap<>();
 
   SharePauses(
       Ledger ledger, SchedulerSettings settings, FairShare fairShare, Predicate<Scope> hasWaiters) {
@@ -36,6 +38,16 @@ final class SharePauses {
     this.settings = settings;
     this.fairShare = fairShare;
     this.hasWaiters = hasWaiters;
+  }
+
+  List<Turns.Pause> save() {
+    return ends.entrySet().stream()
+        .map(end -> new Turns.Pause(end.getKey().queue(), end.getKey().user(), end.getValue()))
+        .toList();
+  }
+
+  void load(List<Turns.Pause> saved) {
+    saved.forEach(pause -> ends.put(new FairShare.Key(pause.queue(), pause.user()), pause.until()));
   }
 
   /** Records that a head has reserved. */

@@ -18,6 +18,7 @@ import io.gpusched.core.planning.Planner;
 import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.reservation.ReservationLimit;
+import io.gpusched.state.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -78,6 +79,29 @@ final class ShareReservations {
     ledger = planner.ledger();
   }
 
+  @Nullable Instant nextReview() {
+    return Times.saved(nextReview);
+  }
+
+  void load(@Nullable Instant savedReview, Collection<Waiter> waiters) {
+    nextReview = Times.loaded(savedReview);
+    setHeirs(waiters.stream().filter(waiter -> waiter.isHeir).sorted(Waiter.IN_LINE).toList());
+  }
+
+  /** Under other queues, other waiters may be peers. */
+  void queuesReplaced() {
+    setHeirs(List.of());
+  }
+
+  private void setHeirs(List<Waiter> inLine) {
+    heirs.values().forEach(line -> line.forEach(waiter -> waiter.isHeir = false));
+    heirs.clear();
+    for (Waiter waiter : inLine) {
+      waiter.isHeir = true;
+      heirs.computeIfAbsent(Peers.of(waiter.demand), absent -> new ArrayDeque<>()).add(waiter);
+    }
+  }
+
   /** Lists who may reserve, unless that was done lately. */
   private void review(Collection<Waiter> waiters, Instant now) {
     Duration reserveAfter = settings.reserveAfter();
@@ -103,11 +127,10 @@ final class ShareReservations {
             .sorted(Waiter.IN_LINE)
             .toList();
     Map<PeersOfAUser, Queue<Waiter>> lines = new LinkedHashMap<>();
-    heirs.clear();
+    setHeirs(large);
     for (Waiter waiter : large) {
       PeersOfAUser key = new PeersOfAUser(Peers.of(waiter.demand), waiter.demand.user().name());
       lines.computeIfAbsent(key, absent -> new ArrayDeque<>()).add(waiter);
-      heirs.computeIfAbsent(key.peers, absent -> new ArrayDeque<>()).add(waiter);
     }
     failures = 0;
     toTry.clear();
@@ -160,12 +183,13 @@ final class ShareReservations {
 
   private @Nullable Waiter nextIn(Queue<Waiter> line, Instant now) {
     while (!line.isEmpty() && !mayStart.test(line.element())) {
-      line.remove();
+      line.remove().isHeir = false;
     }
     return line.stream()
         .filter(
             waiter ->
-                mayStart.test(waiter)
+                waiter.isHeir
+                    && mayStart.test(waiter)
                     && ledger.reservationOf(waiter.id()) == null
                     && !now.isBefore(waiter.notBefore)
                     && !waiter.stuck

@@ -60,10 +60,22 @@ final class Stalls {
                 work -> !owner.stalledOn.contains(work),
                 reservation.provisional()))) {
       ledger.actions().setStalled(reservation, true, now);
-      owner.stuck = true;
-      owner.stalledOn.forEach(work -> stuckOn.put(work, owner));
+      markStuck(owner, false);
       retry.accept(owner);
     }
+  }
+
+  /** Records that a waiter is stuck, and whether some of the work that it is stuck on has ended. */
+  void markStuck(Waiter waiter, boolean isRelieved) {
+    waiter.stuck = true;
+    waiter.stalledOn.forEach(work -> stuckOn.put(work, waiter));
+    if (isRelieved) {
+      relieved.add(waiter);
+    }
+  }
+
+  boolean isRelieved(Waiter waiter) {
+    return relieved.contains(waiter);
   }
 
   /**

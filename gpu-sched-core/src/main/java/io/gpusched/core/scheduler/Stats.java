@@ -1,5 +1,6 @@
 package io.gpusched.core.scheduler;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.gpusched.core.ledger.AllocationState;
@@ -9,11 +10,14 @@ import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Tally;
 import io.gpusched.core.pending.Waiter;
+import io.gpusched.decision.Decisions;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.resource.Resources;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.QueueStats;
 import io.gpusched.scheduler.SchedulerStats;
+import io.gpusched.state.Counters;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
@@ -30,6 +34,7 @@ final class Stats {
   long submitted;
   long released;
   long failedLaunches;
+  long waitedMillis;
   private long started;
   private long backfilled;
   private long preempted;
@@ -44,14 +49,39 @@ final class Stats {
       int reservations,
       long submittedTotal,
       long startedTotal,
+      Duration waitedTotal,
       long backfilledTotal,
       long preemptedTotal,
       long releasedTotal,
       long failedLaunchesTotal)
       implements SchedulerStats {}
 
-  private record OfQueue(String path, Resources allocated, Resources reserved, int waiting)
+  private record OfQueue(
+      String path, Resources allocated, Resources reserved, int waiting, Duration longestWait)
       implements QueueStats {}
+
+  Counters save(Ledger ledger) {
+    return new Counters(
+        submitted,
+        started,
+        backfilled,
+        preempted,
+        released,
+        failedLaunches,
+        waitedMillis,
+        ledger.idsGiven(),
+        ledger.releases());
+  }
+
+  void load(Counters saved) {
+    submitted = saved.submitted();
+    started = saved.started();
+    backfilled = saved.backfilled();
+    preempted = saved.preempted();
+    released = saved.released();
+    failedLaunches = saved.failedLaunches();
+    waitedMillis = saved.waitedMillis();
+  }
 
   void count(List<Decision> decisions) {
     for (int i = 0; i < decisions.size(); i++) {
@@ -77,15 +107,23 @@ final class Stats {
         ledger.reservations().size(),
         submitted,
         started,
+        Duration.ofMillis(waitedMillis),
         backfilled,
         preempted,
         released,
         failedLaunches);
   }
 
-  static Map<String, QueueStats> byQueue(Ledger ledger, Collection<Waiter> waiters) {
+  static Map<String, QueueStats> byQueue(Ledger ledger, Collection<Waiter> waiters, Instant now) {
     Multiset<QueueState> waiting = HashMultiset.create();
-    waiters.forEach(waiter -> upFrom(waiter.demand.leaf()).forEach(waiting::add));
+    Map<QueueState, Duration> longest = new HashMap<>();
+    for (Waiter waiter : waiters) {
+      Duration waited = waiter.isHeld ? Duration.ZERO : waiter.waitedUntil(now);
+      for (QueueState queue = waiter.demand.leaf(); queue != null; queue = queue.parent()) {
+        waiting.add(queue);
+        longest.merge(queue, waited, Comparators::max);
+      }
+    }
     Map<QueueState, Tally> reserved = new HashMap<>();
     for (ReservationState reservation : ledger.reservations()) {
       upFrom(reservation.demand().leaf())
@@ -110,13 +148,15 @@ final class Stats {
                             ledger
                                 .ids()
                                 .resources(reserved.getOrDefault(queue, new Tally()).vector()),
-                            waiting.count(queue))));
+                            waiting.count(queue),
+                            longest.getOrDefault(queue, Duration.ZERO))));
     return Collections.unmodifiableMap(stats);
   }
 
   static ClusterSnapshot snapshot(Ledger ledger, Instant now) {
     return ClusterSnapshot.builder(now)
         .topology(ledger.nodes().topology())
+        .windows(ledger.windows().all())
         .nodes(ledger.nodes().all().stream().map(NodeState::node).toList())
         .queues(ledger.queues().tree())
         .allocations(ledger.allocations().all().stream().map(AllocationState::whole).toList())

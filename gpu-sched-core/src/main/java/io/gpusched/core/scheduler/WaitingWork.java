@@ -82,6 +82,7 @@ final class WaitingWork implements Growth.Backlog {
         && isWithinQuota(waiter)
         && HookGuard.passes(() -> Fit.fixedObstacle(node, demand.workload().constraints()) == null)
         && demand.mayUse(node)
+        && !state.ledger.windows().close(node, demand)
         && couldStart(waiter);
   }
 
@@ -96,7 +97,8 @@ final class WaitingWork implements Growth.Backlog {
         waiter,
         first -> {
           ReservationState own = state.ledger.reservationOf(waiter.id());
-          return waiter.demand.hasQueue()
+          return !waiter.isHeld
+              && waiter.demand.hasQueue()
               && (own == null || own.isByWaiting())
               && HookGuard.passes(
                   () -> state.emptyCluster.nodesFor(waiter.workload(), true) != null);

@@ -23,7 +23,10 @@ final class HeldLease implements Lease {
   private static final Logger LOG = LoggerFactory.getLogger(HeldLease.class);
 
   private volatile Allocation allocation;
-  private final boolean submitted;
+
+  /** Whether it is held by submitted work, and not by a caller that was blocked. */
+  volatile boolean submitted;
+
   private final LeaseDesk desk;
   private final AtomicBoolean open = new AtomicBoolean(true);
   private volatile @Nullable StopRequest stopRequest;

@@ -1,25 +1,31 @@
 package io.gpusched.core.service;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
+import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
+import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.service.Lease;
 import io.gpusched.service.StopRequest;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -46,6 +52,10 @@ final class LeaseDesk implements DecisionListener {
   private final Listeners listeners;
   private final PendingTickets pending;
   private final Map<AllocationId, HeldLease> leases = new LinkedHashMap<>();
+
+  /** The tickets of workloads that waited before a restart, until their callers come for them. */
+  private final Map<String, Ticket> unclaimed = new HashMap<>();
+
   private final TimeLimits timeLimits = new TimeLimits();
   private boolean roundQueued;
   private boolean shutDown;
@@ -110,10 +120,65 @@ final class LeaseDesk implements DecisionListener {
     change(pending::withdrawAbandoned);
   }
 
+  /** Gives a lease or a ticket to each workload that the scheduler has. Call it before all else. */
+  void takeOver() {
+    SchedulerStats stats = scheduler.stats();
+    if (stats.waiting() + stats.running() + stats.stopping() == 0) {
+      return;
+    }
+    SavedState state = scheduler.state();
+    state.allocations().forEach(this::openRestored);
+    for (Workload workload : state.pending()) {
+      Ticket ticket = new Ticket(workload, false, Deadline.NEVER, this);
+      pending.add(ticket);
+      unclaimed.put(workload.id(), ticket);
+    }
+    queueRound();
+  }
+
+  /** Lets a caller's ticket take the place of the one that its workload has had since a restart. */
+  private void claim(Ticket old, Ticket ticket) {
+    String id = ticket.workload().id();
+    checkArgument(
+        old.workload().equals(ticket.workload()),
+        "workload id %s is in use by a different workload: %s",
+        id,
+        old.workload());
+    unclaimed.remove(id);
+    HeldLease lease = old.granted().orElse(null);
+    if (lease == null) {
+      pending.remove(old);
+      pending.add(ticket);
+      queueRound();
+    } else {
+      lease.submitted = ticket.isSubmitted();
+      grant(ticket, lease);
+    }
+  }
+
+  boolean edit(String workloadId, Consumer<Workload.Builder> change) {
+    if (!scheduler.edit(workloadId, change)) {
+      return false;
+    }
+    HeldLease lease =
+        scheduler.allocation(workloadId).map(work -> leases.get(work.id())).orElse(null);
+    if (lease != null) {
+      timeLimits.remove(lease);
+      lease.refresh();
+      timeLimits.add(lease);
+    }
+    return true;
+  }
+
   void admit(Ticket ticket) {
     requireRunning();
     String id = ticket.workload().id();
     if (ticket.grant().isDone()) {
+      return;
+    }
+    Ticket old = unclaimed.get(id);
+    if (old != null) {
+      claim(old, ticket);
       return;
     }
     if (!scheduler.submit(ticket.workload())) {
@@ -138,9 +203,12 @@ final class LeaseDesk implements DecisionListener {
   }
 
   boolean cancel(String workloadId, String why) {
+    Ticket old = unclaimed.remove(workloadId);
     Ticket ticket = pending.get(workloadId);
     if (ticket == null) {
-      return false;
+      Optional<HeldLease> unused = Optional.ofNullable(old).flatMap(Ticket::granted);
+      unused.ifPresent(this::release);
+      return unused.isPresent();
     }
     pending.withdraw(ticket);
     return ticket.cancel(why);
@@ -152,6 +220,10 @@ final class LeaseDesk implements DecisionListener {
       return requireNonNull(leases.get(allocation.id()));
     }
     cancel(allocation.workload().id(), "it was restored as running");
+    return openRestored(allocation);
+  }
+
+  private HeldLease openRestored(Allocation allocation) {
     HeldLease lease = open(allocation, false);
     if (allocation.isStopping()) {
       lease.requestStop(Stop.of(StopRequest.Cause.PREEMPTED, "was stopping before the restart"));
@@ -193,6 +265,7 @@ final class LeaseDesk implements DecisionListener {
 
   void shutDown() {
     shutDown = true;
+    List.copyOf(unclaimed.keySet()).forEach(id -> cancel(id, "the service shut down"));
     pending.all().forEach(ticket -> cancel(ticket.workload().id(), "the service shut down"));
   }
 
@@ -234,7 +307,10 @@ final class LeaseDesk implements DecisionListener {
   public void onAllocated(Decision.Allocated decision) {
     Ticket ticket = requireNonNull(pending.get(decision.workload().id()));
     pending.remove(ticket);
-    HeldLease lease = open(decision.allocation(), ticket.isSubmitted());
+    grant(ticket, open(decision.allocation(), ticket.isSubmitted()));
+  }
+
+  private void grant(Ticket ticket, HeldLease lease) {
     if (!ticket.grant().complete(lease)) {
       // Its caller has just given up, and may already have asked again with the same id.
       release(lease);

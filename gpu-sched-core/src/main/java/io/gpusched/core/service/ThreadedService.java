@@ -5,14 +5,20 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Window;
 import io.gpusched.device.DeviceSource;
+import io.gpusched.device.DeviceSource.Subscription;
 import io.gpusched.device.OwnProcesses;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.DecisionListener;
+import io.gpusched.scheduler.GpuTime;
+import io.gpusched.scheduler.PendingPage;
+import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.QueueStats;
+import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.service.Lease;
@@ -20,6 +26,7 @@ import io.gpusched.service.SchedulerService;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -29,6 +36,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +55,7 @@ public final class ThreadedService implements SchedulerService {
   private final OwnerThread owner;
   private final LeaseDesk desk;
 
-  /** Takes over a scheduler that has no workloads. */
+  /** Takes over a scheduler. Any workloads that it has wait for their callers to claim them. */
   public ThreadedService(Scheduler scheduler, ServiceSettings settings) {
     this.scheduler = scheduler;
     devicePollInterval = settings.devicePollInterval();
@@ -65,6 +73,7 @@ public final class ThreadedService implements SchedulerService {
     listeners = new Listeners(callbacks, settings.maxListenerBacklog());
     owner = new OwnerThread(settings.threads(), this::endCallbacks);
     desk = new LeaseDesk(scheduler, owner, callbacks, listeners, settings.victimStopTime());
+    desk.takeOver();
     owner.start();
   }
 
@@ -172,6 +181,47 @@ public final class ThreadedService implements SchedulerService {
   public void setQueues(QueueTree queues) {
     requireNonNull(queues, "queues");
     change(() -> scheduler.setQueues(queues));
+  }
+
+  @Override
+  public List<Allocation> putWindow(Window window) {
+    requireNonNull(window, "window");
+    return desk.changeAndGet(() -> scheduler.putWindow(window));
+  }
+
+  @Override
+  public boolean removeWindow(String id) {
+    return desk.changeAndGet(() -> scheduler.removeWindow(id));
+  }
+
+  @Override
+  public boolean edit(String workloadId, Consumer<Workload.Builder> change) {
+    return desk.changeAndGet(() -> desk.edit(workloadId, change));
+  }
+
+  @Override
+  public boolean hold(String workloadId) {
+    return desk.changeAndGet(() -> scheduler.hold(workloadId));
+  }
+
+  @Override
+  public boolean unhold(String workloadId) {
+    return desk.changeAndGet(() -> scheduler.unhold(workloadId));
+  }
+
+  @Override
+  public PendingPage pending(PendingQuery query) {
+    return query(() -> scheduler.pending(query));
+  }
+
+  @Override
+  public List<GpuTime> gpuTime() {
+    return query(scheduler::gpuTime);
+  }
+
+  @Override
+  public SavedState state() {
+    return query(scheduler::state);
   }
 
   @Override

@@ -6,14 +6,17 @@ import io.gpusched.workload.Workload;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BinaryOperator;
 
 /** The workloads that wait, and when each live one was submitted. */
 final class Arrivals {
   private final Map<String, Workload> waiting = new LinkedHashMap<>();
+  private final Set<String> held = new HashSet<>();
   private final Map<String, Instant> submittedAt = new HashMap<>();
 
   /** A workload that comes back after a failed launch counts from the earlier of its two times. */
@@ -26,7 +29,24 @@ final class Arrivals {
     waiting.remove(id);
   }
 
+  void edit(Workload edited) {
+    waiting.replace(edited.id(), edited);
+  }
+
+  void setHeld(String id, boolean isHeld) {
+    if (isHeld) {
+      held.add(id);
+    } else {
+      held.remove(id);
+    }
+  }
+
+  boolean isHeld(String id) {
+    return held.contains(id);
+  }
+
   void forget(String id) {
+    held.remove(id);
     waiting.remove(id);
     submittedAt.remove(id);
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
+import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
@@ -41,6 +42,7 @@ public final class Books {
   private final Map<String, Resources> usageByPath = new HashMap<>();
   private final Map<String, Promise> promises = new LinkedHashMap<>();
   private final Set<String> formerVictims = new HashSet<>();
+  final Map<String, Window> windows = new HashMap<>();
   private final Topology topology;
   private QueueTree queues;
 
@@ -48,6 +50,7 @@ public final class Books {
   public Books(ClusterSnapshot snapshot) {
     topology = snapshot.topology();
     queues = snapshot.queues();
+    snapshot.windows().forEach(window -> windows.put(window.id(), window));
     snapshot.nodes().forEach(this::putNode);
     snapshot.allocations().forEach(this::put);
     snapshot.reservations().forEach(this::reserve);
@@ -226,6 +229,21 @@ public final class Books {
     if (!holding.exact() || (!isOnKnownDevices(allocation) && countsByDevice())) {
       inexact.add(id);
     }
+  }
+
+  /** Gives an edited workload to all that its id holds. */
+  void edit(Workload edited) {
+    for (AllocationId id : List.copyOf(byWorkload.getOrDefault(edited.id(), Set.of()))) {
+      put(requireNonNull(allocations.get(id)).toBuilder().workload(edited).build());
+    }
+    promises.computeIfPresent(
+        edited.id(),
+        (owner, old) ->
+            new Promise(
+                old.reservation(),
+                holding(edited, old.holding().assignments()),
+                old.waitsFor(),
+                old.waitsForReplicas()));
   }
 
   void remove(AllocationId id) {

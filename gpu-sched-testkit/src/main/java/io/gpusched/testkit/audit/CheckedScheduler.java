@@ -5,13 +5,18 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.resource.Resources;
 import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.GpuTime;
+import io.gpusched.scheduler.PendingPage;
+import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.QueueStats;
+import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.scheduler.SchedulerStats;
 import io.gpusched.workload.Allocation;
@@ -110,6 +115,46 @@ public final class CheckedScheduler implements Scheduler {
       books.forgetVictim(workloadId);
     }
     return waits;
+  }
+
+  @Override
+  public List<Allocation> putWindow(Window window) {
+    List<Allocation> inTheWay = scheduler.putWindow(window);
+    books.windows.put(window.id(), window);
+    return inTheWay;
+  }
+
+  @Override
+  public boolean removeWindow(String id) {
+    books.windows.remove(id);
+    return scheduler.removeWindow(id);
+  }
+
+  @Override
+  public boolean edit(String workloadId, Consumer<Workload.Builder> change) {
+    List<Workload> edited = new ArrayList<>(1);
+    boolean live =
+        scheduler.edit(workloadId, change.andThen(builder -> edited.add(builder.build())));
+    if (live) {
+      arrivals.edit(edited.get(0));
+      books.edit(edited.get(0));
+    }
+    return live;
+  }
+
+  @Override
+  public boolean hold(String workloadId) {
+    boolean waits =
+        agree("the result of hold", scheduler.hold(workloadId), arrivals.isWaiting(workloadId));
+    arrivals.setHeld(workloadId, waits);
+    return waits;
+  }
+
+  @Override
+  public boolean unhold(String workloadId) {
+    arrivals.setHeld(workloadId, false);
+    return agree(
+        "the result of unhold", scheduler.unhold(workloadId), arrivals.isWaiting(workloadId));
   }
 
   @Override
@@ -333,6 +378,21 @@ public final class CheckedScheduler implements Scheduler {
   @Override
   public Plan preview(Workload workload) {
     return scheduler.preview(workload);
+  }
+
+  @Override
+  public PendingPage pending(PendingQuery query) {
+    return scheduler.pending(query);
+  }
+
+  @Override
+  public List<GpuTime> gpuTime() {
+    return scheduler.gpuTime();
+  }
+
+  @Override
+  public SavedState state() {
+    return scheduler.state();
   }
 
   @Override

@@ -4,8 +4,10 @@ import static io.gpusched.testkit.audit.Rules.require;
 import static io.gpusched.testkit.audit.Rules.requireNone;
 import static java.util.Objects.requireNonNull;
 
+import io.gpusched.cluster.Window;
 import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.workload.Allocation;
@@ -143,6 +145,7 @@ final class DecisionAudit implements DecisionListener {
     Scene now = Scene.of(books);
     String owner = allocation.workload().id();
     checkRoom(holding, now, closed);
+    checkWindows(allocation, holding, time);
     List<Promise> lenders =
         kept.promises().stream()
             .filter(promise -> !closed.promises().contains(promise))
@@ -161,6 +164,23 @@ final class DecisionAudit implements DecisionListener {
     }
     books.unreserve(owner);
     books.put(allocation);
+  }
+
+  private void checkWindows(Allocation allocation, Holding added, Instant now) {
+    Workload workload = allocation.workload();
+    Instant end = workload.timeLimit().map(allocation.startedAt()::plus).orElse(Instant.MAX);
+    for (Window window : books.windows.values()) {
+      require(
+          !window.until().isAfter(now)
+              || !end.isAfter(window.from())
+              || added.nodes().stream().noneMatch(window.nodes()::contains)
+              || window
+                  .queue()
+                  .filter(queue -> QueueTree.contains(queue, workload.queue()))
+                  .isPresent(),
+          "work must end before a window on its nodes begins",
+          allocation);
+    }
   }
 
   private ReservedRoom closedToBackfill(ReservedRoom kept, Decision start) {
@@ -271,6 +291,7 @@ final class DecisionAudit implements DecisionListener {
   private void checkIsWanted(Holding holding) {
     Workload workload = holding.workload();
     require(arrivals.isWaiting(workload), "only waiting work may be granted room", holding);
+    require(!arrivals.isHeld(workload.id()), "held work may not be granted room", holding);
     require(
         Steps.areWhole(workload, holding.assignments(), true),
         "every replica and claim must have its place",

@@ -362,6 +362,7 @@ final class ReferenceScheduler {
   void setQueues(QueueTree queues) {
     ledger.setQueues(queues);
     fairShare.queuesReplaced(ledger, now());
+    forShares.queuesReplaced();
   }
 
   void submit(Workload workload) {

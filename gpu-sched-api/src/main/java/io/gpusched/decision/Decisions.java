@@ -1,4 +1,4 @@
-package io.gpusched.core.scheduler;
+package io.gpusched.decision;
 
 import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.Decision;
@@ -11,10 +11,10 @@ import java.time.Instant;
 import java.util.List;
 
 /** The kinds of decision. */
-final class Decisions {
+public final class Decisions {
   private Decisions() {}
 
-  record Allocated(Allocation allocation, boolean isFromReservation, boolean isBackfill)
+  public record Allocated(Allocation allocation, boolean isFromReservation, boolean isBackfill)
       implements Decision.Allocated {
     @Override
     public Workload workload() {
@@ -41,7 +41,7 @@ final class Decisions {
     }
   }
 
-  record Preempted(Instant time, Allocation allocation, Workload preemptor, boolean isMove)
+  public record Preempted(Instant time, Allocation allocation, Workload preemptor, boolean isMove)
       implements Decision.Preempted {
     @Override
     public Workload workload() {
@@ -59,7 +59,7 @@ final class Decisions {
     }
   }
 
-  record Reserved(Instant time, Reservation reservation) implements Decision.Reserved {
+  public record Reserved(Instant time, Reservation reservation) implements Decision.Reserved {
     @Override
     public Workload workload() {
       return reservation.workload();
@@ -80,7 +80,7 @@ final class Decisions {
     }
   }
 
-  record Unreserved(Instant time, Reservation reservation, Reason reason)
+  public record Unreserved(Instant time, Reservation reservation, Reason reason)
       implements Decision.Unreserved {
     @Override
     public Workload workload() {
@@ -98,7 +98,7 @@ final class Decisions {
     }
   }
 
-  record Lost(Instant time, Allocation allocation, String node, List<String> gpuIds)
+  public record Lost(Instant time, Allocation allocation, String node, List<String> gpuIds)
       implements Decision.Lost {
     @Override
     public Workload workload() {
@@ -116,7 +116,7 @@ final class Decisions {
     }
   }
 
-  record Grown(Instant time, Allocation allocation, List<Assignment> added, boolean isRepair)
+  public record Grown(Instant time, Allocation allocation, List<Assignment> added, boolean isRepair)
       implements Decision.Grown {
     @Override
     public Workload workload() {
@@ -134,7 +134,8 @@ final class Decisions {
     }
   }
 
-  record Shrunk(Instant time, Allocation allocation, List<Assignment> leaving, Workload preemptor)
+  public record Shrunk(
+      Instant time, Allocation allocation, List<Assignment> leaving, Workload preemptor)
       implements Decision.Shrunk {
     @Override
     public Workload workload() {
@@ -152,7 +153,7 @@ final class Decisions {
     }
   }
 
-  record RepairFailed(Instant time, Allocation allocation) implements Decision.RepairFailed {
+  public record RepairFailed(Instant time, Allocation allocation) implements Decision.RepairFailed {
     @Override
     public Workload workload() {
       return allocation.workload();
