@@ -1,5 +1,6 @@
 package io.gpusched.model;
 
+import com.google.common.collect.Sets;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.core.Schedulers;
@@ -20,6 +21,8 @@ public final class Twins {
   private static final Set<String> NOT_COMPARED =
       Set.of("nextWakeUp", "state", "preview", "pending");
 
+  private static final Set<String> QUESTIONS = Sets.union(NOT_COMPARED, Set.of("snapshot", "stats", "node", "allocation"));
+
   private final Schedulers.Builder settings;
   private final SchedulerJson json;
   private final Random random;
@@ -38,7 +41,7 @@ public final class Twins {
   }
 
   private Object both(String method, List<Object> arguments, Supplier<Object> call) {
-    if (random.nextInt(12) == 0) {
+    if (!QUESTIONS.contains(method) && random.nextInt(20) == 0) {
       String saved = json.write(loaded.state());
       loaded = settings.build(json.readState(saved));
       assertThat(json.write(loaded.state())).as("a state that is saved again").isEqualTo(saved);

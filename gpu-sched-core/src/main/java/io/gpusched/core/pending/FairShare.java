@@ -58,7 +58,7 @@ public final class FairShare {
     }
   }
 
-  private static final Usage UNUSED = new Usage();
+  
 
   private final double halfLife;
   private final Map<Key, Usage> usages = new HashMap<>();
@@ -148,13 +148,12 @@ public final class FairShare {
    * late.
    */
   public double shareOf(Scope scope, long step, long[] capacity) {
-    return shareOf(scope, step, capacity, UNUSED.present, 0);
+    return shareOf(scope, usages.get(Key.of(scope)), step, capacity);
   }
 
-  private double shareOf(Scope scope, long step, long[] capacity, long[] more, double itsWeight) {
-    Usage usage = usages.get(Key.of(scope));
+  private double shareOf(Scope scope, @Nullable Usage usage, long step, long[] capacity) {
     if (usage == null || isForgotten(usage, step)) {
-      usage = UNUSED;
+      return 0;
     }
     double kept = kept(timeOf(step + STEPS_AHEAD) - (double) usage.since);
     double share = 0;
@@ -163,10 +162,8 @@ public final class FairShare {
       double amount =
           id < RESOURCES
               ? usage.past[id] * kept + (double) usage.present[id] * (1 - kept)
-              : usage.equals(UNUSED)
-                  ? 0
-                  : (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
-      amount += (double) Tally.get(more, id) * itsWeight;
+              :  (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
+      
       share = capacity[id] > 0 ? Math.max(share, amount / (double) capacity[id]) : share;
     }
     return share;
@@ -174,9 +171,18 @@ public final class FairShare {
 
   /** Returns {@link #weightedShareOf} with more charged to a queue or user from now on. */
   double weightedShareWith(Scope scope, long[] more, Instant now, long[] capacity) {
-    long step = stepAt(now);
-    double weight = 1 - kept(timeOf(step + STEPS_AHEAD) - (double) now.toEpochMilli());
-    return shareOf(scope, step, capacity, more, weight) / weightOf(scope);
+    Usage real = usages.get(Key.of(scope));
+    Usage usage = new Usage();
+    usage.since = real == null ? now.toEpochMilli() : real.since;
+    if (real != null) {
+      System.arraycopy(real.past, 0, usage.past, 0, RESOURCES);
+      System.arraycopy(real.present, 0, usage.present, 0, RESOURCES);
+    }
+    Tally present = new Tally();
+    present.add(usage.present, 1);
+    present.add(more, 1);
+    change(usage, present, now);
+    return shareOf(scope, usage, stepAt(now), capacity) / weightOf(scope);
   }
 
   private static double weightOf(Scope scope) {

@@ -77,7 +77,9 @@ public final class Waiter {
     priority = demand.workload().priority();
     preferenceWait =
         demand.isAnchored() ? Duration.ZERO : workload().constraints().preferenceWait();
-    followPreference(since);
+    if (!preferenceWait.isZero()) {
+      demand.insistOn(workload().constraints().preferLabel().orElseThrow());
+    }
   }
 
   /** Returns until when it requires the level that it prefers. */
@@ -86,17 +88,15 @@ public final class Waiter {
   }
 
   /**
-   * Makes that level a requirement or not, as the time says. Returns whether the wait just ended.
+   * Ends that requirement if its time is over, and returns whether it just did. It does not come
+   * back if the clock does, since room in several domains may have been reserved by then.
    */
   public boolean followPreference(Instant now) {
-    Constraints constraints = workload().constraints();
-    if (preferenceWait.isZero()) {
-      return false;
+    boolean ends = demand.insistedLevel() != null && !now.isBefore(preferenceEnd());
+    if (ends) {
+      demand.insistOn(null);
     }
-    boolean waited = demand.insistedLevel() != null;
-    boolean waits = now.isBefore(preferenceEnd());
-    demand.insistOn(waits ? constraints.preferLabel().orElseThrow() : null);
-    return waited && !waits;
+    return ends;
   }
 
   /** Returns for how long it preempts no one. Nobody is stopped for the sake of a preference. */

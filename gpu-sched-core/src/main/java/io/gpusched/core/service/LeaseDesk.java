@@ -139,13 +139,17 @@ final class LeaseDesk implements DecisionListener {
   /** Lets a caller's ticket take the place of the one that its workload has had since a restart. */
   private void claim(Ticket old, Ticket ticket) {
     String id = ticket.workload().id();
-    checkArgument(
-        old.workload().equals(ticket.workload()),
-        "workload id %s is in use by a different workload: %s",
-        id,
-        old.workload());
-    unclaimed.remove(id);
     HeldLease lease = old.granted().orElse(null);
+    if (lease == null) {
+      scheduler.submit(ticket.workload()); // This only checks that it is the workload that waits.
+    } else {
+      checkArgument(
+          lease.allocation().workload().equals(ticket.workload()),
+          "workload id %s is in use by a different workload: %s",
+          id,
+          lease.allocation().workload());
+    }
+    unclaimed.remove(id);
     if (lease == null) {
       pending.remove(old);
       pending.add(ticket);

@@ -1,5 +1,6 @@
 package io.gpusched.io.json;
 
+import tools.jackson.core.exc.StreamReadException;
 import io.gpusched.io.BadInputException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -146,9 +147,10 @@ final class Documents {
     if (e instanceof InvalidNullException missing) {
       return place + ": " + missing.getPropertyName() + " is missing or null";
     }
-    return place
-        + ": "
-        + (e instanceof MismatchedInputException ? "the value is not of the right kind: " : "")
+    if (e instanceof StreamReadException) {
+      return place + ": it is cut short, or is not valid JSON: " + message;
+    }
+    return place + ": " + (e instanceof MismatchedInputException ? "the value is not of the right kind: " : "")
         + message;
   }
 

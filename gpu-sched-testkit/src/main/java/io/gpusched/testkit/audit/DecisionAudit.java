@@ -267,8 +267,8 @@ final class DecisionAudit implements DecisionListener {
             .withoutReplicas(books.promise(reservation).waitsForReplicas());
     ReservedRoom kept = ReservedRoom.keptFrom(books, workload, displaced);
     boolean wasReserved = replaced != null && replaced.owner().equals(workload.id());
-    checkRoom(
-        holding, later, reservation.isByWaiting() || wasReserved ? kept.byPreemption() : kept);
+    boolean mayOverlap = reservation.isByWaiting() || wasReserved || repairs.isAskedFor(holding);
+    checkRoom(holding, later, mayOverlap ? kept.byPreemption() : kept);
     grant(holding, wasReserved, decision.time());
     reservation.waitsFor().forEach(id -> checkAwaited(reservation, id));
     books.reserve(reservation);

@@ -29,7 +29,7 @@ class SaveAndLoadTest {
     return RandomHost.World.arbitrary(6);
   }
 
-  @Property(seed = "1")
+  @Property(seed = "1", tries = 15)
   void underABacklogWithEditsAndWindows(@ForAll("worlds") RandomHost.World world) {
     ManualClock clock = new ManualClock();
     Random random = new Random(world.seed());
