@@ -9,6 +9,7 @@ import io.gpusched.cli.kubernetes.KubernetesCommand;
 import io.gpusched.cli.replay.ReplayCommand;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.text.Names;
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -47,6 +48,7 @@ public final class Main {
   public static void main(String[] args) {
     PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     PrintWriter err = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+    placeNativeLibraries();
     int status;
     try {
       status = commandLine().setOut(out).setErr(err).execute(args);
@@ -60,6 +62,18 @@ public final class Main {
     }
     err.flush();
     System.exit(status);
+  }
+
+  /**
+   * JavaCPP unpacks the NVML bindings under the user's home. For a user who has none, it would take
+   * a shared temporary folder, or make a folder named "?" in the working directory.
+   */
+  private static void placeNativeLibraries() {
+    String cache = System.getProperty("gpusched.cache");
+    File home = new File(System.getProperty("user.home"));
+    if (cache != null && !(home.isAbsolute() && home.canWrite())) {
+      System.getProperties().putIfAbsent("org.bytedeco.javacpp.cachedir", cache + "/natives");
+    }
   }
 
   /** Returns the parser, set to print failures as one message. */

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -17,7 +18,7 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the {@code gpu-sched} script in an empty project, with stand-ins for Maven and Java. */
+/** Runs the {@code gpu-sched} script in an empty project, with a stand-in for Maven. */
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "the launcher is a bash script")
 @Timeout(120)
 class LauncherTest {
@@ -31,21 +32,22 @@ class LauncherTest {
     write("my project/pom.xml", "");
     write("my project/.mvn/jvm.config", "");
     write("my project/gpu-sched", Files.readString(Path.of("..", "gpu-sched")));
-    write("bin/java", "#!/bin/bash\necho \"$$ ${*: -1}\"; exit 7");
+    write("my project/LICENSE", "");
+    write("gpu-sched-1/bin/gpu-sched", "#!/bin/sh\necho \"$$ $1\"; exit 7");
     write(
         "bin/mvn",
         """
         #!/bin/bash
-        echo noise; echo built >>"$JAVA_HOME/builds"; sleep 0.3
-        [[ ! -e $JAVA_HOME/broken ]] || exit 1
-        for a; do [[ $a != -Dlauncher.lib=* ]] || mkdir -p "${a#*=}"; done
-        mkdir -p gpu-sched-cli/target; touch gpu-sched-cli/target/gpu-sched-cli-1.jar
+        echo noise; echo built >>"$FOLDER/builds"; sleep 0.3
+        [[ ! -e $FOLDER/broken ]] || exit 1
+        mkdir -p gpu-sched-cli/target
+        tar -czf gpu-sched-cli/target/gpu-sched-1.tar.gz -C "$FOLDER" gpu-sched-1
         """);
     Files.createSymbolicLink(folder.resolve("bin/link"), Path.of("../my project/gpu-sched"));
   }
 
   @Test
-  void twoFirstUsesBuildOnceAndEachBecomesJava() throws Exception {
+  void twoFirstUsesBuildOnceAndEachBecomesTheCommand() throws Exception {
     for (Process process : List.of(start(), start())) {
       assertThat(outputOf(process)).isEqualTo(process.pid() + " two words\n");
       assertThat(process.waitFor()).isEqualTo(7);
@@ -65,6 +67,18 @@ class LauncherTest {
   }
 
   @Test
+  void theBuildBeforeTheNewestIsKeptForCommandsThatStillRun() throws Exception {
+    Path home = folder.resolve("my project/target/launcher");
+    List<Path> builds = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      Files.setLastModifiedTime(source, FileTime.from(Instant.now()));
+      start().waitFor();
+      builds.add(home.resolve(Files.readString(home.resolve("current")).strip()));
+    }
+    assertThat(builds).map(Files::exists).containsExactly(false, true, true);
+  }
+
+  @Test
   void aFailedBuildRunsNothingAndIsTriedAgain() throws Exception {
     Path broken = write("broken", "");
     Process failed = start();
@@ -77,7 +91,7 @@ class LauncherTest {
 
   private Process start() throws IOException {
     ProcessBuilder builder = new ProcessBuilder(folder.resolve("bin/link").toString(), "two words");
-    builder.environment().put("JAVA_HOME", folder.toString());
+    builder.environment().put("FOLDER", folder.toString());
     builder.environment().put("PATH", folder.resolve("bin") + ":" + System.getenv("PATH"));
     return builder.redirectError(ProcessBuilder.Redirect.DISCARD).start();
   }
