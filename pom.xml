@@ -283,6 +283,13 @@
         <module>benchmarks</module>
       </modules>
     </profile>
+    <!-- The device plug-in for Hadoop YARN. -->
+    <profile>
+      <id>yarn</id>
+      <modules>
+        <module>examples/yarn</module>
+      </modules>
+    </profile>
     <!-- Formatting and lints. On unless -Dquick is given. -->
     <profile>
       <id>checks</id>
