@@ -27,6 +27,7 @@
     <module>gpu-sched-simulator</module>
     <module>gpu-sched-testkit</module>
     <module>gpu-sched-nvml</module>
+    <module>gpu-sched-micrometer</module>
     <module>gpu-sched-kubernetes</module>
     <module>gpu-sched-cli</module>
     <module>integration-tests</module>
@@ -46,6 +47,7 @@
     <!-- Off: lints about how dependencies are packaged, and about unread try resources (permits). -->
     <lint.args>-Xlint:all,-processing,-requires-automatic,-requires-transitive-automatic,-classfile,-try</lint.args>
     <jackson.version>3.2.3</jackson.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <slf4j.version>2.0.17</slf4j.version>
   </properties>
 
@@ -84,6 +86,11 @@
       <dependency>
         <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-nvml</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-io</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-testkit</artifactId>
     </dependency>
     <dependency>

@@ -52,6 +52,11 @@
       </dependency>
       <dependency>
         <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-kubernetes</artifactId>
         <version>${project.version}</version>
       </dependency>

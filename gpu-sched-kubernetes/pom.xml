@@ -27,6 +27,10 @@
       <artifactId>gpu-sched-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-micrometer</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
     </dependency>
@@ -63,7 +67,7 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
-      <version>1.18.0</version>
+      <version>${micrometer.version}</version>
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>

@@ -36,6 +36,11 @@
     </dependency>
     <dependency>
       <groupId>io.gpusched</groupId>
+      <artifactId>gpu-sched-micrometer</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gpusched</groupId>
       <artifactId>gpu-sched-kubernetes</artifactId>
       <scope>test</scope>
     </dependency>

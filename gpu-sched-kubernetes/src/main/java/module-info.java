@@ -4,6 +4,7 @@ module io.gpusched.kubernetes {
   requires transitive io.gpusched.core;
   requires com.google.common;
   requires io.fabric8.kubernetes.client.jdkhttp;
+  requires io.gpusched.micrometer;
   requires jdk.httpserver;
   requires kubernetes.client.api;
   requires kubernetes.model.common;

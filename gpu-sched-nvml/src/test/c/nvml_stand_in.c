@@ -176,6 +176,10 @@ int nvmlDeviceGetPciInfo_v3(handle h, pci_info *out) {
   ENTER(h);
   return text(lookup("%lu.pci", h), out->bus_id, sizeof out->bus_id);
 }
+int nvmlDeviceGetMinorNumber(handle h, unsigned *out) {
+  ENTER(h);
+  return number(lookup("%lu.minor", h), out);
+}
 int nvmlDeviceGetComputeMode(handle h, unsigned *out) {
   ENTER(h);
   return number(lookup("%lu.mode", h), out);

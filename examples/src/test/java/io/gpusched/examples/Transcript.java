@@ -26,13 +26,24 @@ public final class Transcript {
 
   /** Runs a main class in a JVM of its own that sees no GPU, and returns what it printed. */
   public static List<String> ofMain(Class<?> main) throws IOException, InterruptedException {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    ProcessBuilder builder =
-        new ProcessBuilder(java, "-cp", System.getProperty("java.class.path"), main.getName());
-    builder.environment().put("CUDA_VISIBLE_DEVICES", "");
-    Process process = builder.redirectErrorStream(true).start();
+    Process process = start(main);
     List<String> lines = process.inputReader().lines().toList();
     assertThat(process.waitFor()).as("the exit status, after %s", lines).isZero();
     return lines;
+  }
+
+  /** Starts a main class in such a JVM, with its errors among its output. */
+  public static Process start(Class<?> main, String... arguments) throws IOException {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            java,
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            System.getProperty("java.class.path"),
+            main.getName());
+    builder.command().addAll(List.of(arguments));
+    builder.environment().put("CUDA_VISIBLE_DEVICES", "");
+    return builder.redirectErrorStream(true).start();
   }
 }

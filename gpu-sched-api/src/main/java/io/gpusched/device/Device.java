@@ -23,6 +23,7 @@ public final class Device {
   private final OptionalInt cudaOrdinal;
   private final Optional<String> parentId;
   private final Optional<String> pciBusId;
+  private final OptionalInt minorNumber;
   private final OptionalInt activeLinks;
   private final OptionalLong usedMemoryBytes;
   private final OptionalInt utilizationPercent;
@@ -39,6 +40,7 @@ public final class Device {
     cudaOrdinal = builder.cudaOrdinal;
     parentId = builder.parentId;
     pciBusId = builder.pciBusId;
+    minorNumber = builder.minorNumber;
     activeLinks = builder.activeLinks;
     usedMemoryBytes = builder.usedMemoryBytes;
     utilizationPercent = builder.utilizationPercent;
@@ -57,6 +59,7 @@ public final class Device {
     builder.cudaOrdinal = cudaOrdinal;
     builder.parentId = parentId;
     builder.pciBusId = pciBusId;
+    builder.minorNumber = minorNumber;
     builder.activeLinks = activeLinks;
     builder.usedMemoryBytes = usedMemoryBytes;
     builder.utilizationPercent = utilizationPercent;
@@ -129,6 +132,11 @@ public final class Device {
     return pciBusId;
   }
 
+  /** Returns the N of the card's device file, such as {@code /dev/nvidiaN}, if known. */
+  public OptionalInt minorNumber() {
+    return minorNumber;
+  }
+
   /** Returns how many NVLinks are up, if known. {@link Gpu#linkGroup()} says where they lead. */
   public OptionalInt activeLinks() {
     return activeLinks;
@@ -156,6 +164,7 @@ public final class Device {
         cudaOrdinal,
         parentId,
         pciBusId,
+        minorNumber,
         activeLinks,
         usedMemoryBytes,
         utilizationPercent,
@@ -188,6 +197,7 @@ public final class Device {
     private OptionalInt cudaOrdinal = OptionalInt.empty();
     private Optional<String> parentId = Optional.empty();
     private Optional<String> pciBusId = Optional.empty();
+    private OptionalInt minorNumber = OptionalInt.empty();
     private OptionalInt activeLinks = OptionalInt.empty();
     private OptionalLong usedMemoryBytes = OptionalLong.empty();
     private OptionalInt utilizationPercent = OptionalInt.empty();
@@ -228,6 +238,12 @@ public final class Device {
     /** Sets {@link Device#pciBusId()}. */
     public Builder pciBusId(String address) {
       pciBusId = Optional.of(Checks.name("PCI bus id", address));
+      return this;
+    }
+
+    /** Sets {@link Device#minorNumber()}. */
+    public Builder minorNumber(int number) {
+      minorNumber = OptionalInt.of(Checks.range("minor number", number, 0, Integer.MAX_VALUE));
       return this;
     }
 

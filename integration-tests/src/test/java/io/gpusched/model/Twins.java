@@ -1,8 +1,8 @@
 package io.gpusched.model;
 
-import com.google.common.collect.Sets;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Sets;
 import io.gpusched.core.Schedulers;
 import io.gpusched.io.json.SchedulerJson;
 import io.gpusched.scheduler.Scheduler;
@@ -21,7 +21,8 @@ public final class Twins {
   private static final Set<String> NOT_COMPARED =
       Set.of("nextWakeUp", "state", "preview", "pending");
 
-  private static final Set<String> QUESTIONS = Sets.union(NOT_COMPARED, Set.of("snapshot", "stats", "node", "allocation"));
+  private static final Set<String> QUESTIONS =
+      Sets.union(NOT_COMPARED, Set.of("snapshot", "stats", "node", "allocation"));
 
   private final Schedulers.Builder settings;
   private final SchedulerJson json;

@@ -1,15 +1,16 @@
 package io.gpusched.scenario;
 
-import io.gpusched.placement.ClusterSnapshot;
-import java.time.Duration;
-import io.gpusched.resource.Limits;
-import io.gpusched.request.Request;
-import org.junit.jupiter.api.Test;
-import io.gpusched.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.gpusched.scenario.Host.job;
 import static io.gpusched.scenario.Host.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.request.Request;
+import io.gpusched.resource.Limits;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 /** A workload is changed in place, and keeps what it has waited for. */
 class EditTest {
@@ -17,7 +18,8 @@ class EditTest {
 
   /** A job of four GPUs has reserved a node on which two of two run. */
   private static Host withAReservation() {
-    Host host = Host.of(1, 4, queue("default"), queue("other"), queue("small").max(Limits.of("gpu", "2")));
+    Host host =
+        Host.of(1, 4, queue("default"), queue("other"), queue("small").max(Limits.of("gpu", "2")));
     host.run(job("a", 2).timeLimit(HOUR), job("b", 2).timeLimit(HOUR)).submit(job("large", 4));
     assertThat(host.after(Duration.ofMinutes(10))).containsExactly("reserve large");
     return host;
@@ -69,7 +71,8 @@ class EditTest {
   void aLongerLimitForRunningWorkPutsOffTheReservationsThatWaitForIt() {
     Host host = withAReservation();
     host.scheduler.edit("a", work -> work.timeLimit(HOUR.multipliedBy(5)));
-    assertThat(host.reservation("large").dueAt()).contains(host.allocation("a").startedAt().plus(HOUR.multipliedBy(5)));
+    assertThat(host.reservation("large").dueAt())
+        .contains(host.allocation("a").startedAt().plus(HOUR.multipliedBy(5)));
     host.scheduler.edit("a", Workload.Builder::noTimeLimit);
     assertThat(host.reservation("large").dueAt()).isEmpty();
   }
@@ -88,9 +91,12 @@ class EditTest {
   void whatCannotChangeIsRefusedByNameAndNothingChanges() {
     Host host = withAReservation();
     ClusterSnapshot before = host.scheduler.snapshot();
-    assertThatThrownBy(() -> host.scheduler.edit("large", work -> work.priority(3).queue("typo"))).hasMessageContaining("queue typo");
-    assertThatThrownBy(() -> host.scheduler.edit("large", work -> work.replica(Request.gpus(1)))).hasMessageContaining("replicas");
-    assertThatThrownBy(() -> host.scheduler.edit("a", work -> work.priority(3))).hasMessageContaining("only its time limit");
+    assertThatThrownBy(() -> host.scheduler.edit("large", work -> work.priority(3).queue("typo")))
+        .hasMessageContaining("queue typo");
+    assertThatThrownBy(() -> host.scheduler.edit("large", work -> work.replica(Request.gpus(1))))
+        .hasMessageContaining("replicas");
+    assertThatThrownBy(() -> host.scheduler.edit("a", work -> work.priority(3)))
+        .hasMessageContaining("only its time limit");
     assertThat(host.scheduler.edit("unknown", work -> work.priority(3))).isFalse();
     assertThat(host.scheduler.hold("a")).isFalse();
     assertThat(host.scheduler.snapshot()).isEqualTo(before);

@@ -1,13 +1,14 @@
 package io.gpusched.scenario;
 
-import java.time.Duration;
+import static io.gpusched.scenario.Host.job;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.gpusched.request.GpuClaim;
 import io.gpusched.scheduler.GpuTime;
-import java.util.List;
 import io.gpusched.scheduler.Scheduler;
+import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.gpusched.scenario.Host.job;
 
 /** GPU-hours, as they are billed. */
 class GpuTimeTest {
@@ -15,18 +16,27 @@ class GpuTimeTest {
 
   private static List<String> hours(Host host) {
     return host.scheduler.gpuTime().stream()
-        .map(time -> String.join(" ", time.queue(), time.user(), time.model(), "" + time.gpuHours()))
+        .map(
+            time -> String.join(" ", time.queue(), time.user(), time.model(), "" + time.gpuHours()))
         .toList();
   }
 
   @Test
   void theyAddUpByQueueUserAndModelWhileWorkRunsAndAfterIt() {
-    Host host = Host.of(Host.firstFit(), Host.node("n1", 2).build(), Host.node("n2", 0).gpus(2, "H100", "80Gi").build());
-    host.run(job("a", 2).user("ann"), job("b", GpuClaim.share(0.5)).queue("dev").user("bo"), job("c", 1).user("ann"));
+    Host host =
+        Host.of(
+            Host.firstFit(),
+            Host.node("n1", 2).build(),
+            Host.node("n2", 0).gpus(2, "H100", "80Gi").build());
+    host.run(
+        job("a", 2).user("ann"),
+        job("b", GpuClaim.share(0.5)).queue("dev").user("bo"),
+        job("c", 1).user("ann"));
     host.after(HOUR);
     host.release("a");
     host.after(HOUR);
-    assertThat(hours(host)).containsExactly("default ann H100 2.0", "default ann T4 2.0", "dev bo H100 1.0");
+    assertThat(hours(host))
+        .containsExactly("default ann H100 2.0", "default ann T4 2.0", "dev bo H100 1.0");
   }
 
   @Test

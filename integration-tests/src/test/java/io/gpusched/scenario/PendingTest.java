@@ -1,28 +1,31 @@
 package io.gpusched.scenario;
 
-import java.time.Duration;
-import net.jqwik.api.ForAll;
-import java.time.Instant;
-import java.util.List;
-import java.util.Optional;
+import static io.gpusched.scenario.Host.job;
+import static io.gpusched.scenario.Host.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpusched.cluster.Window;
+import io.gpusched.placement.Reason;
 import io.gpusched.scheduler.PendingPage;
 import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.PendingWorkload;
-import net.jqwik.api.Property;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
 import java.util.Random;
-import io.gpusched.placement.Reason;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
-import io.gpusched.cluster.Window;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.gpusched.scenario.Host.job;
-import static io.gpusched.scenario.Host.queue;
 
 /** The queue as people see it: who is next, why they wait, and when they may start. */
 class PendingTest {
   private static final Duration HOUR = Duration.ofHours(1);
 
   private static List<String> ids(Host host, PendingQuery query) {
-    return host.scheduler.pending(query).items().stream().map(item -> item.workload().id()).toList();
+    return host.scheduler.pending(query).items().stream()
+        .map(item -> item.workload().id())
+        .toList();
   }
 
   private static PendingWorkload estimated(Host host, String id) {
@@ -43,9 +46,12 @@ class PendingTest {
     List<PendingWorkload> items = host.scheduler.pending(PendingQuery.all()).items();
 
     assertThat(items)
-        .extracting(item -> item.workload().id() + " " + item.waited().toMinutes() + " " + item.why().reason())
+        .extracting(
+            item ->
+                item.workload().id() + " " + item.waited().toMinutes() + " " + item.why().reason())
         .containsExactly("urgent 0 no-room", "old 1 no-room", "new 0 no-room", "held 1 held");
-    assertThat(items).allMatch(item -> item.estimatedStart().isEmpty() && item.whyNoEstimate().isEmpty());
+    assertThat(items)
+        .allMatch(item -> item.estimatedStart().isEmpty() && item.whyNoEstimate().isEmpty());
   }
 
   @Property(seed = "1", tries = 25)
@@ -53,16 +59,24 @@ class PendingTest {
     Random random = new Random(seed);
     Host host = Host.of(1, 8, queue("a", 2), queue("b").weight(2), queue("c"));
     host.put(Host.node("cordoned", 200).cordoned(true).build());
-    host.run(job("past", 3).queue("b").user("u0").preemptible(false), job("more", 3).queue("c").user("u1").preemptible(false), job("own", 2).queue("a"));
+    host.run(
+        job("past", 3).queue("b").user("u0").preemptible(false),
+        job("more", 3).queue("c").user("u1").preemptible(false),
+        job("own", 2).queue("a"));
     host.after(HOUR.multipliedBy(random.nextInt(3)));
     host.put(Host.node("n1", 8).cordoned(true).build());
     for (int n = 0; n < 40; n++) {
       host.scheduler.submit(
-          job("w" + n, 1 + random.nextInt(4)).queue("" + "abc".charAt(random.nextInt(3))).user("u" + random.nextInt(3)).priority(random.nextInt(2)).build());
+          job("w" + n, 1 + random.nextInt(4))
+              .queue("" + "abc".charAt(random.nextInt(3)))
+              .user("u" + random.nextInt(3))
+              .priority(random.nextInt(2))
+              .build());
     }
     List<String> listed = ids(host, PendingQuery.all());
 
-    assertThat(host.put(Host.node("cordoned", 200).build())).isEqualTo(listed.stream().map(id -> "start " + id).toList());
+    assertThat(host.put(Host.node("cordoned", 200).build()))
+        .isEqualTo(listed.stream().map(id -> "start " + id).toList());
   }
 
   @Test
@@ -83,7 +97,11 @@ class PendingTest {
   void startsAreEstimatedFromTheTimeLimitsOfWhatRunsAndWhatIsAhead() {
     Host host = Host.of(1, 4).run(job("runs", 4).timeLimit(HOUR));
     Instant now = host.clock.instant();
-    host.submit(job("first", 4).timeLimit(HOUR.multipliedBy(2)), job("second", 4), job("third", 4), job("huge", 5));
+    host.submit(
+        job("first", 4).timeLimit(HOUR.multipliedBy(2)),
+        job("second", 4),
+        job("third", 4),
+        job("huge", 5));
 
     assertThat(estimated(host, "first").estimatedStart()).contains(now.plus(HOUR));
     assertThat(estimated(host, "second").estimatedStart()).contains(now.plus(HOUR.multipliedBy(3)));
@@ -96,7 +114,8 @@ class PendingTest {
   void anEstimateAllowsForAWindow() {
     Host host = Host.of(1, 4);
     Instant now = host.clock.instant();
-    host.scheduler.putWindow(Window.builder("w", now.plus(HOUR), now.plus(HOUR.multipliedBy(3))).nodes("n1").build());
+    host.scheduler.putWindow(
+        Window.builder("w", now.plus(HOUR), now.plus(HOUR.multipliedBy(3))).nodes("n1").build());
     host.submit(job("long", 1).timeLimit(HOUR.multipliedBy(2)));
 
     assertThat(estimated(host, "long").estimatedStart()).contains(now.plus(HOUR.multipliedBy(3)));
@@ -104,7 +123,8 @@ class PendingTest {
 
   @Test
   void workThatIsFarBackHasNoEstimate() {
-    Host host = Host.of(Host.firstFit().reserveByWaiting(false), 1, 1).run(job("runs", 1).timeLimit(HOUR));
+    Host host =
+        Host.of(Host.firstFit().reserveByWaiting(false), 1, 1).run(job("runs", 1).timeLimit(HOUR));
     host.submit(1_001, job("w", 1).timeLimit(HOUR));
 
     assertThat(host.scheduler.pending(PendingQuery.all().page(999, 2).withStartTimes()).items())

@@ -1,17 +1,18 @@
 package io.gpusched.scenario;
 
+import static io.gpusched.scenario.Host.gang;
+import static io.gpusched.scenario.Host.job;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gpusched.cluster.Window;
+import io.gpusched.core.Placers;
+import io.gpusched.placement.Reason;
 import io.gpusched.workload.Assignment;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
-import io.gpusched.core.Placers;
-import io.gpusched.placement.Reason;
 import org.junit.jupiter.api.Test;
-import io.gpusched.cluster.Window;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static io.gpusched.scenario.Host.gang;
-import static io.gpusched.scenario.Host.job;
 
 /** Nodes and GPUs that are set aside are free in time, and are used until then. */
 class WindowTest {
@@ -32,7 +33,11 @@ class WindowTest {
     Host host = Host.of(Host.firstFit().reserveByWaiting(false), 1, 4);
     host.scheduler.putWindow(soon(host, "upgrade").nodes("n1").build());
 
-    assertThat(host.submit(job("endless", 1), job("long", 1).timeLimit(HOUR.plusSeconds(1)), job("short", 1).timeLimit(HOUR)))
+    assertThat(
+            host.submit(
+                job("endless", 1),
+                job("long", 1).timeLimit(HOUR.plusSeconds(1)),
+                job("short", 1).timeLimit(HOUR)))
         .containsExactly("start short");
     assertThat(host.why("long")).isEqualTo(Reason.SET_ASIDE);
     assertThat(host.scheduler.explain("long").message()).contains("upgrade");
@@ -48,13 +53,15 @@ class WindowTest {
   void itsQueueAndThoseBelowRunInIt() {
     Host host = Host.of(1, 4);
     host.scheduler.putWindow(soon(host, "demo").nodes("n1").queue("vision").build());
-    assertThat(host.submit(job("other", 1).queue("visionary"), job("own", 1).queue("vision.eval"))).containsExactly("start own");
+    assertThat(host.submit(job("other", 1).queue("visionary"), job("own", 1).queue("vision.eval")))
+        .containsExactly("start own");
   }
 
   @Test
   void itStopsNothingAndNamesTheWorkInItsWay() {
     Host host = Host.of(1, 4).run(job("endless", 1), job("short", 1).timeLimit(HOUR));
-    assertThat(host.scheduler.putWindow(soon(host, "upgrade").nodes("n1").build())).containsExactly(host.allocation("endless"));
+    assertThat(host.scheduler.putWindow(soon(host, "upgrade").nodes("n1").build()))
+        .containsExactly(host.allocation("endless"));
     assertThat(host.after(HOUR)).isEmpty();
   }
 
@@ -89,7 +96,8 @@ class WindowTest {
   void urgentWorkPreemptsWithinWhatIsLeftOfTheNode() {
     Host host = Host.of(1, 4).run(job("low", 2));
     host.scheduler.putWindow(soon(host, "demo").gpus(2).build());
-    assertThat(host.submit(job("urgent", 2).priority(1))).containsExactly("stop low", "reserve urgent");
+    assertThat(host.submit(job("urgent", 2).priority(1)))
+        .containsExactly("stop low", "reserve urgent");
     assertThat(host.release("low")).startsWith("start reserved urgent");
   }
 
@@ -104,7 +112,8 @@ class WindowTest {
 
   @Test
   void itsGpusAreThoseThatAreFreeInTimeAndOthersIfTheyFail() {
-    Host host = Host.of(4, 4).run(job("endless", 4), gang("short", 2, 4).timeLimit(HOUR), job("half", 2));
+    Host host =
+        Host.of(4, 4).run(job("endless", 4), gang("short", 2, 4).timeLimit(HOUR), job("half", 2));
     assertThat(host.scheduler.putWindow(soon(host, "demo").gpus(6).build())).isEmpty();
     assertThat(chosen(host)).isEqualTo(Map.of("n2", 4, "n4", 2));
 
@@ -120,7 +129,9 @@ class WindowTest {
     host.run(Host.elastic("train", 1, 2), job("short", 1).timeLimit(HOUR));
 
     assertThat(host.size("train")).isEqualTo(1);
-    assertThatThrownBy(() -> host.scheduler.edit("short", work -> work.timeLimit(HOUR.plusSeconds(1)))).hasMessageContaining("window upgrade");
+    assertThatThrownBy(
+            () -> host.scheduler.edit("short", work -> work.timeLimit(HOUR.plusSeconds(1))))
+        .hasMessageContaining("window upgrade");
     host.release("short");
     host.scheduler.removeWindow("upgrade");
     assertThat(host.schedule()).containsExactly("grow train[1]");
@@ -130,7 +141,11 @@ class WindowTest {
   void thePlacerAloneKeepsToASnapshotsWindows() {
     Host host = Host.of(2, 1);
     host.scheduler.putWindow(soon(host, "upgrade").nodes("n1").build());
-    assertThat(Placers.builder().build().place(host.scheduler.snapshot(), job("w", 1).build()).assignments())
+    assertThat(
+            Placers.builder()
+                .build()
+                .place(host.scheduler.snapshot(), job("w", 1).build())
+                .assignments())
         .extracting(Assignment::node)
         .containsExactly("n2");
   }
@@ -145,7 +160,10 @@ class WindowTest {
             "only 1", soon(host, "w").gpus(2),
             "model H100", soon(host, "w").gpus(1).gpuModel("H100"),
             "either nodes or", soon(host, "w").gpus(1).nodes("n1"))
-        .forEach((words, window) -> assertThatThrownBy(() -> host.scheduler.putWindow(window.build())).hasMessageContaining(words));
+        .forEach(
+            (words, window) ->
+                assertThatThrownBy(() -> host.scheduler.putWindow(window.build()))
+                    .hasMessageContaining(words));
     assertThat(host.scheduler.snapshot().windows()).hasSize(1);
   }
 }

@@ -1,28 +1,31 @@
 package io.gpusched.service;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.List;
-import io.gpusched.testkit.ManualClock;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.gpusched.cluster.Node;
+import io.gpusched.core.SchedulerServices;
+import io.gpusched.core.Schedulers;
 import io.gpusched.placement.Reason;
 import io.gpusched.request.Request;
 import io.gpusched.scheduler.SavedState;
 import io.gpusched.scheduler.Scheduler;
-import io.gpusched.core.SchedulerServices;
-import io.gpusched.core.Schedulers;
+import io.gpusched.testkit.ManualClock;
+import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import io.gpusched.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** A service goes on from a saved state, and its queue can be edited. */
 @Timeout(60)
 class ResumeTest {
   private static final Duration HOUR = Duration.ofHours(1);
-  private static final Workload RUNS = Workload.builder("runs").replica(Request.gpus(1)).timeLimit(HOUR).build();
+  private static final Workload RUNS =
+      Workload.builder("runs").replica(Request.gpus(1)).timeLimit(HOUR).build();
   private static final Workload FIRST = Workload.of("first", Request.gpus(1));
   private static final Workload SECOND = Workload.of("second", Request.gpus(1));
 
@@ -50,7 +53,8 @@ class ResumeTest {
 
   @Test
   void waitersKeepTheirOrderWhicheverIsClaimedFirst() throws Exception {
-    CompletableFuture<String> second = service.submit(SECOND, lease -> CompletableFuture.completedStage("ran"));
+    CompletableFuture<String> second =
+        service.submit(SECOND, lease -> CompletableFuture.completedStage("ran"));
     running.close();
     assertThat(service.explain("first").reason()).isEqualTo(Reason.ALLOCATED);
 
@@ -72,7 +76,8 @@ class ResumeTest {
     service.edit("second", work -> work.priority(-1));
     Workload edited = service.state().pending().get(1);
     assertThat(service.tryAcquire(edited)).isEmpty();
-    assertThatThrownBy(() -> service.tryAcquire(FIRST.toBuilder().priority(3).build())).hasMessageContaining("different workload");
+    assertThatThrownBy(() -> service.tryAcquire(FIRST.toBuilder().priority(3).build()))
+        .hasMessageContaining("different workload");
   }
 
   @Test

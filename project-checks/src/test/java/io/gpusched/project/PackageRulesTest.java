@@ -168,7 +168,15 @@ class PackageRulesTest {
         .resideInAnyPackage(
             array(
                 Repository.exports(
-                    "api", "gate", "core", "io", "simulator", "testkit", "nvml", "kubernetes")))
+                    "api",
+                    "gate",
+                    "core",
+                    "io",
+                    "simulator",
+                    "testkit",
+                    "nvml",
+                    "micrometer",
+                    "kubernetes")))
         .and()
         .arePublic()
         .should()

@@ -6,6 +6,7 @@ import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.device.DeviceException;
 import io.gpusched.device.DeviceSource;
+import io.gpusched.io.BadInputException;
 import io.gpusched.nvml.Nvml;
 import io.gpusched.request.Request;
 import io.gpusched.testkit.FakeDeviceSource;
@@ -13,6 +14,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,32 +27,48 @@ import java.util.stream.Stream;
 /**
  * Queues shell commands with priorities on this host's GPUs, or on fake ones if it has none. The
  * argument is a file of {@link ShellJob} lines, or {@code -} to take lines from standard input as
- * they come. With no argument it gives a short demonstration.
+ * they come. With no argument it gives a short demonstration. After {@code --state FOLDER} it keeps
+ * its queue there, and goes on with any that it finds.
  */
 public final class JobRunner {
   private static final Duration GRACE = Duration.ofSeconds(10);
 
   private JobRunner() {}
 
-  public static void main(String[] args) throws InterruptedException {
-    if (args.length > 1 || (args.length == 1 && args[0].startsWith("--"))) {
-      System.err.println("usage: runner [FILE | -], where each line is PRIORITY GPUS COMMAND");
+  public static void main(String[] arguments) throws InterruptedException {
+    boolean keepsState = arguments.length > 1 && arguments[0].equals("--state");
+    List<String> args = List.of(arguments).subList(keepsState ? 2 : 0, arguments.length);
+    if (args.size() > 1 || (args.size() == 1 && args.get(0).startsWith("--"))) {
+      System.err.println(
+          "usage: runner [--state FOLDER] [FILE | -], where each line is PRIORITY GPUS COMMAND");
       System.exit(2);
     }
-    PrintStream out = System.out;
+    boolean demonstrates = arguments.length == 0;
     int status;
-    try (DeviceSource gpus = openGpus(args.length == 0);
-        JobQueue queue = new JobQueue(gpus, GRACE, out)) {
+    try (DeviceSource gpus = openGpus(demonstrates);
+        JobQueue queue =
+            new JobQueue(
+                gpus, keepsState ? Path.of(arguments[1]) : temporaryFolder(), GRACE, System.out)) {
       Runtime.getRuntime().addShutdownHook(new Thread(queue::close));
       status =
-          args.length == 0
+          demonstrates
               ? demonstrate(queue, idleGpus(gpus))
-              : runAll(queue, read(args[0]), System.err);
-    } catch (IOException e) {
+              : runAll(
+                  queue,
+                  args.isEmpty() ? new BufferedReader(Reader.nullReader()) : read(args.get(0)),
+                  System.err);
+    } catch (IOException | BadInputException e) {
       System.err.println("cannot read the jobs: " + e);
       status = 2;
     }
     System.exit(status);
+  }
+
+  private static Path temporaryFolder() throws IOException {
+    Path folder = Files.createTempDirectory("runner");
+    Stream.of("", "lock", "state.json")
+        .forEach(name -> folder.resolve(name).toFile().deleteOnExit());
+    return folder;
   }
 
   private static BufferedReader read(String file) throws IOException {
@@ -96,7 +114,7 @@ public final class JobRunner {
 
   /** Returns 0 if every job succeeded, 1 if one failed, and 2 if a line was refused. */
   static int runAll(JobQueue queue, BufferedReader lines, PrintStream errors) throws IOException {
-    List<CompletableFuture<Integer>> jobs = new ArrayList<>();
+    List<CompletableFuture<Integer>> jobs = new ArrayList<>(queue.resumed());
     int status = 0;
     try (lines) {
       int number = 1;

@@ -9,11 +9,17 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(120)
 class JobRunnerTest {
@@ -23,7 +29,13 @@ class JobRunnerTest {
 
   private final Transcript transcript = new Transcript();
   private final FakeDeviceSource gpus = FakeDeviceSource.of(2, "H100", "80Gi");
-  private final JobQueue queue = new JobQueue(gpus, Duration.ofMillis(300), transcript.out());
+  @TempDir Path folder;
+  private JobQueue queue;
+
+  @BeforeEach
+  void openQueue() throws IOException {
+    queue = new JobQueue(gpus, folder, Duration.ofMillis(300), transcript.out());
+  }
 
   @AfterEach
   void closeQueue() {
@@ -97,7 +109,8 @@ class JobRunnerTest {
             }
           }
         };
-    try (JobQueue interrupted = new JobQueue(gpus, Duration.ofMillis(300), interrupting)) {
+    try (JobQueue interrupted =
+        new JobQueue(gpus, folder.resolve("other"), Duration.ofMillis(300), interrupting)) {
       CompletableFuture<Integer> low = interrupted.add(ShellJob.parse("1 2 " + STUBBORN));
       ProcessHandle child = awaitChild();
       assertThat(low).isNotDone();
@@ -105,6 +118,50 @@ class JobRunnerTest {
       assertThat(interrupted.add(ShellJob.parse("9 2 true")).get()).isZero();
 
       assertThat(ProcessTree.isRunning(child)).isFalse();
+    }
+  }
+
+  @Test
+  void afterAKillTheNextRunnerPicksUpWhatRunsAndWhatWaitsAndRunsEachJobOnce() throws Exception {
+    String state = folder.resolve("state").toString();
+    Path jobs =
+        Files.writeString(
+            folder.resolve("jobs"),
+            """
+            1 1 echo long >>%1$s/ran; echo up; until [ -e %1$s/end-long ]; do sleep 0.02; done; echo done
+            1 1 echo short >>%1$s/ran; echo up; until [ -e %1$s/end-short ]; do sleep 0.02; done; exit 3
+            1 2 echo last >>%1$s/ran
+            """
+                .formatted(folder));
+    Process first = Transcript.start(JobRunner.class, "--state", state, jobs.toString());
+    try {
+      assertThat(
+              first
+                  .inputReader()
+                  .lines()
+                  .filter(line -> line.endsWith("| up") || line.startsWith("job-3 queued"))
+                  .limit(3))
+          .hasSize(3);
+      first.destroyForcibly().waitFor();
+      Files.createFile(folder.resolve("end-short"));
+
+      Process second = Transcript.start(JobRunner.class, "--state", state);
+      List<String> lines = new ArrayList<>();
+      for (String line = ""; line != null; line = second.inputReader().readLine()) {
+        lines.add(line);
+        if (line.startsWith("job-1 still runs")) {
+          Files.createFile(folder.resolve("end-long"));
+        }
+      }
+
+      assertThat(lines)
+          .contains("job-2 exited with 3")
+          .containsSubsequence("job-1 | done", "job-1 exited with 0", "job-3 exited with 0");
+      assertThat(second.waitFor()).isEqualTo(1);
+      assertThat(Files.readAllLines(folder.resolve("ran")))
+          .containsExactlyInAnyOrder("long", "short", "last");
+    } finally {
+      first.destroyForcibly();
     }
   }
 

@@ -58,8 +58,6 @@ public final class FairShare {
     }
   }
 
-  
-
   private final double halfLife;
   private final Map<Key, Usage> usages = new HashMap<>();
   private int sizeAfterCleaning;
@@ -162,8 +160,8 @@ public final class FairShare {
       double amount =
           id < RESOURCES
               ? usage.past[id] * kept + (double) usage.present[id] * (1 - kept)
-              :  (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
-      
+              : (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
+
       share = capacity[id] > 0 ? Math.max(share, amount / (double) capacity[id]) : share;
     }
     return share;

@@ -5,7 +5,6 @@ import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Seniority;
-import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;

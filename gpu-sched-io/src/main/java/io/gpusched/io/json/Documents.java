@@ -1,6 +1,5 @@
 package io.gpusched.io.json;
 
-import tools.jackson.core.exc.StreamReadException;
 import io.gpusched.io.BadInputException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -13,6 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.exc.JacksonIOException;
+import tools.jackson.core.exc.StreamReadException;
 import tools.jackson.core.exc.UnexpectedEndOfInputException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.ObjectReader;
@@ -150,7 +150,9 @@ final class Documents {
     if (e instanceof StreamReadException) {
       return place + ": it is cut short, or is not valid JSON: " + message;
     }
-    return place + ": " + (e instanceof MismatchedInputException ? "the value is not of the right kind: " : "")
+    return place
+        + ": "
+        + (e instanceof MismatchedInputException ? "the value is not of the right kind: " : "")
         + message;
   }
 

@@ -1,45 +1,46 @@
 package io.gpusched.io.json;
 
-import java.util.ArrayList;
-import io.gpusched.io.BadInputException;
-import io.gpusched.cluster.ComputeMode;
-import io.gpusched.workload.Constraints;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.gpusched.scheduler.Decision;
-import java.time.Duration;
-import java.nio.file.Files;
-import io.gpusched.cluster.Gpu;
-import io.gpusched.request.GpuClaim;
-import java.io.IOException;
-import java.time.Instant;
-import io.gpusched.resource.Limits;
-import java.util.List;
-import io.gpusched.cluster.Node;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.gpusched.core.Policies;
-import java.util.function.Predicate;
-import io.gpusched.queue.QueueSpec;
-import io.gpusched.queue.QueueTree;
-import io.gpusched.request.Request;
-import io.gpusched.resource.Resources;
-import io.gpusched.scheduler.Scheduler;
-import io.gpusched.core.Schedulers;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.gpusched.cluster.Topology;
-import io.gpusched.cluster.Window;
-import io.gpusched.workload.Workload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gpusched.cluster.ComputeMode;
+import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
+import io.gpusched.cluster.Topology;
+import io.gpusched.cluster.Window;
+import io.gpusched.core.Policies;
+import io.gpusched.core.Schedulers;
+import io.gpusched.io.BadInputException;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.request.GpuClaim;
+import io.gpusched.request.Request;
+import io.gpusched.resource.Limits;
+import io.gpusched.resource.Resources;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.scheduler.Scheduler;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 class SchedulerJsonTest {
   private static final Predicate<Node> NOT_N9 = node -> !node.name().equals("n9");
-  private static final SchedulerJson JSON = SchedulerJson.builder().nodeFilter("not-n9", NOT_N9).build();
+  private static final SchedulerJson JSON =
+      SchedulerJson.builder().nodeFilter("not-n9", NOT_N9).build();
   private static final Path SAMPLES = Path.of("src/test/resources/format-1");
   private static final Duration HOUR = Duration.ofHours(1);
 
@@ -52,47 +53,115 @@ class SchedulerJsonTest {
   }
 
   private static Workload everyField() {
-    return Workload.builder("train \"é\"").queue("research.vision").user("ann").priority(-2).preemptible(false).mayPreempt(false)
-        .preemptedBefore(true).movable(true).timeLimit(HOUR).label("note", "").nodePolicy(Policies.packed()).devicePolicy(Policies.balanced())
-        .replica(Request.builder().cpu("1500m").memory("3Gi").resource("example.com/nic", "1").build())
-        .elasticReplicas(2, 6, 2,
+    return Workload.builder("train \"é\"")
+        .queue("research.vision")
+        .user("ann")
+        .priority(-2)
+        .preemptible(false)
+        .mayPreempt(false)
+        .preemptedBefore(true)
+        .movable(true)
+        .timeLimit(HOUR)
+        .label("note", "")
+        .nodePolicy(Policies.packed())
+        .devicePolicy(Policies.balanced())
+        .replica(
+            Request.builder().cpu("1500m").memory("3Gi").resource("example.com/nic", "1").build())
+        .elasticReplicas(
+            2,
+            6,
+            2,
             Request.builder()
-                .claim(GpuClaim.builder().share(1.0 / 3).memoryShareMillis(0).vendor("amd").stage(GpuClaim.Stage.INIT).build())
-                .claim(GpuClaim.mig("1g.10gb")).claim(GpuClaim.devices(2)).claim(GpuClaim.memory("1Gi")).claim(GpuClaim.whole(2))
+                .claim(
+                    GpuClaim.builder()
+                        .share(1.0 / 3)
+                        .memoryShareMillis(0)
+                        .vendor("amd")
+                        .stage(GpuClaim.Stage.INIT)
+                        .build())
+                .claim(GpuClaim.mig("1g.10gb"))
+                .claim(GpuClaim.devices(2))
+                .claim(GpuClaim.memory("1Gi"))
+                .claim(GpuClaim.whole(2))
                 .build())
         .constraints(
-            Constraints.builder().gpuModels("H100", "A100").mixedModels(true).sameNuma(true).multiProcess(true).nodeLabel("pool", "a").group("g")
-                .maxPerNode(2).sameLabel("zone").preferLabel("rack", HOUR).nodeFilter(NOT_N9).build())
+            Constraints.builder()
+                .gpuModels("H100", "A100")
+                .mixedModels(true)
+                .sameNuma(true)
+                .multiProcess(true)
+                .nodeLabel("pool", "a")
+                .group("g")
+                .maxPerNode(2)
+                .sameLabel("zone")
+                .preferLabel("rack", HOUR)
+                .nodeFilter(NOT_N9)
+                .build())
         .build();
   }
 
   /** Returns a scheduler that has something in most parts of its state. */
   private Scheduler busy() {
     QueueSpec vision =
-        QueueSpec.builder("vision").guaranteed(Resources.of("gpu", "2")).max(Limits.of("gpu/H100", "12")).maxPerUser(Limits.of("cpu", "64"))
-            .weight(2.5).provisional(false).fence(true).minRuntime(Duration.ZERO).preemptionDelay(HOUR).build();
+        QueueSpec.builder("vision")
+            .guaranteed(Resources.of("gpu", "2"))
+            .max(Limits.of("gpu/H100", "12"))
+            .maxPerUser(Limits.of("cpu", "64"))
+            .weight(2.5)
+            .provisional(false)
+            .fence(true)
+            .minRuntime(Duration.ZERO)
+            .preemptionDelay(HOUR)
+            .build();
     Scheduler scheduler =
         settings()
             .topology(Topology.of("zone", "rack"))
-            .queues(QueueTree.of(QueueSpec.builder("research").reclaim(QueueSpec.Reclaim.FAIR_SHARE).child(vision).build(), QueueSpec.of("default")))
+            .queues(
+                QueueTree.of(
+                    QueueSpec.builder("research")
+                        .reclaim(QueueSpec.Reclaim.FAIR_SHARE)
+                        .child(vision)
+                        .build(),
+                    QueueSpec.of("default")))
             .build();
     for (String name : List.of("n1", "n2", "n3")) {
-      scheduler.putNode(Node.builder(name).cpu("64").gpus(2, "H100", "80Gi").label("zone", "a").build());
+      scheduler.putNode(
+          Node.builder(name).cpu("64").gpus(2, "H100", "80Gi").label("zone", "a").build());
     }
     scheduler.putNode(
-        Node.builder("odd").cordoned(true)
-            .putGpu(Gpu.builder("m", 0).migProfile("2g.12gb", 4).numaNode(0).linkGroup("l").slots(3).healthy(false).build())
-            .putGpu(Gpu.builder("x", 1).vendor("amd").computeMode(ComputeMode.EXCLUSIVE_PROCESS).outsideProcesses(1).build())
+        Node.builder("odd")
+            .cordoned(true)
+            .putGpu(
+                Gpu.builder("m", 0)
+                    .migProfile("2g.12gb", 4)
+                    .numaNode(0)
+                    .linkGroup("l")
+                    .slots(3)
+                    .healthy(false)
+                    .build())
+            .putGpu(
+                Gpu.builder("x", 1)
+                    .vendor("amd")
+                    .computeMode(ComputeMode.EXCLUSIVE_PROCESS)
+                    .outsideProcesses(1)
+                    .build())
             .build());
-    scheduler.submit(Workload.builder("gang").replicas(2, Request.gpus(2)).preemptible(false).build());
-    scheduler.submit(Workload.builder("grows").elasticReplicas(1, 2, Request.gpus(1)).user("bo").build());
+    scheduler.submit(
+        Workload.builder("gang").replicas(2, Request.gpus(2)).preemptible(false).build());
+    scheduler.submit(
+        Workload.builder("grows").elasticReplicas(1, 2, Request.gpus(1)).user("bo").build());
     decisions.addAll(scheduler.schedule());
     now = now.plus(HOUR);
     scheduler.submit(Workload.builder("urgent").replica(Request.gpus(1)).priority(1).build());
     scheduler.submit(everyField());
     scheduler.hold(everyField().id());
     decisions.addAll(scheduler.schedule());
-    scheduler.putWindow(Window.builder("demo", now.plus(HOUR), now.plus(HOUR).plus(HOUR)).gpus(1).gpuModel("H100").queue("default").build());
+    scheduler.putWindow(
+        Window.builder("demo", now.plus(HOUR), now.plus(HOUR).plus(HOUR))
+            .gpus(1)
+            .gpuModel("H100")
+            .queue("default")
+            .build());
     scheduler.removeNode("n1");
     scheduler.replace(scheduler.allocation("gang").orElseThrow().id(), 0, HOUR);
     return scheduler;
@@ -110,8 +179,11 @@ class SchedulerJsonTest {
     decisions.addAll(scheduler.schedule());
 
     assertThat(JSON.readWorkload(JSON.write(everyField()))).isEqualTo(everyField());
-    assertThat(decisions).hasSizeGreaterThan(5).allMatch(made -> JSON.readDecision(JSON.write(made)).equals(made));
-    assertThat(scheduler.snapshot().allocations()).allMatch(work -> JSON.readAllocation(JSON.write(work)).equals(work));
+    assertThat(decisions)
+        .hasSizeGreaterThan(5)
+        .allMatch(made -> JSON.readDecision(JSON.write(made)).equals(made));
+    assertThat(scheduler.snapshot().allocations())
+        .allMatch(work -> JSON.readAllocation(JSON.write(work)).equals(work));
   }
 
   private Path saved(Scheduler scheduler) throws IOException {
@@ -123,7 +195,7 @@ class SchedulerJsonTest {
   @Test
   void theSamplesOfVersion1OpenWhole() throws IOException {
     Scheduler expected = busy();
-    
+
     Scheduler loaded = JSON.load(SAMPLES.resolve("state.json"), settings());
     List<String> values = Files.readAllLines(SAMPLES.resolve("values.jsonl"));
 
@@ -141,7 +213,9 @@ class SchedulerJsonTest {
     String whole = JSON.write(busy().state());
     for (int length = 0; length < whole.length(); length += 37) {
       String cut = whole.substring(0, length);
-      assertThatThrownBy(() -> JSON.readState(cut)).isInstanceOf(BadInputException.class).hasMessageContaining("is cut short");
+      assertThatThrownBy(() -> JSON.readState(cut))
+          .isInstanceOf(BadInputException.class)
+          .hasMessageContaining("is cut short");
     }
   }
 
@@ -166,21 +240,28 @@ class SchedulerJsonTest {
           /state/repairs/0/replicas                            | [1]       | not ones that it lacks
           /state/waiting/1/workload/constraints/nodeFilter     | "other"   | no nodeFilter has the name 'other'
           """)
-  void anEditIntoAContradictionIsRefusedByName(String field, String value, String words) throws IOException {
+  void anEditIntoAContradictionIsRefusedByName(String field, String value, String words)
+      throws IOException {
     Path file = saved();
     JsonMapper mapper = JsonMapper.shared();
     JsonNode tree = mapper.readTree(file);
     int slash = field.lastIndexOf('/');
-    ((ObjectNode) tree.at(field.substring(0, slash))).set(field.substring(slash + 1), mapper.readTree(value));
+    ((ObjectNode) tree.at(field.substring(0, slash)))
+        .set(field.substring(slash + 1), mapper.readTree(value));
     mapper.writeValue(file, tree);
 
-    assertThatThrownBy(() -> JSON.load(file, settings())).isInstanceOf(BadInputException.class).hasMessageContaining("state.json").hasMessageContaining(words);
+    assertThatThrownBy(() -> JSON.load(file, settings()))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining("state.json")
+        .hasMessageContaining(words);
   }
 
   @Test
   void aNewerVersionIsNamedWhateverElseItHas() {
-    assertThatThrownBy(() -> JSON.readState("{\"state\": {\"new\": 1}, \"version\": 2}")).hasMessageContaining("version 2");
-    assertThatThrownBy(() -> JSON.readState(JSON.write(everyField()))).hasMessageContaining("no field 'state'");
+    assertThatThrownBy(() -> JSON.readState("{\"state\": {\"new\": 1}, \"version\": 2}"))
+        .hasMessageContaining("version 2");
+    assertThatThrownBy(() -> JSON.readState(JSON.write(everyField())))
+        .hasMessageContaining("no field 'state'");
   }
 
   @Test

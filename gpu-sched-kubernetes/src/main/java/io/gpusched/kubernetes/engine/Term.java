@@ -243,7 +243,7 @@ public final class Term implements AutoCloseable {
     mirror.fleet.faults.forEach(
         (node, fault) -> outside.events().unusableNode(node.name(), node.uid(), fault));
     mirror.fleet.faults.clear();
-    outside.metrics().publish(ledger.scheduler.stats(), ledger.scheduler.queueStats());
+    outside.metrics().publish(ledger.scheduler);
   }
 
   private void fail(Throwable fault) {

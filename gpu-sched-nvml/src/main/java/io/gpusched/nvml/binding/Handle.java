@@ -61,6 +61,12 @@ public final class Handle {
         "nvmlDeviceGetPciInfo_v3", pci -> nvml.nvmlDeviceGetPciInfo_v3(device, pci));
   }
 
+  public int minorNumber() throws NvmlFailure {
+    int[] number = new int[1];
+    call("nvmlDeviceGetMinorNumber", () -> nvml.nvmlDeviceGetMinorNumber(device, number));
+    return number[0];
+  }
+
   public Memory memory() throws NvmlFailure {
     try (nvmlMemory_v2_t memory = new nvmlMemory_v2_t()) {
       memory.version(nvml.nvmlMemory_v2);

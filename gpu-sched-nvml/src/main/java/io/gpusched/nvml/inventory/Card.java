@@ -86,6 +86,7 @@ record Card(
     probe.optional(handle::utilizationPercent).ifPresent(device::utilizationPercent);
     probe.optional(handle::processes).ifPresent(device::processes);
     wiring.pciBusId().ifPresent(device::pciBusId);
+    wiring.minorNumber().ifPresent(device::minorNumber);
     return device;
   }
 

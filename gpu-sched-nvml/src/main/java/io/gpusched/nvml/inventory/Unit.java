@@ -26,6 +26,7 @@ public record Unit(Device device, String cardId, int gpuInstance, int computeIns
     Device.Builder rest = Device.builder(device.gpu()).fault(reason);
     device.parentId().ifPresent(rest::parentId);
     device.pciBusId().ifPresent(rest::pciBusId);
+    device.minorNumber().ifPresent(rest::minorNumber);
     return with(rest.build());
   }
 

@@ -15,13 +15,15 @@ import java.util.Set;
  */
 record Wiring(
     Optional<String> pciBusId,
+    Optional<Integer> minorNumber,
     Optional<Integer> numaNode,
     Optional<Integer> activeLinks,
     boolean onSwitch,
     Set<String> peers) {
 
   static final Wiring UNKNOWN =
-      new Wiring(Optional.empty(), Optional.empty(), Optional.empty(), false, Set.of());
+      new Wiring(
+          Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty(), false, Set.of());
 
   static Wiring read(Handle card, Probe probe) {
     Optional<Integer> activeLinks = Optional.empty();
@@ -47,7 +49,13 @@ record Wiring(
             .optional(card::numaNodes)
             .filter(nodes -> nodes.cardinality() == 1)
             .map(nodes -> nodes.nextSetBit(0));
-    return new Wiring(probe.optional(card::pciBusId), numaNode, activeLinks, onSwitch, peers);
+    return new Wiring(
+        probe.optional(card::pciBusId),
+        probe.optional(card::minorNumber).filter(number -> number >= 0),
+        numaNode,
+        activeLinks,
+        onSwitch,
+        peers);
   }
 
   /** Names the cards that {@code all.get(start)} reaches over NVLink, in any number of hops. */

@@ -2,6 +2,7 @@ package io.gpusched.examples.yarn;
 
 import static java.util.stream.Collectors.joining;
 import static org.apache.hadoop.yarn.server.nodemanager.containermanager.linux.runtime.DockerLinuxContainerRuntime.isDockerContainerRequested;
+import static org.apache.hadoop.yarn.server.nodemanager.containermanager.linux.runtime.OCIContainerRuntime.isOCICompliantContainerRequested;
 
 import java.util.Map;
 import java.util.Set;
@@ -39,11 +40,14 @@ public final class GpuSchedPlugin extends Configured
 
   @Override
   public Set<Device> allocateDevices(Set<Device> available, int count, Map<String, String> env) {
-    if (!isDockerContainerRequested(getConf(), env)) {
-      // Any other container would be free to use the GPUs of its neighbours.
+    boolean hasCgroup =
+        !isOCICompliantContainerRequested(getConf(), env)
+            && getDevices().stream().allMatch(device -> device.getMinorNumber() >= 0);
+    if (!hasCgroup && !isDockerContainerRequested(getConf(), env)) {
+      // It would be free to use the GPUs of its neighbours.
       throw new IllegalStateException(
-          "only a Docker container can be kept to its GPUs here, so set"
-              + " YARN_CONTAINER_RUNTIME_TYPE=docker");
+          "only a Docker container can be kept to its GPUs, or a default one if all their minor numbers"
+              + " are known, so set YARN_CONTAINER_RUNTIME_TYPE=docker");
     }
     return gpus().choose(available, count);
   }

@@ -23,6 +23,9 @@ import org.slf4j.LoggerFactory;
 final class HostGpus {
   private static final Logger LOG = LoggerFactory.getLogger(HostGpus.class);
 
+  /** Linux has given this major number to NVIDIA's cards. */
+  private static final int MAJOR_NUMBER = 195;
+
   private final DeviceSource source;
   private final GpuChooser chooser;
   private final Map<Device, String> ids = new HashMap<>();
@@ -51,6 +54,8 @@ final class HostGpus {
   private static Device describe(io.gpusched.device.Device gpu) {
     Device.Builder device = Device.Builder.newInstance().setId(gpu.gpu().index()).setHealthy(true);
     gpu.pciBusId().ifPresent(device::setBusID);
+    // Given a path, YARN would leave a GPU open to all whenever it could not stat that file.
+    gpu.minorNumber().ifPresent(minor -> device.setMajorNumber(MAJOR_NUMBER).setMinorNumber(minor));
     return device.build();
   }
 

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import org.junit.jupiter.api.Test;
@@ -36,6 +37,9 @@ class PluginJarIT {
         1.uuid=GPU-aaaa
         2.uuid=GPU-bbbb
         3.uuid=GPU-cccc
+        1.minor=2
+        2.minor=0
+        3.minor=1
         1.pci=00000000:1A:00.0
         2.pci=00000000:1B:00.0
         3.pci=00000000:1C:00.0
@@ -47,6 +51,10 @@ class PluginJarIT {
     assertThat(node.advertised()).isEqualTo(3);
     assertThat(node.dockerRun(node.start(2)).getEnv())
         .containsEntry("NVIDIA_VISIBLE_DEVICES", "GPU-aaaa,GPU-cccc");
+    node.start(1, Map.of());
+    assertThat(node.cgroupArguments())
+        .containsSequence(
+            "--excluded_devices", "c-195:2-rwm,c-195:1-rwm", "--allowed_devices", "195:0");
   }
 
   /** Builds the NVML adapter's stand-in for the driver's library, where the loader will look. */

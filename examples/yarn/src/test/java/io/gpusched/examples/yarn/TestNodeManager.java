@@ -1,7 +1,10 @@
 package io.gpusched.examples.yarn;
 
+import static org.mockito.ArgumentMatchers.anyBoolean;
 import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
+import static org.mockito.Mockito.atLeastOnce;
 import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
 import java.util.List;
@@ -17,6 +20,7 @@ import org.apache.hadoop.yarn.server.nodemanager.NodeManager.NMContext;
 import org.apache.hadoop.yarn.server.nodemanager.api.deviceplugin.Device;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.Container;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.ResourceMappings;
+import org.apache.hadoop.yarn.server.nodemanager.containermanager.linux.privileged.PrivilegedOperation;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.linux.privileged.PrivilegedOperationExecutor;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.linux.resources.CGroupsHandler;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.linux.resources.ResourceHandler;
@@ -25,6 +29,7 @@ import org.apache.hadoop.yarn.server.nodemanager.containermanager.resourceplugin
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.resourceplugin.ResourcePluginManager;
 import org.apache.hadoop.yarn.server.nodemanager.recovery.NMNullStateStoreService;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
+import org.mockito.ArgumentCaptor;
 
 /**
  * YARN's own device framework, started in the order in which a NodeManager starts it. Containers,
@@ -109,6 +114,13 @@ final class TestNodeManager {
         .stream()
         .map(Device::getId)
         .toList();
+  }
+
+  /** Returns what the container-executor was last told of a container's devices. */
+  List<String> cgroupArguments() throws Exception {
+    ArgumentCaptor<PrivilegedOperation> call = ArgumentCaptor.forClass(PrivilegedOperation.class);
+    verify(executor, atLeastOnce()).executePrivilegedOperation(call.capture(), anyBoolean());
+    return call.getValue().getArguments();
   }
 
   DockerRunCommand dockerRun(Container container) throws Exception {

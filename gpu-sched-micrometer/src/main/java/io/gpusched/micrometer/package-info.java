@@ -1,0 +1,5 @@
+/** Micrometer binders for the scheduler, the service and the gate. */
+@NullMarked
+package io.gpusched.micrometer;
+
+import org.jspecify.annotations.NullMarked;
