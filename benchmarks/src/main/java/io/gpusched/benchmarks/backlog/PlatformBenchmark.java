@@ -1,5 +1,6 @@
 package io.gpusched.benchmarks.backlog;
 
+import io.gpusched.benchmarks.Figures;
 import io.gpusched.io.json.SchedulerJson;
 import io.gpusched.request.Request;
 import io.gpusched.scheduler.PendingQuery;

@@ -75,9 +75,9 @@ final class JobQueue implements AutoCloseable {
     for (Allocation allocation : state.allocations()) {
       Lease lease = service.restore(allocation);
       resumed.add(
-          CompletableFuture.supplyAsync(() -> run(lease), task -> new Thread(task).start())
-              .whenComplete((next, failure) -> lease.close())
-              .thenCompose(next -> next));
+          CompletableFuture.completedFuture(lease)
+              .thenComposeAsync(this::run, task -> new Thread(task).start())
+              .whenComplete((status, failure) -> lease.close()));
     }
     state.pending().forEach(workload -> resumed.add(service.submit(workload, this::run)));
   }

@@ -44,11 +44,12 @@ public final class JobRunner {
       System.exit(2);
     }
     boolean demonstrates = arguments.length == 0;
+    PrintStream out = System.out;
     int status;
     try (DeviceSource gpus = openGpus(demonstrates);
         JobQueue queue =
             new JobQueue(
-                gpus, keepsState ? Path.of(arguments[1]) : temporaryFolder(), GRACE, System.out)) {
+                gpus, keepsState ? Path.of(arguments[1]) : temporaryFolder(), GRACE, out)) {
       Runtime.getRuntime().addShutdownHook(new Thread(queue::close));
       status =
           demonstrates

@@ -38,9 +38,9 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 class SchedulerJsonTest {
-  private static final Predicate<Node> NOT_N9 = node -> !node.name().equals("n9");
+  private static final Predicate<Node> FILTER = Predicate.not(Node::isCordoned);
   private static final SchedulerJson JSON =
-      SchedulerJson.builder().nodeFilter("not-n9", NOT_N9).build();
+      SchedulerJson.builder().nodeFilter("open", FILTER).build();
   private static final Path SAMPLES = Path.of("src/test/resources/format-1");
   private static final Duration HOUR = Duration.ofHours(1);
 
@@ -95,7 +95,7 @@ class SchedulerJsonTest {
                 .maxPerNode(2)
                 .sameLabel("zone")
                 .preferLabel("rack", HOUR)
-                .nodeFilter(NOT_N9)
+                .nodeFilter(FILTER)
                 .build())
         .build();
   }
