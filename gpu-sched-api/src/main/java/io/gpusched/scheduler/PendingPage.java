@@ -11,6 +11,9 @@ public interface PendingPage {
   /** Returns how many match the query, on all pages. */
   int total();
 
-  /** Returns the query for the next page, or empty if this is the last. */
+  /**
+   * Returns the query for the next page, or empty if this is the last. It goes on after this page's
+   * workloads, even if some have left by then.
+   */
   Optional<PendingQuery> next();
 }

@@ -1,8 +1,11 @@
 package io.gpusched.scheduler;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.check.Checks;
 import io.gpusched.queue.QueueTree;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Which waiting workloads to list. Immutable: each method returns a changed copy. */
 public final class PendingQuery {
@@ -10,16 +13,26 @@ public final class PendingQuery {
   public static final int MAX_LIMIT = 1_000;
 
   private static final PendingQuery ALL =
-      new PendingQuery(QueueTree.ROOT, Optional.empty(), 0, 50, false);
+      new PendingQuery(QueueTree.ROOT, Optional.empty(), 0, 50, false, null);
 
   private final String queue;
   private final Optional<String> user;
   private final int offset;
   private final int limit;
   private final boolean startTimes;
+  private final @Nullable Cursor cursor;
+
+  /** Where a page ended. Only the library implements this interface. */
+  public interface Cursor {}
 
   private PendingQuery(
-      String queue, Optional<String> user, int offset, int limit, boolean startTimes) {
+      String queue,
+      Optional<String> user,
+      int offset,
+      int limit,
+      boolean startTimes,
+      @Nullable Cursor cursor) {
+    this.cursor = cursor;
     this.queue = queue;
     this.user = user;
     this.offset = offset;
@@ -34,13 +47,13 @@ public final class PendingQuery {
 
   /** Keeps it to a queue and those below it. */
   public PendingQuery inQueue(String path) {
-    return new PendingQuery(QueueTree.normalize(path), user, offset, limit, startTimes);
+    return new PendingQuery(QueueTree.normalize(path), user, offset, limit, startTimes, null);
   }
 
   /** Keeps it to one user. */
   public PendingQuery ofUser(String name) {
     return new PendingQuery(
-        queue, Optional.of(Checks.name("user", name)), offset, limit, startTimes);
+        queue, Optional.of(Checks.name("user", name)), offset, limit, startTimes, null);
   }
 
   /** Passes over the first {@code offset} that match, and lists up to {@code limit}. */
@@ -50,7 +63,8 @@ public final class PendingQuery {
         user,
         Checks.range("offset", offset, 0, Integer.MAX_VALUE),
         Checks.range("limit", limit, 1, MAX_LIMIT),
-        startTimes);
+        startTimes,
+        null);
   }
 
   /**
@@ -58,7 +72,18 @@ public final class PendingQuery {
    * proportion to the nodes and the work that runs.
    */
   public PendingQuery withStartTimes() {
-    return new PendingQuery(queue, user, offset, limit, true);
+    return new PendingQuery(queue, user, offset, limit, true, cursor);
+  }
+
+  /** Returns the query for the page after this one, as {@link PendingPage#next()} does. */
+  public PendingQuery after(Cursor end) {
+    return new PendingQuery(
+        queue, user, offset + limit, limit, startTimes, requireNonNull(end, "end"));
+  }
+
+  /** Returns where it goes on, in place of passing over {@link #offset()} workloads. */
+  public Optional<Cursor> cursor() {
+    return Optional.ofNullable(cursor);
   }
 
   /** Returns the path of the queue, which is {@link QueueTree#ROOT} for all. */

@@ -11,6 +11,7 @@ import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.PendingWorkload;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -73,7 +74,14 @@ class PendingTest {
               .priority(random.nextInt(2))
               .build());
     }
-    List<String> listed = ids(host, PendingQuery.all());
+    List<String> listed = new ArrayList<>();
+    for (Optional<PendingQuery> page = Optional.of(PendingQuery.all().page(0, 7));
+        page.isPresent();
+        page = host.scheduler.pending(page.get()).next()) {
+      assertThat(ids(host, page.get()))
+          .isEqualTo(ids(host, PendingQuery.all().page(listed.size(), 7)));
+      listed.addAll(ids(host, page.get()));
+    }
 
     assertThat(host.put(Host.node("cordoned", 200).build()))
         .isEqualTo(listed.stream().map(id -> "start " + id).toList());
@@ -87,6 +95,7 @@ class PendingTest {
     PendingPage first = host.scheduler.pending(PendingQuery.all().inQueue("team").page(0, 3));
 
     assertThat(first.total()).isEqualTo(5);
+    host.scheduler.withdraw("a1");
     assertThat(ids(host, first.next().orElseThrow())).containsExactly("a4", "a5");
     assertThat(host.scheduler.pending(first.next().orElseThrow()).next()).isEmpty();
     assertThat(ids(host, PendingQuery.all().ofUser("bo"))).containsExactly("b1", "b2");

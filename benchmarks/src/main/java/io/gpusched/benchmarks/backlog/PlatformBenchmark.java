@@ -43,8 +43,9 @@ public final class PlatformBenchmark implements Callable<Integer> {
     timePage("the first", backlogs, scheduler -> PendingQuery.all());
     timePage(
         "one user's first 5", backlogs, scheduler -> PendingQuery.all().ofUser("u7").page(0, 5));
+    timePage("the last, by next()", backlogs, PlatformBenchmark::lastByCursor);
     timePage(
-        "the last",
+        "the last, by its offset",
         backlogs,
         scheduler -> PendingQuery.all().page(scheduler.stats().waiting() - 50, 50));
     timePage(
@@ -83,15 +84,23 @@ public final class PlatformBenchmark implements Callable<Integer> {
 
   private void timePage(
       String name, List<Scheduler> backlogs, Function<Scheduler, PendingQuery> query) {
+    List<PendingQuery> queries = backlogs.stream().map(query).toList();
     double[][] millis = new double[2][PAGE_SAMPLES];
     for (int sample = -PAGE_SAMPLES; sample < PAGE_SAMPLES; sample++) {
       for (int size = 0; size < 2; size++) {
         long start = System.nanoTime();
-        backlogs.get(size).pending(query.apply(backlogs.get(size)));
+        backlogs.get(size).pending(queries.get(size));
         millis[size][Math.max(0, sample)] = millisSince(start);
       }
     }
     add(name, millis);
+  }
+
+  private static PendingQuery lastByCursor(Scheduler scheduler) {
+    return scheduler
+        .pending(PendingQuery.all().page(scheduler.stats().waiting() - 100, 50))
+        .next()
+        .orElseThrow();
   }
 
   private void add(String name, double[][] bySize) {

@@ -2,7 +2,6 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterators;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
@@ -13,7 +12,6 @@ import io.gpusched.core.ledger.NodeState;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Scope;
-import io.gpusched.core.ledger.UserState;
 import io.gpusched.core.planning.EmptyCluster;
 import io.gpusched.core.planning.Planner;
 import io.gpusched.core.planning.Settings;
@@ -21,7 +19,6 @@ import io.gpusched.core.preemption.Blocker;
 import io.gpusched.core.preemption.Need;
 import io.gpusched.core.preemption.NodeSelector;
 import io.gpusched.core.preemption.Preemptor;
-import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.Scheduler;
 import io.gpusched.workload.Workload;
@@ -35,11 +32,10 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -64,7 +60,7 @@ public final class PendingQueue {
   private final Map<String, Waiter> byId = new HashMap<>();
   private final Map<EquivalenceClass.Key, EquivalenceClass> classes = new HashMap<>();
   private final Set<EquivalenceClass> classesOfOne = new HashSet<>();
-  private final Set<Waiter> held = new TreeSet<>(Waiter.IN_LINE);
+  private final NavigableSet<Waiter> held = new TreeSet<>(Waiter.IN_LINE);
   private final Set<Waiter> failed = new LinkedHashSet<>();
 
   /**
@@ -117,35 +113,20 @@ public final class PendingQueue {
     return waiter.line == null ? null : lines.precedenceOver(waiter.line, now);
   }
 
-  /** Lists the waiters that a query matches: owners of reservations, the lines, and held ones. */
+  /** Lists the waiters that a query matches, from its offset on. */
   public Listing list(PendingQuery query, Instant now) {
     arrivals.stream().filter(waiter -> waiter.active).forEach(lines::enter);
-    Predicate<UserState> matches =
-        user ->
-            QueueTree.contains(query.queue(), user.queue().path())
-                && query.user().map(user.name()::equals).orElse(true);
-    List<Line> some = lines.all().stream().filter(line -> matches.test(line.user)).toList();
-    Set<Waiter> owners =
+    long[] capacity = ledger.nodes().capacity().vector();
+    return new Listing(
+        query,
         ledger.reservations().stream()
             .sorted(Comparator.comparing(ReservationState::isByWaiting))
             .flatMap(room -> Stream.ofNullable(get(room.workload().id())))
-            .filter(owner -> matches.test(owner.demand.user()))
-            .collect(Collectors.toCollection(LinkedHashSet::new));
-    Collection<Waiter> last =
-        query.user().isEmpty() && query.queue().equals(QueueTree.ROOT)
-            ? held
-            : held.stream().filter(waiter -> matches.test(waiter.demand.user())).toList();
-    long[] capacity = ledger.nodes().capacity().vector();
-    return new Listing(
-        some.stream().mapToInt(line -> line.waiters.size()).sum() + last.size(),
-        Iterators.concat(
-            owners.iterator(),
-            Turn.inOrder(
-                some,
-                waiter -> !owners.contains(waiter),
-                ledger.queues().root(),
-                (scope, more) -> fairShare.weightedShareWith(scope, more, now, capacity)),
-            last.iterator()));
+            .toList(),
+        lines.all(),
+        held,
+        ledger.queues().root(),
+        (scope, more) -> fairShare.weightedShareWith(scope, more, now, capacity));
   }
 
   /** Returns whether any workload of a queue or user has been tried, and waits. */

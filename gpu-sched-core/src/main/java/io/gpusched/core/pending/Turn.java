@@ -2,12 +2,10 @@ package io.gpusched.core.pending;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import io.gpusched.core.ledger.QueueState;
 import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Tally;
-import io.gpusched.core.ledger.UserState;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -17,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +41,7 @@ final class Turn {
   private final Queue<Turn> below = new PriorityQueue<>(1, MOST_DESERVING);
   private @Nullable Iterator<Waiter> line;
   private @Nullable Waiter first;
+  private @Nullable Waiter last;
   private double urgency;
   private double share;
 
@@ -51,37 +51,68 @@ final class Turn {
     this.started = started;
   }
 
-  /** Returns, lazily and in order, the waiters of some lines that pass a test. */
-  static Iterator<Waiter> inOrder(
-      Collection<Line> lines, Predicate<Waiter> test, QueueState root, Shares shares) {
-    Turn top = new Turn(root, shares, new Tally());
+  /**
+   * Returns that of the root, for those waiters of some lines that pass a test and follow a cursor.
+   */
+  static Turn ofAll(
+      Collection<Line> lines,
+      Predicate<Waiter> test,
+      QueueState root,
+      Shares shares,
+      Listing.Cursor from) {
+    Map<Scope, Tally> tallies = new HashMap<>();
+    Function<Scope, Turn> create =
+        scope ->
+            new Turn(
+                scope,
+                shares,
+                tallies.computeIfAbsent(scope, absent -> startedBefore(from, scope)));
+    Turn top = create.apply(root);
     Map<QueueState, Turn> queues = new HashMap<>(Map.of(root, top));
-    Map<UserState, Tally> startedByUser = new HashMap<>();
     for (Line line : lines) {
-      Turn turn =
-          new Turn(
-              line.user, shares, startedByUser.computeIfAbsent(line.user, absent -> new Tally()));
-      turn.line = Iterators.filter(line.waiters.iterator(), test::test);
+      Turn turn = create.apply(line.user);
+      turn.last =
+          from.lastOfLine().get(new Listing.LineName(FairShare.Key.of(line.user), line.priority));
+      turn.line =
+          Iterators.filter(
+              (turn.last == null ? line.waiters : line.waiters.tailSet(turn.last, false))
+                  .iterator(),
+              test::test);
       turn.urgency = 0.0 - line.priority;
-      of(line.leaf, queues, shares).children.add(turn);
+      of(line.leaf, queues, create).children.add(turn);
     }
     top.begin();
-    return new AbstractIterator<>() {
-      @Override
-      protected @Nullable Waiter computeNext() {
-        return top.first == null ? endOfData() : top.take();
-      }
-    };
+    return top;
   }
 
-  private static Turn of(QueueState queue, Map<QueueState, Turn> known, Shares shares) {
+  private static Tally startedBefore(Listing.Cursor cursor, Scope scope) {
+    Tally tally = new Tally();
+    tally.add(cursor.started().getOrDefault(FairShare.Key.of(scope), tally.vector()), 1);
+    return tally;
+  }
+
+  private static Turn of(
+      QueueState queue, Map<QueueState, Turn> known, Function<Scope, Turn> create) {
     Turn turn = known.get(queue);
     if (turn == null) {
-      turn = new Turn(queue, shares, new Tally());
+      turn = create.apply(queue);
       known.put(queue, turn);
-      of(requireNonNull(queue.parent()), known, shares).children.add(turn);
+      of(requireNonNull(queue.parent()), known, create).children.add(turn);
     }
     return turn;
+  }
+
+  void recordIn(Listing.Cursor cursor) {
+    FairShare.Key key = FairShare.Key.of(scope);
+    cursor.started().put(key, started.vector().clone());
+    if (line != null && last != null) {
+      cursor.lastOfLine().put(new Listing.LineName(key, last.workload().priority()), last);
+    }
+    children.forEach(child -> child.recordIn(cursor));
+  }
+
+  boolean hasNext() {
+    return first != null;
   }
 
   private void begin() {
@@ -92,8 +123,9 @@ final class Turn {
     advance();
   }
 
-  private Waiter take() {
+  Waiter take() {
     Waiter taken = requireNonNull(first);
+    last = taken;
     Turn child = below.poll();
     if (child != null) {
       child.take();

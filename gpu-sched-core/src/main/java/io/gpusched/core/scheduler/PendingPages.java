@@ -50,21 +50,22 @@ final class PendingPages {
 
   PendingPage page(PendingQuery query, Instant now) {
     Listing listing = state.pending.list(query, now);
-    Iterators.advance(listing.inOrder(), query.offset());
-    List<Waiter> waiters = Lists.newArrayList(Iterators.limit(listing.inOrder(), query.limit()));
+
+    List<Waiter> waiters = Lists.newArrayList(Iterators.limit(listing, query.limit()));
+    Optional<PendingQuery> next =
+        listing.hasNext() ? Optional.of(query.after(listing.cursor())) : Optional.empty();
     Forecast forecast = query.hasStartTimes() ? forecast(waiters, now) : null;
-    int end = query.offset() + waiters.size();
+
     return new Page(
         waiters.stream().map(waiter -> itemOf(waiter, forecast, now)).toList(),
         listing.size(),
-        end < listing.size() ? Optional.of(query.page(end, query.limit())) : Optional.empty());
+        next);
   }
 
   private Forecast forecast(List<Waiter> listed, Instant now) {
     int count = Math.max(MOST_ESTIMATES, state.ledger.reservations().size());
     Set<Waiter> front =
-        ImmutableSet.copyOf(
-            Iterators.limit(state.pending.list(PendingQuery.all(), now).inOrder(), count));
+        ImmutableSet.copyOf(Iterators.limit(state.pending.list(PendingQuery.all(), now), count));
     Set<String> wanted =
         listed.stream()
             .filter(waiter -> front.contains(waiter) && !waiter.isHeld)
