@@ -36,7 +36,7 @@ public final class SavedLearning {
         mix,
         lesson.fleet().entrySet().stream()
             .map(kind -> new Learnt.Stock(kind.getKey().sample(), kind.getValue()))
-            .sorted(Comparator.comparing(stock -> stock.node().name()))
+            .sorted(Comparator.comparing(stock -> stock.node().toString()))
             .toList(),
         lesson.turnover(),
         learner.recent.pace());
