@@ -351,4 +351,22 @@ class TopologyTest {
       racks.forEach(rack -> room[rack]--);
     }
   }
+
+  @Test
+  void aNodeThatComesBackIsRankedAsANewOneWouldBe() {
+    Node first = Host.node("n1", 2).label("rack", "a").build();
+    Host host =
+        Host.of(
+            Host.firstFit().topology(Topology.of("rack")),
+            first,
+            Host.node("n2", 2).label("rack", "b").build());
+    host.run(Host.gang("stays", 2, 1));
+    host.scheduler.removeNode("n1");
+    host.scheduler.putNode(first);
+    host.release("stays");
+
+    host.run(Host.gang("next", 2, 2));
+
+    assertThat(host.where("next")).containsExactly("n2[0, 1]", "n1[0, 1]");
+  }
 }

@@ -35,7 +35,7 @@ final class DomainTree {
   }
 
   /** What a node adds to the totals. */
-  private record Part(NodeState node, Branch leaf, long free, int devices) {}
+  private record Part(NodeState node, long order, Branch leaf, long free, int devices) {}
 
   private final NodeTable nodes;
   private final ChangeFeed changes;
@@ -56,7 +56,7 @@ final class DomainTree {
     for (int slot = changes.poll(); slot >= 0; slot = changes.poll()) {
       NodeState node = nodes.at(slot);
       Part old = bySlot.get(slot);
-      if (old != null && old.node.equals(node) && isInPlace(old)) {
+      if (old != null && old.node.equals(node) && old.order == node.order() && isInPlace(old)) {
         add(old, -1);
         put(old.node, old.leaf);
       } else {
@@ -122,7 +122,7 @@ final class DomainTree {
   }
 
   private void put(NodeState node, Branch leaf) {
-    Part part = new Part(node, leaf, node.freeShare(), node.deviceCount());
+    Part part = new Part(node, node.order(), leaf, node.freeShare(), node.deviceCount());
     bySlot.put(node.slot(), part);
     add(part, 1);
   }
