@@ -10,6 +10,7 @@ module io.gpusched.io {
 
   exports io.gpusched.io;
   exports io.gpusched.io.csv;
+  exports io.gpusched.io.slurm;
   exports io.gpusched.io.yaml;
   exports io.gpusched.io.check to
       io.gpusched.cli;

@@ -15,26 +15,33 @@ public final class TraceJob {
   private final Workload workload;
   private final Duration submitTime;
   private final Optional<Duration> duration;
+  private final Optional<Duration> recordedWait;
 
-  private TraceJob(Workload workload, Duration submitTime, Optional<Duration> duration) {
+  private TraceJob(Workload workload, Duration submitTime, Optional<Duration> duration, Optional<Duration> recordedWait) {
     this.workload = requireNonNull(workload, "workload");
     this.submitTime = submitTime;
     this.duration = duration;
+    this.recordedWait = recordedWait;
   }
 
   /** Returns a job that arrives at time zero and never ends by itself. */
   public static TraceJob of(Workload workload) {
-    return new TraceJob(workload, Duration.ZERO, Optional.empty());
+    return new TraceJob(workload, Duration.ZERO, Optional.empty(), Optional.empty());
   }
 
   /** Returns this job with another {@link #submitTime()}, of zero to 1000 years. */
   public TraceJob submittedAt(Duration time) {
-    return new TraceJob(workload, inRange("submit time", time), duration);
+    return new TraceJob(workload, inRange("submit time", time), duration, recordedWait);
   }
 
   /** Returns this job with another {@link #duration()}, of zero to 1000 years. */
   public TraceJob lasting(Duration duration) {
-    return new TraceJob(workload, submitTime, Optional.of(inRange("duration", duration)));
+    return new TraceJob(workload, submitTime, Optional.of(inRange("duration", duration)), recordedWait);
+  }
+
+  /** Returns this job with a {@link #recordedWait()}, of zero to 1000 years. */
+  public TraceJob withRecordedWait(Duration wait) {
+    return new TraceJob(workload, submitTime, duration, Optional.of(inRange("recorded wait", wait)));
   }
 
   /** Returns what is submitted. */
@@ -52,6 +59,11 @@ public final class TraceJob {
     return duration;
   }
 
+  /** Returns how long it waited on the cluster that the trace is from, if that is known. It is only compared with, and no scheduler sees it. */
+  public Optional<Duration> recordedWait() {
+    return recordedWait;
+  }
+
   private static Duration inRange(String field, Duration value) {
     if (value.isNegative() || value.compareTo(LONGEST) > 0) {
       throw Checks.invalid(field, "from zero to 1000 years", value);
@@ -64,7 +76,8 @@ public final class TraceJob {
     return other instanceof TraceJob that
         && workload.equals(that.workload)
         && submitTime.equals(that.submitTime)
-        && duration.equals(that.duration);
+        && duration.equals(that.duration)
+        && recordedWait.equals(that.recordedWait);
   }
 
   @Override

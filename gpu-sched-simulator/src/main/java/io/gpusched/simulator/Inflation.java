@@ -1,5 +1,7 @@
 package io.gpusched.simulator;
 
+import static java.util.stream.Collectors.toCollection;
+
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.request.GpuClaim;
@@ -27,7 +29,8 @@ final class Inflation {
 
   private Inflation(ClusterTrace trace, double ratio, Random random) {
     this.random = random;
-    jobs = new ArrayList<>(trace.jobs());
+    // A recorded wait says nothing about another load, and a renamed job has none.
+    jobs = trace.jobs().stream().map(job -> job.recordedWait().isEmpty() ? job : renamed(job, job.workload().id())).collect(toCollection(ArrayList::new));
     typicalGpu = medianByMemory(trace);
     target = Math.rint(ratio * GpuCharge.capacityOf(trace));
     demand = jobs.stream().mapToLong(this::demandOf).sum();

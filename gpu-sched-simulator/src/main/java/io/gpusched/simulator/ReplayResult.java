@@ -1,5 +1,7 @@
 package io.gpusched.simulator;
 
+import java.util.Optional;
+
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Locale;
@@ -10,14 +12,16 @@ public final class ReplayResult {
   /** The key in {@link #bySize()} of the jobs of 8 GPUs or more. */
   public static final String LARGE = "8+";
 
-  private final Tallies tallies;
+  private final Tallies<ReplayStats> tallies;
+  private final Map<String, Duration> waits;
   private final double gpuAllocationPercent;
   private final Duration endTime;
   private final Duration schedulingTime;
 
   ReplayResult(
-      Tallies tallies, double gpuAllocationPercent, Duration endTime, Duration schedulingTime) {
-    tallies.finish();
+      Tallies<ReplayStats> tallies, Map<String, Duration> waits, double gpuAllocationPercent, Duration endTime, Duration schedulingTime) {
+    tallies.forEach(ReplayStats::finish);
+    this.waits = waits;
     this.tallies = tallies;
     this.gpuAllocationPercent = gpuAllocationPercent;
     this.endTime = endTime;
@@ -40,6 +44,20 @@ public final class ReplayResult {
    */
   public Map<String, ReplayStats> bySize() {
     return Collections.unmodifiableMap(tallies.bySize);
+  }
+
+  /**
+   * Returns how the jobs that use GPUs fared, by the models that their constraints leave them: one
+   * such as {@code H100}, several such as {@code A100|H100}, or {@code any}. A GPU without a model
+   * counts as {@code unknown}.
+   */
+  public Map<String, ReplayStats> byModel() {
+    return Collections.unmodifiableMap(tallies.byModel);
+  }
+
+  /** Returns one job's wait, or empty if it was refused or this was a fill. */
+  public Optional<Duration> waitOf(String workloadId) {
+    return Optional.ofNullable(waits.get(workloadId));
   }
 
   /**

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** How some jobs fared in a replay. Immutable once the run returns. */
 public final class ReplayStats {
-  private final List<Duration> waits = new ArrayList<>();
+  private final Waits waits = new Waits();
   private int jobs;
   private int allocated;
   private int refused;
@@ -50,7 +50,7 @@ public final class ReplayStats {
   }
 
   void finish() {
-    waits.sort(Comparator.naturalOrder());
+    waits.finish();
   }
 
   /** Returns the number of jobs in the trace. */
@@ -103,14 +103,17 @@ public final class ReplayStats {
     return lostGpuSeconds / 3600;
   }
 
+  /** Returns the waits of the jobs that were not refused. */
+  public Waits waits() {
+    return waits;
+  }
+
   /**
    * Returns the mean wait, or zero if nothing started. A job's wait is its end less its submission
    * less its duration, so it counts lost runs. A job that was refused has none.
    */
   public Duration meanWait() {
-    return waits.stream()
-        .reduce(Duration.ZERO, Duration::plus)
-        .dividedBy(Math.max(1, waits.size()));
+    return waits.mean();
   }
 
   /**
@@ -120,11 +123,7 @@ public final class ReplayStats {
    * @throws IllegalArgumentException if {@code percent} is not from 0 to 100
    */
   public Duration waitPercentile(double percent) {
-    if (!(percent >= 0 && percent <= 100)) {
-      throw Checks.invalid("percent", "from 0 to 100", percent);
-    }
-    int rank = (int) Math.ceil(percent * waits.size() / 100);
-    return waits.isEmpty() ? Duration.ZERO : waits.get(Math.max(0, rank - 1));
+    return waits.percentile(percent);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.gpusched.simulator;
 
+import java.util.HashMap;
+
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.scheduler.Decision;
@@ -24,7 +26,8 @@ final class SimulatedHost {
   private final Subject scheduler;
   private final ReplayListener listener;
   private final GpuMeter meter;
-  private final Tallies tallies = new Tallies();
+  private final Tallies<ReplayStats> tallies;
+  private final Map<String, Duration> waits = new HashMap<>();
   private Instant now = Instant.EPOCH;
   private long schedulingNanos;
 
@@ -32,6 +35,7 @@ final class SimulatedHost {
       Function<InstantSource, Subject> schedulers, ClusterTrace trace, ReplayListener listener) {
     this.listener = listener;
     scheduler = schedulers.apply(() -> now);
+    tallies = new Tallies<>(trace.nodes(), ReplayStats::new);
     meter = new GpuMeter(trace);
     trace.jobs().forEach(job -> count(job.workload(), ReplayStats::addJob));
   }
@@ -118,6 +122,7 @@ final class SimulatedHost {
   }
 
   void waited(Workload workload, Duration wait) {
+    waits.put(workload.id(), wait);
     count(workload, stats -> stats.addWait(wait));
   }
 
@@ -136,7 +141,7 @@ final class SimulatedHost {
 
   ReplayResult result(Duration endTime, double gpuAllocationPercent) {
     return new ReplayResult(
-        tallies, gpuAllocationPercent, endTime, Duration.ofNanos(schedulingNanos));
+        tallies, waits, gpuAllocationPercent, endTime, Duration.ofNanos(schedulingNanos));
   }
 
   static double seconds(Duration time) {

@@ -1,39 +1,53 @@
 package io.gpusched.simulator;
 
-import io.gpusched.request.Request;
-import io.gpusched.workload.ReplicaGroup;
-import io.gpusched.workload.Workload;
+import java.util.function.Consumer;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.Consumer;
+import io.gpusched.cluster.Node;
+import io.gpusched.workload.ReplicaGroup;
+import io.gpusched.request.Request;
 import java.util.stream.Stream;
+import java.util.function.Supplier;
+import java.util.TreeMap;
+import io.gpusched.workload.Workload;
 
-/** The figures of a run: for all jobs, and for those of each size, queue and user. */
-final class Tallies {
+/** One kind of figures: for all jobs, and for those of each size, GPU model, queue and user. */
+final class Tallies<T> {
   private static final List<String> SIZES = List.of("0", "1", "2-7", ReplayResult.LARGE);
 
-  final ReplayStats total = new ReplayStats();
-  final Map<String, ReplayStats> bySize = new TreeMap<>();
-  final Map<String, ReplayStats> byQueue = new TreeMap<>();
-  final Map<String, ReplayStats> byUser = new TreeMap<>();
+  final T total;
+  final Map<String, T> bySize = new TreeMap<>();
+  final Map<String, T> byModel = new TreeMap<>();
+  final Map<String, T> byQueue = new TreeMap<>();
+  final Map<String, T> byUser = new TreeMap<>();
+  private final ModelChoices models;
+  private final Supplier<T> empty;
+
+  Tallies(List<Node> nodes, Supplier<T> empty) {
+    this.empty = empty;
+    models = new ModelChoices(nodes);
+    total = empty.get();
+  }
 
   /** Applies a change to each of the figures that a workload counts in. */
-  void count(Workload workload, Consumer<ReplayStats> change) {
+  void count(Workload workload, Consumer<T> change) {
+    String size = sizeOf(workload);
     change.accept(total);
-    change.accept(statsOf(bySize, sizeOf(workload)));
-    change.accept(statsOf(byQueue, workload.queue()));
-    workload.user().ifPresent(user -> change.accept(statsOf(byUser, user)));
+    change.accept(figuresOf(bySize, size));
+    if (!size.equals(SIZES.get(0))) {
+      change.accept(figuresOf(byModel, models.of(workload.constraints())));
+    }
+    change.accept(figuresOf(byQueue, workload.queue()));
+    workload.user().ifPresent(user -> change.accept(figuresOf(byUser, user)));
   }
 
-  void finish() {
-    total.finish();
-    Stream.of(bySize, byQueue, byUser)
-        .forEach(group -> group.values().forEach(ReplayStats::finish));
+  void forEach(Consumer<T> action) {
+    action.accept(total);
+    Stream.of(bySize, byModel, byQueue, byUser).forEach(group -> group.values().forEach(action));
   }
 
-  private static ReplayStats statsOf(Map<String, ReplayStats> group, String key) {
-    return group.computeIfAbsent(key, absent -> new ReplayStats());
+  private T figuresOf(Map<String, T> group, String key) {
+    return group.computeIfAbsent(key, absent -> empty.get());
   }
 
   private static String sizeOf(Workload workload) {

@@ -1,5 +1,7 @@
 package io.gpusched.cli.replay;
 
+import io.gpusched.simulator.outcome.QueueUsage;
+
 import io.gpusched.cli.report.HtmlReport;
 import io.gpusched.cli.report.JsonSummary;
 import io.gpusched.cli.report.TextSummary;
@@ -137,9 +139,11 @@ public final class ReplayCommand implements Callable<Integer> {
     Refusals refusals =
         new Refusals(page != null ? Integer.MAX_VALUE : json ? 0 : REFUSALS_FOR_SUMMARY);
     Peak peak = new Peak();
+    QueueUsage usage = new QueueUsage(scenario.trace());
     List<ReplayListener> listeners = new ArrayList<>(List.of(refusals));
     if (page != null) {
       listeners.add(peak);
+      listeners.add(usage);
     }
     if (logFile != null) {
       listeners.add(new EventLog(logFile.writer()));
@@ -158,13 +162,14 @@ public final class ReplayCommand implements Callable<Integer> {
         new Outcome(
             scenario.source(),
             scenario.trace(),
+            scenario.skippedRows(),
             mode,
             scheduler.devicePolicyName(),
             runs,
             baselines,
             refusals);
     if (page != null) {
-      HtmlReport.write(outcome, peak, page.writer());
+      HtmlReport.write(outcome, peak, usage, page.writer());
     }
     return outcome;
   }

@@ -1,5 +1,7 @@
 package io.gpusched.cli.replay;
 
+import io.gpusched.io.slurm.SlurmHistory;
+
 import io.gpusched.cluster.Node;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.check.GpuModels;
@@ -42,6 +44,18 @@ final class ScenarioOptions {
   private @Nullable Path kubernetes;
 
   @Option(
+      names = "--slurm-jobs",
+      paramLabel = "FILE",
+      description = "In place of --workloads, the output of sacct --parsable2.")
+  private @Nullable Path slurmJobs;
+
+  @Option(
+      names = "--slurm-nodes",
+      paramLabel = "FILE",
+      description = "With --slurm-jobs, the output of scontrol show nodes or sinfo -N.")
+  private @Nullable Path slurmNodes;
+
+  @Option(
       names = "--queues",
       paramLabel = "FILE",
       description = "The queues, as YAML. Without it, queues are made as workloads name them.")
@@ -62,11 +76,11 @@ final class ScenarioOptions {
   private long seed;
 
   boolean isBuiltIn() {
-    return nodes == null && workloads == null && kubernetes == null;
+    return nodes == null && workloads == null && kubernetes == null && slurmJobs == null && slurmNodes == null;
   }
 
   List<Path> files() {
-    return Stream.of(nodes, workloads, kubernetes, queues).filter(Objects::nonNull).toList();
+    return Stream.of(nodes, workloads, kubernetes, slurmJobs, slurmNodes, queues).filter(Objects::nonNull).toList();
   }
 
   Scenario load(Mode mode, Consumer<String> warnings) {
@@ -106,6 +120,9 @@ final class ScenarioOptions {
   }
 
   private Scenario fromFiles(QueueTree tree, Consumer<String> warnings) {
+    if (slurmJobs != null || slurmNodes != null) {
+      return fromSlurm(tree, warnings);
+    }
     if (kubernetes == null) {
       return fromCsv(tree, warnings);
     }
@@ -113,6 +130,17 @@ final class ScenarioOptions {
       throw new BadInputException("--kubernetes takes the place of --nodes and --workloads");
     }
     return fromDump(kubernetes, tree, warnings);
+  }
+
+  private Scenario fromSlurm(QueueTree tree, Consumer<String> warnings) {
+    if (nodes != null || workloads != null || kubernetes != null) {
+      throw new BadInputException("--slurm-jobs and --slurm-nodes take the place of --nodes, --workloads and --kubernetes");
+    }
+    if (slurmJobs == null || slurmNodes == null) {
+      throw new BadInputException("--slurm-jobs and --slurm-nodes go together: the output of sacct --parsable2, and of scontrol show nodes");
+    }
+    SlurmHistory history = SlurmHistory.read(slurmJobs, slurmNodes, tree, warnings);
+    return new Scenario(slurmJobs.getFileName() + " on " + slurmNodes.getFileName(), history.trace(), Optional.empty(), history.skippedRows());
   }
 
   private static Scenario fromDump(Path file, QueueTree tree, Consumer<String> warnings) {
@@ -146,7 +174,7 @@ final class ScenarioOptions {
           "%s, inflated to %s times its GPUs with seed %s"
               .formatted(scenario.source(), ratio, seed),
           Traces.inflate(scenario.trace(), ratio, seed),
-          scenario.fitTest());
+          scenario.fitTest(), scenario.skippedRows());
     } catch (IllegalArgumentException e) {
       throw new BadInputException("--inflate " + ratio + ": " + e.getMessage());
     }

@@ -1,5 +1,10 @@
 package io.gpusched.cli.report;
 
+import java.util.Optional;
+import java.util.StringJoiner;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.Waits;
+
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.simulator.ReplayResult;
@@ -17,11 +22,6 @@ import java.util.Map;
  * The sentences and tables that the summary and the page share. A table's first row is its header.
  */
 final class Figures {
-  private static final int MAX_ROWS = 40;
-
-  /** A table of how groups of jobs fared, with the figures behind its rows. */
-  record Breakdown(String caption, List<List<String>> cells, List<ReplayStats> stats) {}
-
   private Figures() {}
 
   static String cluster(Outcome outcome) {
@@ -53,10 +53,7 @@ final class Figures {
                 "lost GPU-h",
                 "ends at")
             : List.of("policy", "GPUs allocated", "allocated", "refused"));
-    Map<String, ReplayResult> results = new LinkedHashMap<>();
-    outcome.runs().forEach(run -> results.put(run.policy(), run.result()));
-    outcome.baselines().forEach((baseline, result) -> results.put(baseline.toString(), result));
-    results.forEach(
+    outcome.results().forEach(
         (name, result) -> {
           ReplayStats total = result.total();
           ReplayStats large = result.bySize().get(ReplayResult.LARGE);
@@ -80,68 +77,36 @@ final class Figures {
   }
 
   /**
-   * Returns the chosen policy's figures by queue, and by size and by user where there are several.
+   * Returns a row of recorded waits, and one for each policy and baseline. A run that refused other
+   * workloads than the row above has the recorded waits of its own workloads put before it.
    */
-  static List<Breakdown> breakdowns(Outcome outcome) {
-    ReplayResult result = outcome.chosen().result();
-    List<Breakdown> all = new ArrayList<>();
-    all.add(breakdown(outcome, "queue", "queue", result.byQueue()));
-    if (result.bySize().size() > 1) {
-      all.add(breakdown(outcome, "size", "GPUs", result.bySize()));
+  static List<List<String>> besideRecorded(Outcome outcome) {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("waits", "mean", "median", "95%", "99%", "longest", "workloads"));
+    List<String> recorded = List.of();
+    for (Map.Entry<String, ReplayResult> run : outcome.results().entrySet()) {
+      Optional<WaitComparison> both = outcome.besideRecorded(run.getValue());
+      if (both.isPresent()) {
+        List<String> before = waits("recorded", both.get().total().before());
+        if (!before.equals(recorded)) {
+          rows.add(before);
+          recorded = before;
+        }
+        rows.add(waits(run.getKey(), both.get().total().after()));
+      }
     }
-    if (result.byUser().size() > 1) {
-      all.add(breakdown(outcome, "user", "user", result.byUser()));
-    }
-    return all;
+    return rows;
   }
 
-  private static Breakdown breakdown(
-      Outcome outcome, String noun, String heading, Map<String, ReplayStats> groups) {
-    List<Map.Entry<String, ReplayStats>> busiest =
-        groups.entrySet().stream()
-            .sorted(Comparator.comparingInt(group -> -group.getValue().jobs()))
-            .limit(MAX_ROWS)
-            .sorted(Map.Entry.comparingByKey())
-            .toList();
-    List<List<String>> rows = new ArrayList<>();
-    rows.add(
-        outcome.isTimed()
-            ? List.of(
-                heading,
-                "workloads",
-                "refused",
-                "mean wait",
-                "99% wait",
-                "longest",
-                "backfills",
-                "preemptions",
-                "useful GPU-h",
-                "lost GPU-h")
-            : List.of(heading, "workloads", "refused"));
-    for (Map.Entry<String, ReplayStats> group : busiest) {
-      ReplayStats stats = group.getValue();
-      rows.add(
-          List.of(
-                  group.getKey(),
-                  count(stats.jobs()),
-                  count(stats.refused()),
-                  waitOf(stats, stats.meanWait()),
-                  waitOf(stats, stats.waitPercentile(99)),
-                  waitOf(stats, stats.waitPercentile(100)),
-                  count(stats.backfills()),
-                  count(stats.preemptions()),
-                  hours(stats.usefulGpuHours()),
-                  hours(stats.lostGpuHours()))
-              .subList(0, rows.get(0).size()));
-    }
-    String caption =
-        groups.size() > MAX_ROWS
-            ? "The busiest " + MAX_ROWS + " of " + count(groups.size(), noun)
-            : "By " + noun;
-    return new Breakdown(
-        caption + ", under " + outcome.chosen().policy(),
-        rows,
-        busiest.stream().map(Map.Entry::getValue).toList());
+  private static List<String> waits(String name, Waits waits) {
+    return List.of(name, time(waits.mean()), time(waits.percentile(50)), time(waits.percentile(95)), time(waits.percentile(99)), time(waits.percentile(100)), count(waits.count()));
+  }
+
+  /** Returns a sentence that counts the skipped rows by cause, or no text if there are none. */
+  static String skipped(Outcome outcome) {
+    StringJoiner causes = new StringJoiner(", ", "Rows skipped: ", "").setEmptyValue("");
+    outcome.skippedRows().forEach((cause, rows) -> causes.add(count(rows) + " " + cause));
+    return causes.toString();
   }
 
   static String count(long number) {
@@ -169,11 +134,11 @@ final class Figures {
         : time.toSeconds() + "s";
   }
 
-  private static String hours(double hours) {
+  static String hours(double hours) {
     return String.format(Locale.ROOT, "%,.1f", hours);
   }
 
-  private static String waitOf(ReplayStats jobs, Duration wait) {
+  static String waitOf(ReplayStats jobs, Duration wait) {
     return jobs.allocated() == 0 ? "-" : time(wait);
   }
 

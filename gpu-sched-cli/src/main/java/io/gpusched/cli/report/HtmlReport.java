@@ -1,5 +1,8 @@
 package io.gpusched.cli.report;
 
+import java.util.Optional;
+import io.gpusched.simulator.outcome.QueueUsage;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -27,26 +30,22 @@ public final class HtmlReport {
   private HtmlReport() {}
 
   /** Writes the page. The template escapes every value. */
-  public static void write(Outcome outcome, Peak peak, Writer out) throws IOException {
+  public static void write(Outcome outcome, Peak peak, QueueUsage usage, Writer out) throws IOException {
     Map<String, Object> page = new HashMap<>();
     page.put("source", outcome.source());
     page.put("cluster", Figures.cluster(outcome));
     page.put("chosen", outcome.chosen().policy());
     page.put("timed", outcome.isTimed());
-    page.put("policies", table("", Figures.policies(outcome), List.of(), outcome.runs().size()));
-    page.put("chart", AllocationChart.model(outcome));
+    page.put("skipped", Figures.skipped(outcome));
+    Optional<Gain> gain = Gain.overRecordedOrBaseline(outcome);
+    page.put("headline", Headline.model(outcome, gain));
+    page.put("breakdowns", Breakdown.all(outcome, gain).stream().map(breakdown -> WaitTables.model(breakdown, outcome.isTimed())).toList());
+    Plot plot = new Plot(outcome);
+    page.put("usage", QueueCharts.model(usage, plot));
+    page.put("policies", table(Figures.policies(outcome), outcome.runs().size()));
+    page.put("besideRecorded", gain.filter(known -> known.baseline().isEmpty()).map(recorded -> List.of(table(Figures.besideRecorded(outcome), 0))).orElse(List.of()));
     page.put("anyBaselines", !outcome.baselines().isEmpty());
-    page.put(
-        "breakdowns",
-        Figures.breakdowns(outcome).stream()
-            .map(
-                part ->
-                    table(
-                        part.caption(),
-                        part.cells(),
-                        outcome.isTimed() ? waitBars(part.stats()) : List.of(),
-                        0))
-            .toList());
+    page.put("chart", AllocationChart.model(outcome, plot));
     page.put("peakTime", Figures.time(peak.time()));
     page.put("peakPercent", Figures.percent(outcome.chosen().timeline().peakPercent()));
     page.put("map", new GpuMap(outcome.trace().nodes(), peak).model());
@@ -63,48 +62,13 @@ public final class HtmlReport {
   /**
    * Returns a table, whose first {@code charted} rows have the colours of the lines in the chart.
    */
-  private static Map<String, Object> table(
-      String caption, List<List<String>> cells, List<Map<String, Long>> bars, int charted) {
+  private static Map<String, Object> table(List<List<String>> cells, int charted) {
     List<Map<String, Object>> rows = new ArrayList<>();
     for (List<String> row : cells.subList(1, cells.size())) {
       int index = rows.size();
-      rows.add(
-          Map.of(
-              "index",
-              index,
-              "charted",
-              index < charted,
-              "name",
-              row.get(0),
-              "cells",
-              row.subList(1, row.size()),
-              "bar",
-              bars.isEmpty() ? List.of() : List.of(bars.get(index))));
+      rows.add(Map.of("index", index, "charted", index < charted, "name", row.get(0), "cells", row.subList(1, row.size())));
     }
-    return Map.of("caption", caption, "header", cells.get(0), "rows", rows);
-  }
-
-  /** Returns each mean and 99% wait, in hundredths of the longest of these. */
-  private static List<Map<String, Long>> waitBars(List<ReplayStats> groups) {
-    long longest =
-        groups.stream()
-            .mapToLong(
-                stats ->
-                    Math.max(stats.meanWait().toSeconds(), stats.waitPercentile(99).toSeconds()))
-            .reduce(1, Math::max);
-    return groups.stream()
-        .map(
-            stats ->
-                Map.of(
-                    "mean",
-                    part(stats.meanWait(), longest),
-                    "tail",
-                    part(stats.waitPercentile(99), longest)))
-        .toList();
-  }
-
-  private static long part(Duration wait, long longestSeconds) {
-    return Math.round(100.0 * wait.toSeconds() / longestSeconds);
+    return Map.of("header", cells.get(0), "rows", rows);
   }
 
   private static Map<String, Object> refusals(List<Refusals.Group> groups) {

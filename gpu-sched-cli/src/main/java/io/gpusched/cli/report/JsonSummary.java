@@ -1,5 +1,9 @@
 package io.gpusched.cli.report;
 
+import java.util.Optional;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.Waits;
+
 import io.gpusched.io.text.Durations;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
@@ -54,6 +58,9 @@ public final class JsonSummary {
     json.writeStringProperty("mode", outcome.mode().toString());
     json.writeNumberProperty("nodes", outcome.trace().nodes().size());
     json.writeNumberProperty("gpus", outcome.trace().gpus());
+    json.writeObjectPropertyStart("skippedRows");
+    outcome.skippedRows().forEach(json::writeNumberProperty);
+    json.writeEndObject();
     write(outcome.chosen(), outcome);
     json.writeArrayPropertyStart("otherPolicies");
     for (Run run : outcome.runs().subList(1, outcome.runs().size())) {
@@ -69,7 +76,7 @@ public final class JsonSummary {
             (baseline, result) -> {
               json.writeStartObject();
               json.writeStringProperty("policy", baseline.toString());
-              write(result);
+              write(result, outcome);
               json.writeEndObject();
             });
     json.writeEndArray();
@@ -77,32 +84,59 @@ public final class JsonSummary {
   }
 
   private void write(Run run, Outcome outcome) {
-
     json.writeStringProperty("policy", run.policy());
     json.writeStringProperty("devicePolicy", outcome.devicePolicy().orElse(run.policy()));
     write("peakGpuAllocationPercent", run.timeline().peakPercent());
-    write(run.result());
+    write(run.result(), outcome);
   }
 
-  private void write(ReplayResult result) {
+  private void write(ReplayResult result, Outcome outcome) {
+    Optional<WaitComparison> recorded = outcome.besideRecorded(result);
     write(result.total());
+    recorded.ifPresent(both -> write(both.total()));
     write("gpuAllocationPercent", result.gpuAllocationPercent());
     write("endTime", result.endTime());
     write("schedulingSeconds", result.schedulingTime());
-    write("sizes", result.bySize());
-    write("queues", result.byQueue());
-    write("users", result.byUser());
+    write("sizes", result.bySize(), recorded.map(WaitComparison::bySize));
+    write("models", result.byModel(), recorded.map(WaitComparison::byModel));
+    write("queues", result.byQueue(), recorded.map(WaitComparison::byQueue));
+    write("users", result.byUser(), recorded.map(WaitComparison::byUser));
   }
 
-  private void write(String name, Map<String, ReplayStats> groups) {
+  private void write(String name, Map<String, ReplayStats> groups, Optional<Map<String, WaitComparison.Group>> recorded) {
     json.writeObjectPropertyStart(name);
     groups.forEach(
         (key, stats) -> {
           json.writeObjectPropertyStart(key);
           write(stats);
+          recorded.map(byKey -> byKey.get(key)).ifPresent(this::write);
           json.writeEndObject();
         });
     json.writeEndObject();
+  }
+
+  private void write(WaitComparison.Group both) {
+    json.writeObjectPropertyStart("comparison");
+    json.writeNumberProperty("workloads", both.jobs());
+    json.writeNumberProperty("waitLess", both.shorter());
+    json.writeNumberProperty("waitMore", both.longer());
+    write("recorded", both.before());
+    write("replayed", both.after());
+    json.writeEndObject();
+  }
+
+  private void write(String name, Waits waits) {
+    json.writeObjectPropertyStart(name);
+    write(waits);
+    json.writeEndObject();
+  }
+
+  private void write(Waits waits) {
+    write("meanWaitSeconds", waits.mean());
+    write("medianWaitSeconds", waits.percentile(50));
+    write("p95WaitSeconds", waits.percentile(95));
+    write("p99WaitSeconds", waits.percentile(99));
+    write("maxWaitSeconds", waits.percentile(100));
   }
 
   private void write(ReplayStats stats) {
@@ -115,11 +149,7 @@ public final class JsonSummary {
     json.writeNumberProperty("preemptions", stats.preemptions());
     write("usefulGpuHours", stats.usefulGpuHours());
     write("lostGpuHours", stats.lostGpuHours());
-    write("meanWaitSeconds", stats.meanWait());
-    write("medianWaitSeconds", stats.waitPercentile(50));
-    write("p95WaitSeconds", stats.waitPercentile(95));
-    write("p99WaitSeconds", stats.waitPercentile(99));
-    write("maxWaitSeconds", stats.waitPercentile(100));
+    write(stats.waits());
   }
 
   private void write(String name, Duration time) {

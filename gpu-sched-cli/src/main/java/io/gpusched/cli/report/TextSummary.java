@@ -1,5 +1,8 @@
 package io.gpusched.cli.report;
 
+import java.util.Optional;
+import java.util.stream.Stream;
+
 import com.google.common.base.Strings;
 import io.gpusched.io.text.Names;
 import io.gpusched.simulator.outcome.Outcome;
@@ -12,6 +15,7 @@ import java.util.stream.IntStream;
 /** The outcome of a replay, for a person at a terminal. */
 public final class TextSummary {
   private static final int MAX_EXAMPLES = 3;
+  private static final int MAX_ROWS = 40;
 
   private TextSummary() {}
 
@@ -19,12 +23,25 @@ public final class TextSummary {
   public static void print(Outcome outcome, PrintWriter out) {
     out.println(Names.printable(outcome.source()));
     out.println(Figures.cluster(outcome));
+    if (!outcome.skippedRows().isEmpty()) {
+      out.println(Figures.skipped(outcome));
+    }
     out.println();
     printTable(Figures.policies(outcome), out);
-    for (Figures.Breakdown breakdown : Figures.breakdowns(outcome)) {
-      if (breakdown.stats().size() > 1) {
-        out.printf("%n%s:%n", breakdown.caption());
-        printTable(breakdown.cells(), out);
+    Optional<Gain> gain = Gain.overRecorded(outcome);
+    if (gain.isPresent()) {
+      out.printf("%nBeside the recorded waits, over the same workloads:%n");
+      printTable(Figures.besideRecorded(outcome), out);
+    }
+    for (Breakdown breakdown : Breakdown.all(outcome, gain)) {
+      if (breakdown.groups().size() > 1) {
+        out.printf("%n%s, under %s:%n", breakdown.caption(MAX_ROWS), outcome.chosen().policy());
+        printTable(
+            Stream.concat(
+                    Stream.of(breakdown.header(outcome.isTimed())),
+                    breakdown.groups().stream().limit(MAX_ROWS).map(group -> breakdown.cells(group, outcome.isTimed())))
+                .toList(),
+            out);
       }
     }
     List<Refusals.Group> refusals = outcome.refusals().groups();

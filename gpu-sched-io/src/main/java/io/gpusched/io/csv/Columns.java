@@ -24,6 +24,7 @@ final class Columns {
           "gpu_memory",
           "gpu_share",
           "submit",
+          "recorded_start",
           "duration",
           "time_limit",
           "prefer_wait");

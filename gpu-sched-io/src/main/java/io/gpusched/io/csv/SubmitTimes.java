@@ -73,6 +73,11 @@ final class SubmitTimes {
     return !dates.isEmpty();
   }
 
+  /** Returns the dates that {@link #resolve} found. */
+  List<Dates.Cell> dates() {
+    return dates;
+  }
+
   private void read(int row, Value cell) {
     boolean countsTime = Durations.millisIn(cell.unit().toLowerCase(Locale.ROOT)) > 0;
     Optional<Timestamp> compact =

@@ -27,7 +27,7 @@ public final class WorkloadFile {
   private static final int SERVICE_PRIORITY = 100;
   private static final Columns COLUMNS =
       new Columns(
-          "name submit duration time_limit cpu memory gpus gpu_share gpu_memory mig_profile gpu_models"
+          "name submit recorded_start duration time_limit cpu memory gpus gpu_share gpu_memory mig_profile gpu_models"
               + " mixed_models replicas min_replicas replica_step queue user priority preemptible movable"
               + " group max_per_node node_labels same_label prefer_label prefer_wait same_numa",
           "cpu_milli=cpu:m memory_mib=memory:Mi num_gpu=gpus gpu_spec=gpu_models"
@@ -36,6 +36,7 @@ public final class WorkloadFile {
   private final QueueTree queues;
   private final List<TraceJob> jobs = new ArrayList<>();
   private final SubmitTimes submitTimes = new SubmitTimes();
+  private final RecordedStarts starts = new RecordedStarts();
 
   /** Traces repeat a few shapes many times, and each is kept once. */
   private final Map<Request, Request> requests = new HashMap<>();
@@ -62,13 +63,20 @@ public final class WorkloadFile {
       throw file.firstEndLikeADate.fault(
           "is a date, but this column counts seconds. Give a duration");
     }
+    Map<Integer, Duration> waits = file.starts.waits(file.submitTimes, times);
     return IntStream.range(0, times.size())
-        .mapToObj(row -> file.jobs.get(row).submittedAt(times.get(row)))
+        .mapToObj(
+            row -> {
+              TraceJob job = file.jobs.get(row).submittedAt(times.get(row));
+              Duration wait = waits.get(row);
+              return wait == null ? job : job.withRecordedWait(wait);
+            })
         .toList();
   }
 
   private void add(Row row) {
     submitTimes.add(row);
+    starts.add(jobs.size(), row);
     TraceJob job = TraceJob.of(workloadOf(row));
     jobs.add(durationOf(row).map(job::lasting).orElse(job));
   }

@@ -4,20 +4,24 @@ import io.gpusched.trace.ReplayListener;
 import java.time.Duration;
 import java.util.Arrays;
 
-/** The part of all GPUs that is allocated, as steps in time. */
+/** An amount as steps in time. As a listener, it records the percentage of all GPUs that is allocated. */
 public final class Timeline implements ReplayListener {
   private double[] seconds = new double[16];
-  private double[] percents = new double[16];
+  private double[] amounts = new double[16];
   private int steps;
 
   @Override
   public void onProgress(Duration time, double gpuAllocationPercent, int done) {
+    step(time, gpuAllocationPercent);
+  }
+
+  void step(Duration time, double amount) {
     if (steps == seconds.length) {
       seconds = Arrays.copyOf(seconds, 2 * steps);
-      percents = Arrays.copyOf(percents, 2 * steps);
+      amounts = Arrays.copyOf(amounts, 2 * steps);
     }
     seconds[steps] = time.toSeconds() + time.toNanosPart() / 1e9;
-    percents[steps++] = gpuAllocationPercent;
+    amounts[steps++] = amount;
   }
 
   /** Returns the time of the first step, in seconds. */
@@ -32,7 +36,7 @@ public final class Timeline implements ReplayListener {
 
   /** Returns the most that was ever allocated. */
   public double peakPercent() {
-    return Arrays.stream(percents, 0, steps).max().orElse(0);
+    return Arrays.stream(amounts, 0, steps).max().orElse(0);
   }
 
   /**
@@ -45,7 +49,7 @@ public final class Timeline implements ReplayListener {
       double from = (seconds[i] - start()) / width;
       double to = i + 1 < steps ? Math.min(count, (seconds[i + 1] - start()) / width) : count;
       for (int span = (int) from; span < to; span++) {
-        averages[span] += percents[i] * (Math.min(to, span + 1) - Math.max(from, span));
+        averages[span] += amounts[i] * (Math.min(to, span + 1) - Math.max(from, span));
       }
     }
     return averages;
