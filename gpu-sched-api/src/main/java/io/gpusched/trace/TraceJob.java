@@ -17,7 +17,11 @@ public final class TraceJob {
   private final Optional<Duration> duration;
   private final Optional<Duration> recordedWait;
 
-  private TraceJob(Workload workload, Duration submitTime, Optional<Duration> duration, Optional<Duration> recordedWait) {
+  private TraceJob(
+      Workload workload,
+      Duration submitTime,
+      Optional<Duration> duration,
+      Optional<Duration> recordedWait) {
     this.workload = requireNonNull(workload, "workload");
     this.submitTime = submitTime;
     this.duration = duration;
@@ -36,12 +40,14 @@ public final class TraceJob {
 
   /** Returns this job with another {@link #duration()}, of zero to 1000 years. */
   public TraceJob lasting(Duration duration) {
-    return new TraceJob(workload, submitTime, Optional.of(inRange("duration", duration)), recordedWait);
+    return new TraceJob(
+        workload, submitTime, Optional.of(inRange("duration", duration)), recordedWait);
   }
 
   /** Returns this job with a {@link #recordedWait()}, of zero to 1000 years. */
   public TraceJob withRecordedWait(Duration wait) {
-    return new TraceJob(workload, submitTime, duration, Optional.of(inRange("recorded wait", wait)));
+    return new TraceJob(
+        workload, submitTime, duration, Optional.of(inRange("recorded wait", wait)));
   }
 
   /** Returns what is submitted. */
@@ -59,7 +65,10 @@ public final class TraceJob {
     return duration;
   }
 
-  /** Returns how long it waited on the cluster that the trace is from, if that is known. It is only compared with, and no scheduler sees it. */
+  /**
+   * Returns how long it waited on the cluster that the trace is from, if that is known. It is only
+   * compared with, and no scheduler sees it.
+   */
   public Optional<Duration> recordedWait() {
     return recordedWait;
   }

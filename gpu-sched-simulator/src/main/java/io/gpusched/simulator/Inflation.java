@@ -30,7 +30,10 @@ final class Inflation {
   private Inflation(ClusterTrace trace, double ratio, Random random) {
     this.random = random;
     // A recorded wait says nothing about another load, and a renamed job has none.
-    jobs = trace.jobs().stream().map(job -> job.recordedWait().isEmpty() ? job : renamed(job, job.workload().id())).collect(toCollection(ArrayList::new));
+    jobs =
+        trace.jobs().stream()
+            .map(job -> job.recordedWait().isEmpty() ? job : renamed(job, job.workload().id()))
+            .collect(toCollection(ArrayList::new));
     typicalGpu = medianByMemory(trace);
     target = Math.rint(ratio * GpuCharge.capacityOf(trace));
     demand = jobs.stream().mapToLong(this::demandOf).sum();

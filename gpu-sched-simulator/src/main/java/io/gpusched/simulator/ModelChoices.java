@@ -1,17 +1,18 @@
 package io.gpusched.simulator;
 
+import static java.util.stream.Collectors.toCollection;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.workload.Constraints;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import io.gpusched.workload.Constraints;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.gpusched.cluster.Node;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeSet;
-import static java.util.stream.Collectors.toCollection;
+import java.util.stream.Stream;
 
 /**
  * Names the GPU models that a job may run on. Jobs are grouped by these and not by where they ran,
@@ -37,7 +38,8 @@ final class ModelChoices {
   }
 
   String of(Constraints constraints) {
-    return names.computeIfAbsent(new Asked(constraints.gpuModels(), constraints.nodeLabels()), this::nameOf);
+    return names.computeIfAbsent(
+        new Asked(constraints.gpuModels(), constraints.nodeLabels()), this::nameOf);
   }
 
   private String nameOf(Asked asked) {
@@ -45,10 +47,18 @@ final class ModelChoices {
         asked.labels.entrySet().stream()
             .map(label -> byLabel.getOrDefault(label, List.of()))
             .min(Comparator.comparingInt(List::size))
-            .map(nodes -> modelsOf(nodes.stream().filter(node -> node.labels().entrySet().containsAll(asked.labels.entrySet()))))
+            .map(
+                nodes ->
+                    modelsOf(
+                        nodes.stream()
+                            .filter(
+                                node ->
+                                    node.labels().entrySet().containsAll(asked.labels.entrySet()))))
             .orElse(all);
     Collection<String> models =
-        offered.stream().filter(model -> asked.models.isEmpty() || asked.models.contains(model)).toList();
+        offered.stream()
+            .filter(model -> asked.models.isEmpty() || asked.models.contains(model))
+            .toList();
     if (models.isEmpty()) {
       return asked.models.isEmpty() ? ANY : String.join("|", asked.models);
     }

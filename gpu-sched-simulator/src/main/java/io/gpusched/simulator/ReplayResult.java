@@ -1,11 +1,10 @@
 package io.gpusched.simulator;
 
-import java.util.Optional;
-
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 
 /** The figures of one run. Immutable. All but {@link #schedulingTime()} are the same every time. */
 public final class ReplayResult {
@@ -19,7 +18,11 @@ public final class ReplayResult {
   private final Duration schedulingTime;
 
   ReplayResult(
-      Tallies<ReplayStats> tallies, Map<String, Duration> waits, double gpuAllocationPercent, Duration endTime, Duration schedulingTime) {
+      Tallies<ReplayStats> tallies,
+      Map<String, Duration> waits,
+      double gpuAllocationPercent,
+      Duration endTime,
+      Duration schedulingTime) {
     tallies.forEach(ReplayStats::finish);
     this.waits = waits;
     this.tallies = tallies;

@@ -1,10 +1,6 @@
 package io.gpusched.simulator;
 
-import io.gpusched.check.Checks;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 
 /** How some jobs fared in a replay. Immutable once the run returns. */
 public final class ReplayStats {

@@ -1,7 +1,5 @@
 package io.gpusched.simulator;
 
-import java.util.HashMap;
-
 import static java.util.Objects.requireNonNull;
 
 import io.gpusched.scheduler.Decision;
@@ -13,6 +11,7 @@ import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

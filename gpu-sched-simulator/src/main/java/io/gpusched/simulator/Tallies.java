@@ -1,15 +1,15 @@
 package io.gpusched.simulator;
 
-import java.util.function.Consumer;
+import io.gpusched.cluster.Node;
+import io.gpusched.request.Request;
+import io.gpusched.workload.ReplicaGroup;
+import io.gpusched.workload.Workload;
 import java.util.List;
 import java.util.Map;
-import io.gpusched.cluster.Node;
-import io.gpusched.workload.ReplicaGroup;
-import io.gpusched.request.Request;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
 import java.util.TreeMap;
-import io.gpusched.workload.Workload;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** One kind of figures: for all jobs, and for those of each size, GPU model, queue and user. */
 final class Tallies<T> {

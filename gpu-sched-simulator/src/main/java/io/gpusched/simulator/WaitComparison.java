@@ -1,12 +1,12 @@
 package io.gpusched.simulator;
 
 import io.gpusched.trace.ClusterTrace;
-import java.util.Collections;
+import io.gpusched.trace.TraceJob;
 import java.time.Duration;
-import java.util.function.Function;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
-import io.gpusched.trace.TraceJob;
+import java.util.function.Function;
 
 /**
  * The waits of one run beside those that were recorded, or beside those of another run. Only jobs
@@ -61,13 +61,15 @@ public final class WaitComparison {
 
     @Override
     public String toString() {
-      return "%d jobs, mean wait %s before and %s after".formatted(jobs(), before.mean(), after.mean());
+      return "%d jobs, mean wait %s before and %s after"
+          .formatted(jobs(), before.mean(), after.mean());
     }
   }
 
   private final Tallies<Group> groups;
 
-  private WaitComparison(ClusterTrace trace, Function<TraceJob, Optional<Duration>> before, ReplayResult after) {
+  private WaitComparison(
+      ClusterTrace trace, Function<TraceJob, Optional<Duration>> before, ReplayResult after) {
     groups = new Tallies<>(trace.nodes(), Group::new);
     for (TraceJob job : trace.jobs()) {
       Optional<Duration> old = before.apply(job);
@@ -79,13 +81,17 @@ public final class WaitComparison {
     groups.forEach(Group::finish);
   }
 
-  /** Compares a timed run of a trace with its jobs' {@linkplain TraceJob#recordedWait() recorded waits}. */
+  /**
+   * Compares a timed run of a trace with its jobs' {@linkplain TraceJob#recordedWait() recorded
+   * waits}.
+   */
   public static WaitComparison withRecorded(ClusterTrace trace, ReplayResult after) {
     return new WaitComparison(trace, TraceJob::recordedWait, after);
   }
 
   /** Compares two timed runs of the same trace. */
-  public static WaitComparison between(ClusterTrace trace, ReplayResult before, ReplayResult after) {
+  public static WaitComparison between(
+      ClusterTrace trace, ReplayResult before, ReplayResult after) {
     return new WaitComparison(trace, job -> before.waitOf(job.workload().id()), after);
   }
 
@@ -99,7 +105,10 @@ public final class WaitComparison {
     return Collections.unmodifiableMap(groups.bySize);
   }
 
-  /** Returns the waits for each choice of GPU models, with the keys of {@link ReplayResult#byModel()}. */
+  /**
+   * Returns the waits for each choice of GPU models, with the keys of {@link
+   * ReplayResult#byModel()}.
+   */
   public Map<String, Group> byModel() {
     return Collections.unmodifiableMap(groups.byModel);
   }

@@ -1,9 +1,9 @@
 package io.gpusched.simulator;
 
-import java.util.ArrayList;
 import io.gpusched.check.Checks;
-import java.util.Comparator;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 
 /** The waits of some jobs. Immutable once the run returns. */
@@ -27,7 +27,9 @@ public final class Waits {
 
   /** Returns the mean, or zero if there are no jobs. */
   public Duration mean() {
-    return waits.stream().reduce(Duration.ZERO, Duration::plus).dividedBy(Math.max(1, waits.size()));
+    return waits.stream()
+        .reduce(Duration.ZERO, Duration::plus)
+        .dividedBy(Math.max(1, waits.size()));
   }
 
   /**

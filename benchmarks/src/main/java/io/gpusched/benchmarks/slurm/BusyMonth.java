@@ -1,21 +1,22 @@
 package io.gpusched.benchmarks.slurm;
 
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.time.format.DateTimeFormatter;
-import java.time.Duration;
-import java.nio.file.Files;
 import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.List;
-import java.time.LocalDateTime;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.Random;
-import java.io.Writer;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
 
 /**
  * Makes up a month on 128 GPU nodes and 16 CPU nodes, and writes it as Slurm would print it. The
@@ -35,10 +36,21 @@ final class BusyMonth {
   private record Partition(String name, String model, int nodes) {}
 
   private static final List<Partition> PARTITIONS =
-      List.of(new Partition("h100", "h100", 64), new Partition("a100", "a100", 48), new Partition("l40s", "l40s", 16), new Partition("cpu", "", 16));
+      List.of(
+          new Partition("h100", "h100", 64),
+          new Partition("a100", "a100", 48),
+          new Partition("l40s", "l40s", 16),
+          new Partition("cpu", "", 16));
 
   /** A job, whose length is relative until its partition's load is known. */
-  private record Job(String id, int user, Partition partition, long submit, int nodes, int eighths, double length) {}
+  private record Job(
+      String id,
+      int user,
+      Partition partition,
+      long submit,
+      int nodes,
+      int eighths,
+      double length) {}
 
   private final Random random = new Random(1);
   private final List<Job> jobs = new ArrayList<>();
@@ -54,8 +66,12 @@ final class BusyMonth {
     jobs.sort(Comparator.comparingLong(Job::submit));
     for (Partition partition : PARTITIONS) {
       double work =
-          jobs.stream().filter(job -> job.partition.equals(partition)).mapToDouble(job -> job.nodes * job.eighths * job.length).sum();
-      secondsPerLength.put(partition, load * partition.nodes * GPUS_PER_NODE * MONTH_SECONDS / work);
+          jobs.stream()
+              .filter(job -> job.partition.equals(partition))
+              .mapToDouble(job -> job.nodes * job.eighths * job.length)
+              .sum();
+      secondsPerLength.put(
+          partition, load * partition.nodes * GPUS_PER_NODE * MONTH_SECONDS / work);
       freeAt.put(partition, new long[partition.nodes][GPUS_PER_NODE]);
     }
   }
@@ -73,7 +89,15 @@ final class BusyMonth {
     int tasks = kind < 98 ? 1 : Math.min(most, 5 + random.nextInt(40));
     for (int task = 0; task < tasks; task++) {
       double length = Math.min(30, Math.exp(1.4 * random.nextGaussian()));
-      jobs.add(new Job(tasks == 1 ? "" + id : id + "_" + task, user, partition, submit, nodes, eighths, length));
+      jobs.add(
+          new Job(
+              tasks == 1 ? "" + id : id + "_" + task,
+              user,
+              partition,
+              submit,
+              nodes,
+              eighths,
+              length));
     }
   }
 
@@ -99,13 +123,20 @@ final class BusyMonth {
   /** Writes the jobs as {@code sacct --parsable2} does, each with its batch step. */
   void writeJobs(Path file) throws IOException {
     try (Writer out = Files.newBufferedWriter(file)) {
-      out.write("JobID|User|Account|Partition|Submit|Eligible|Start|End|Elapsed|Timelimit|State|NodeList|ReqTRES|AllocTRES\n");
+      out.write(
+          "JobID|User|Account|Partition|Submit|Eligible|Start|End|Elapsed|Timelimit|State|NodeList|ReqTRES|AllocTRES\n");
       for (Job job : jobs) {
-        long seconds = Math.min(LONGEST_SECONDS, 1 + (long) (job.length * secondsPerLength.get(job.partition)));
-        long limit = Math.min(LONGEST_SECONDS, 3600 * (1 + seconds * (1 + random.nextInt(4)) / 3600));
+        long seconds =
+            Math.min(
+                LONGEST_SECONDS, 1 + (long) (job.length * secondsPerLength.get(job.partition)));
+        long limit =
+            Math.min(LONGEST_SECONDS, 3600 * (1 + seconds * (1 + random.nextInt(4)) / 3600));
         long[][] free = freeAt.get(job.partition);
         List<Integer> nodes = soonestFree(free, job);
-        long start = nodes.stream().mapToLong(node -> free[node][job.eighths - 1]).reduce(job.submit, Math::max);
+        long start =
+            nodes.stream()
+                .mapToLong(node -> free[node][job.eighths - 1])
+                .reduce(job.submit, Math::max);
         for (int node : nodes) {
           Arrays.fill(free[node], 0, job.eighths, start + seconds);
           Arrays.sort(free[node]);
@@ -124,7 +155,10 @@ final class BusyMonth {
                 length(seconds),
                 length(limit),
                 "COMPLETED",
-                nodes.stream().sorted().map("%02d"::formatted).collect(joining(",", job.partition.name + "-[", "]")),
+                nodes.stream()
+                    .sorted()
+                    .map("%02d"::formatted)
+                    .collect(joining(",", job.partition.name + "-[", "]")),
                 tres,
                 tres);
         out.write(job.id + "|" + rest + "\n" + job.id + ".batch|" + rest + "\n");
@@ -134,15 +168,23 @@ final class BusyMonth {
 
   /** The recorded starts only have to be possible, so each job takes what is free first. */
   private static List<Integer> soonestFree(long[][] free, Job job) {
-    return IntStream.range(0, free.length).boxed().sorted(Comparator.comparingLong(node -> free[node][job.eighths - 1])).limit(job.nodes).toList();
+    return IntStream.range(0, free.length)
+        .boxed()
+        .sorted(Comparator.comparingLong(node -> free[node][job.eighths - 1]))
+        .limit(job.nodes)
+        .toList();
   }
 
   /** Cores and memory vary with the user, so that the jobs have many shapes. */
   private static String tres(Job job) {
     int units = job.nodes * job.eighths;
-    String gpus = job.partition.model.isEmpty() ? "" : "gres/gpu:%s=%d,gres/gpu=%d,".formatted(job.partition.model, units, units);
+    String gpus =
+        job.partition.model.isEmpty()
+            ? ""
+            : "gres/gpu:%s=%d,gres/gpu=%d,".formatted(job.partition.model, units, units);
     int cpus = job.partition.model.isEmpty() ? CPUS_PER_GPU : 4 + job.user % 9;
-    return "cpu=%d,%smem=%dG,node=%d".formatted(units * cpus, gpus, units * 16 * (1 + job.user / 9 % 6), job.nodes);
+    return "cpu=%d,%smem=%dG,node=%d"
+        .formatted(units * cpus, gpus, units * 16 * (1 + job.user / 9 % 6), job.nodes);
   }
 
   private static String date(long seconds) {
@@ -151,6 +193,8 @@ final class BusyMonth {
 
   private static String length(long seconds) {
     Duration time = Duration.ofSeconds(seconds);
-    return (time.toDays() > 0 ? time.toDays() + "-" : "") + "%02d:%02d:%02d".formatted(time.toHoursPart(), time.toMinutesPart(), time.toSecondsPart());
+    return (time.toDays() > 0 ? time.toDays() + "-" : "")
+        + "%02d:%02d:%02d"
+            .formatted(time.toHoursPart(), time.toMinutesPart(), time.toSecondsPart());
   }
 }

@@ -1,24 +1,23 @@
 package io.gpusched.benchmarks.slurm;
 
-import java.util.concurrent.Callable;
-import io.gpusched.trace.ClusterTrace;
-import io.gpusched.scheduler.Decision;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import io.gpusched.queue.QueueTree;
-import io.gpusched.simulator.Replay;
-import io.gpusched.trace.ReplayListener;
-import io.gpusched.simulator.ReplayResult;
+import io.gpusched.benchmarks.Figures;
 import io.gpusched.core.Schedulers;
 import io.gpusched.io.slurm.SlurmHistory;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.simulator.Replay;
+import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.WaitComparison;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.ReplayListener;
 import io.gpusched.workload.Workload;
-
-import io.gpusched.benchmarks.Figures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -101,16 +100,21 @@ public final class SlurmBenchmark implements Callable<Integer> {
   private void measure(Path jobFile, Path nodeFile) {
     Figures figures = new Figures(json);
     long start = System.nanoTime();
-    ClusterTrace trace = SlurmHistory.read(jobFile, nodeFile, QueueTree.automatic(), System.err::println).trace();
+    ClusterTrace trace =
+        SlurmHistory.read(jobFile, nodeFile, QueueTree.automatic(), System.err::println).trace();
     long read = System.nanoTime();
     Pressure pressure = new Pressure(trace.jobs().get(trace.jobs().size() - 1).submitTime());
-    ReplayResult result = Replay.of(clock -> Schedulers.builder().clock(clock).build()).withListener(pressure).runTimed(trace);
+    ReplayResult result =
+        Replay.of(clock -> Schedulers.builder().clock(clock).build())
+            .withListener(pressure)
+            .runTimed(trace);
     WaitComparison waits = WaitComparison.withRecorded(trace, result);
     long end = System.nanoTime();
 
     figures.heading("A month of Slurm jobs on " + trace.gpus() + " GPUs");
     figures.add("jobs", "jobs replayed to their end", waits.total().jobs());
-    figures.add("allocatedPercent", "GPUs allocated during the month, percent", pressure.meanPercent);
+    figures.add(
+        "allocatedPercent", "GPUs allocated during the month, percent", pressure.meanPercent);
     figures.add("backlog", "jobs waiting during the month, on average", pressure.meanWaiting);
     figures.add("readSeconds", "seconds to read", (read - start) / 1e9);
     figures.add("replaySeconds", "seconds to replay", (end - read) / 1e9);

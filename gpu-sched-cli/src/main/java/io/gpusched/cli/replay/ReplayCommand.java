@@ -1,7 +1,5 @@
 package io.gpusched.cli.replay;
 
-import io.gpusched.simulator.outcome.QueueUsage;
-
 import io.gpusched.cli.report.HtmlReport;
 import io.gpusched.cli.report.JsonSummary;
 import io.gpusched.cli.report.TextSummary;
@@ -15,6 +13,7 @@ import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.outcome.Mode;
 import io.gpusched.simulator.outcome.Outcome;
 import io.gpusched.simulator.outcome.Peak;
+import io.gpusched.simulator.outcome.QueueUsage;
 import io.gpusched.simulator.outcome.Refusals;
 import io.gpusched.simulator.outcome.Run;
 import io.gpusched.trace.ClusterTrace;

@@ -1,9 +1,8 @@
 package io.gpusched.cli.replay;
 
-import java.util.Map;
-
 import io.gpusched.placement.FitTest;
 import io.gpusched.trace.ClusterTrace;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -13,7 +12,11 @@ import java.util.Optional;
  * @param fitTest rules of placement that the trace itself cannot state
  * @param skippedRows how many rows of its file are not replayed, by cause
  */
-record Scenario(String source, ClusterTrace trace, Optional<FitTest> fitTest, Map<String, Integer> skippedRows) {
+record Scenario(
+    String source,
+    ClusterTrace trace,
+    Optional<FitTest> fitTest,
+    Map<String, Integer> skippedRows) {
   Scenario(String source, ClusterTrace trace, Optional<FitTest> fitTest) {
     this(source, trace, fitTest, Map.of());
   }

@@ -1,13 +1,12 @@
 package io.gpusched.cli.replay;
 
-import io.gpusched.io.slurm.SlurmHistory;
-
 import io.gpusched.cluster.Node;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.check.GpuModels;
 import io.gpusched.io.csv.NodeFile;
 import io.gpusched.io.csv.WorkloadFile;
 import io.gpusched.io.kubernetes.ObjectFile;
+import io.gpusched.io.slurm.SlurmHistory;
 import io.gpusched.io.yaml.QueueFile;
 import io.gpusched.kubernetes.dump.ClusterDump;
 import io.gpusched.kubernetes.dump.Listing;
@@ -76,11 +75,17 @@ final class ScenarioOptions {
   private long seed;
 
   boolean isBuiltIn() {
-    return nodes == null && workloads == null && kubernetes == null && slurmJobs == null && slurmNodes == null;
+    return nodes == null
+        && workloads == null
+        && kubernetes == null
+        && slurmJobs == null
+        && slurmNodes == null;
   }
 
   List<Path> files() {
-    return Stream.of(nodes, workloads, kubernetes, slurmJobs, slurmNodes, queues).filter(Objects::nonNull).toList();
+    return Stream.of(nodes, workloads, kubernetes, slurmJobs, slurmNodes, queues)
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   Scenario load(Mode mode, Consumer<String> warnings) {
@@ -134,13 +139,19 @@ final class ScenarioOptions {
 
   private Scenario fromSlurm(QueueTree tree, Consumer<String> warnings) {
     if (nodes != null || workloads != null || kubernetes != null) {
-      throw new BadInputException("--slurm-jobs and --slurm-nodes take the place of --nodes, --workloads and --kubernetes");
+      throw new BadInputException(
+          "--slurm-jobs and --slurm-nodes take the place of --nodes, --workloads and --kubernetes");
     }
     if (slurmJobs == null || slurmNodes == null) {
-      throw new BadInputException("--slurm-jobs and --slurm-nodes go together: the output of sacct --parsable2, and of scontrol show nodes");
+      throw new BadInputException(
+          "--slurm-jobs and --slurm-nodes go together: the output of sacct --parsable2, and of scontrol show nodes");
     }
     SlurmHistory history = SlurmHistory.read(slurmJobs, slurmNodes, tree, warnings);
-    return new Scenario(slurmJobs.getFileName() + " on " + slurmNodes.getFileName(), history.trace(), Optional.empty(), history.skippedRows());
+    return new Scenario(
+        slurmJobs.getFileName() + " on " + slurmNodes.getFileName(),
+        history.trace(),
+        Optional.empty(),
+        history.skippedRows());
   }
 
   private static Scenario fromDump(Path file, QueueTree tree, Consumer<String> warnings) {
@@ -174,7 +185,8 @@ final class ScenarioOptions {
           "%s, inflated to %s times its GPUs with seed %s"
               .formatted(scenario.source(), ratio, seed),
           Traces.inflate(scenario.trace(), ratio, seed),
-          scenario.fitTest(), scenario.skippedRows());
+          scenario.fitTest(),
+          scenario.skippedRows());
     } catch (IllegalArgumentException e) {
       throw new BadInputException("--inflate " + ratio + ": " + e.getMessage());
     }

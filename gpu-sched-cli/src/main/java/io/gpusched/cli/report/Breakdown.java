@@ -1,18 +1,18 @@
 package io.gpusched.cli.report;
 
+import io.gpusched.simulator.ReplayResult;
+import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.outcome.Outcome;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import io.gpusched.simulator.ReplayResult;
-import io.gpusched.simulator.ReplayStats;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import io.gpusched.simulator.WaitComparison;
 
-import io.gpusched.simulator.outcome.Outcome;
 /**
  * How the jobs of each size, GPU model, queue or user fared under the chosen policy.
  *
@@ -27,11 +27,13 @@ record Breakdown(String noun, String heading, Optional<String> before, List<Grou
   /** Returns the breakdowns that have several groups, or else the one by queue. */
   static List<Breakdown> all(Outcome outcome, Optional<Gain> gain) {
     ReplayResult result = outcome.chosen().result();
-    Breakdown queues = of("queue", "queue", result.byQueue(), gain, WaitComparison::byQueue).busiestFirst();
+    Breakdown queues =
+        of("queue", "queue", result.byQueue(), gain, WaitComparison::byQueue).busiestFirst();
     List<Breakdown> several =
         Stream.of(
                 of("size", "GPUs", result.bySize(), gain, WaitComparison::bySize),
-                of("GPU model", "model", result.byModel(), gain, WaitComparison::byModel).busiestFirst(),
+                of("GPU model", "model", result.byModel(), gain, WaitComparison::byModel)
+                    .busiestFirst(),
                 queues,
                 of("user", "user", result.byUser(), gain, WaitComparison::byUser).busiestFirst())
             .filter(breakdown -> breakdown.groups.size() > 1)
@@ -47,13 +49,17 @@ record Breakdown(String noun, String heading, Optional<String> before, List<Grou
       Function<WaitComparison, Map<String, WaitComparison.Group>> waitsBy) {
     Map<String, WaitComparison.Group> waits = gain.map(Gain::waits).map(waitsBy).orElse(Map.of());
     List<Group> groups = new ArrayList<>();
-    stats.forEach((name, jobs) -> groups.add(new Group(name, jobs, Optional.ofNullable(waits.get(name)))));
+    stats.forEach(
+        (name, jobs) -> groups.add(new Group(name, jobs, Optional.ofNullable(waits.get(name)))));
     return new Breakdown(noun, heading, gain.map(Gain::before), groups);
   }
 
   private Breakdown busiestFirst() {
     return new Breakdown(
-        noun, heading, before, groups.stream().sorted(Comparator.comparingInt(group -> -group.stats.jobs())).toList());
+        noun,
+        heading,
+        before,
+        groups.stream().sorted(Comparator.comparingInt(group -> -group.stats.jobs())).toList());
   }
 
   /** Returns a caption for a table that shows at most so many rows. */
@@ -72,7 +78,10 @@ record Breakdown(String noun, String heading, Optional<String> before, List<Grou
         before
             .map(name -> List.of(name + " mean", "our mean", name + " 99%", "our 99%"))
             .orElse(List.of("mean wait", "99% wait", "longest"));
-    return row(heading, waits, List.of("workloads", "refused", "backfills", "preemptions", "useful GPU-h", "lost GPU-h"));
+    return row(
+        heading,
+        waits,
+        List.of("workloads", "refused", "backfills", "preemptions", "useful GPU-h", "lost GPU-h"));
   }
 
   List<String> cells(Group group, boolean timed) {
@@ -89,7 +98,11 @@ record Breakdown(String noun, String heading, Optional<String> before, List<Grou
                 .waits
                 .map(
                     both ->
-                        Stream.of(both.before().mean(), both.after().mean(), both.before().percentile(99), both.after().percentile(99))
+                        Stream.of(
+                                both.before().mean(),
+                                both.after().mean(),
+                                both.before().percentile(99),
+                                both.after().percentile(99))
                             .map(Figures::time)
                             .toList())
                 .orElse(Collections.nCopies(4, "-"));

@@ -1,22 +1,19 @@
 package io.gpusched.cli.report;
 
-import java.util.Optional;
-import java.util.StringJoiner;
-import io.gpusched.simulator.WaitComparison;
-import io.gpusched.simulator.Waits;
-
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.Waits;
 import io.gpusched.simulator.outcome.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
 
 /**
  * The sentences and tables that the summary and the page share. A table's first row is its header.
@@ -53,26 +50,28 @@ final class Figures {
                 "lost GPU-h",
                 "ends at")
             : List.of("policy", "GPUs allocated", "allocated", "refused"));
-    outcome.results().forEach(
-        (name, result) -> {
-          ReplayStats total = result.total();
-          ReplayStats large = result.bySize().get(ReplayResult.LARGE);
-          rows.add(
-              List.of(
-                      name,
-                      percent(result.gpuAllocationPercent()),
-                      count(total.allocated()),
-                      count(total.refused()),
-                      waitOf(total, total.meanWait()),
-                      waitOf(total, total.waitPercentile(99)),
-                      waitOf(total, total.waitPercentile(100)),
-                      large == null ? "-" : time(large.waitPercentile(100)),
-                      count(total.preemptions()),
-                      hours(total.usefulGpuHours()),
-                      hours(total.lostGpuHours()),
-                      time(result.endTime()))
-                  .subList(0, rows.get(0).size()));
-        });
+    outcome
+        .results()
+        .forEach(
+            (name, result) -> {
+              ReplayStats total = result.total();
+              ReplayStats large = result.bySize().get(ReplayResult.LARGE);
+              rows.add(
+                  List.of(
+                          name,
+                          percent(result.gpuAllocationPercent()),
+                          count(total.allocated()),
+                          count(total.refused()),
+                          waitOf(total, total.meanWait()),
+                          waitOf(total, total.waitPercentile(99)),
+                          waitOf(total, total.waitPercentile(100)),
+                          large == null ? "-" : time(large.waitPercentile(100)),
+                          count(total.preemptions()),
+                          hours(total.usefulGpuHours()),
+                          hours(total.lostGpuHours()),
+                          time(result.endTime()))
+                      .subList(0, rows.get(0).size()));
+            });
     return rows;
   }
 
@@ -99,7 +98,14 @@ final class Figures {
   }
 
   private static List<String> waits(String name, Waits waits) {
-    return List.of(name, time(waits.mean()), time(waits.percentile(50)), time(waits.percentile(95)), time(waits.percentile(99)), time(waits.percentile(100)), count(waits.count()));
+    return List.of(
+        name,
+        time(waits.mean()),
+        time(waits.percentile(50)),
+        time(waits.percentile(95)),
+        time(waits.percentile(99)),
+        time(waits.percentile(100)),
+        count(waits.count()));
   }
 
   /** Returns a sentence that counts the skipped rows by cause, or no text if there are none. */
@@ -107,6 +113,11 @@ final class Figures {
     StringJoiner causes = new StringJoiner(", ", "Rows skipped: ", "").setEmptyValue("");
     outcome.skippedRows().forEach((cause, rows) -> causes.add(count(rows) + " " + cause));
     return causes.toString();
+  }
+
+  /** Returns headings that a browser does not break at their hyphens. */
+  static List<String> unbroken(List<String> headings) {
+    return headings.stream().map(heading -> heading.replace('-', '\u2011')).toList();
   }
 
   static String count(long number) {

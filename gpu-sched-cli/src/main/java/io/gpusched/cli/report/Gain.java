@@ -1,13 +1,13 @@
 package io.gpusched.cli.report;
 
 import io.gpusched.simulator.Baseline;
+import io.gpusched.simulator.ReplayResult;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.outcome.Outcome;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
-import io.gpusched.simulator.ReplayResult;
-import io.gpusched.simulator.WaitComparison;
 
-import io.gpusched.simulator.outcome.Outcome;
 /**
  * The chosen policy's waits beside those that it is measured against.
  *
@@ -18,7 +18,9 @@ record Gain(WaitComparison waits, Optional<ReplayResult> baseline) {
   private static final Baseline STAND_IN = Baseline.EASY_BACKFILL;
 
   static Optional<Gain> overRecorded(Outcome outcome) {
-    return outcome.besideRecorded(outcome.chosen().result()).map(waits -> new Gain(waits, Optional.empty()));
+    return outcome
+        .besideRecorded(outcome.chosen().result())
+        .map(waits -> new Gain(waits, Optional.empty()));
   }
 
   static Optional<Gain> overRecordedOrBaseline(Outcome outcome) {
@@ -26,13 +28,18 @@ record Gain(WaitComparison waits, Optional<ReplayResult> baseline) {
         .or(
             () ->
                 Optional.ofNullable(outcome.baselines().get(STAND_IN))
-                    .map(before -> new Gain(WaitComparison.between(outcome.trace(), before, outcome.chosen().result()), Optional.of(before)))
+                    .map(
+                        before ->
+                            new Gain(
+                                WaitComparison.between(
+                                    outcome.trace(), before, outcome.chosen().result()),
+                                Optional.of(before)))
                     .filter(gain -> gain.waits.total().jobs() > 0));
   }
 
-  /** Returns the name of the other side. */
+  /** Returns a name for the other side that is short enough for a heading. */
   String before() {
-    return baseline.isEmpty() ? "recorded" : STAND_IN.toString();
+    return baseline.isEmpty() ? "recorded" : "EASY";
   }
 
   /** Returns whether two waits differ by less than the report shows. */
@@ -52,7 +59,8 @@ record Gain(WaitComparison waits, Optional<ReplayResult> baseline) {
           : String.format(Locale.ROOT, "%.1f times as long", ratio);
     }
     // A wait that is not gone must not be rounded to 100% less.
-    long percent = Math.min(ratio > 0 && ratio < 1 ? 99 : 100, Math.round(100 * Math.abs(ratio - 1)));
+    long percent =
+        Math.min(ratio > 0 && ratio < 1 ? 99 : 100, Math.round(100 * Math.abs(ratio - 1)));
     return percent + (ratio < 1 ? "% less" : "% more");
   }
 }

@@ -1,19 +1,20 @@
 package io.gpusched.cli.report;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
+import io.gpusched.simulator.ReplayResult;
+import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.Waits;
+import io.gpusched.simulator.outcome.Outcome;
 import java.time.Duration;
-import java.util.function.Function;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import io.gpusched.simulator.ReplayResult;
-import io.gpusched.simulator.ReplayStats;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import io.gpusched.simulator.WaitComparison;
-import io.gpusched.simulator.Waits;
-import static java.util.stream.Collectors.joining;
 
-import io.gpusched.simulator.outcome.Outcome;
 /** The top of the page, which says what the chosen policy would gain and what it would cost. */
 final class Headline {
   private Headline() {}
@@ -41,7 +42,8 @@ final class Headline {
         card(
             "Useful GPU-hours",
             Figures.hours(total.usefulGpuHours()),
-            Figures.percent(outcome.chosen().result().gpuAllocationPercent()) + " of GPUs allocated, on average",
+            Figures.percent(outcome.chosen().result().gpuAllocationPercent())
+                + " of GPUs allocated, on average",
             "",
             ""));
     cards.add(
@@ -62,12 +64,12 @@ final class Headline {
 
   private static String verdict(Outcome outcome, Gain gain) {
     WaitComparison.Group all = gain.waits().total();
-    return "Under %s the mean wait is %s, against %s %s. Of the same %s, %s wait less and %s wait more."
+    return "Under %s the mean wait is %s, against %s %s. Of the same %s, %s would wait less and %s more."
         .formatted(
             outcome.chosen().policy(),
             Figures.time(all.after().mean()),
             Figures.time(all.before().mean()),
-            gain.baseline().isEmpty() ? "as recorded" : "under " + gain.before(),
+            gain.baseline().isEmpty() ? "as recorded" : "under EASY backfill",
             Figures.count(all.jobs(), "workload"),
             Figures.count(all.shorter()),
             Figures.count(all.longer()));
@@ -76,25 +78,36 @@ final class Headline {
   /** A gain on the whole may hide who pays for it. */
   private static String losers(Gain gain) {
     String parts =
-        Stream.of(worseOff(gain.waits().byQueue(), "queue"), worseOff(gain.waits().byUser(), "user"))
+        Stream.of(
+                worseOff(gain.waits().byQueue(), "queue"), worseOff(gain.waits().byUser(), "user"))
             .flatMap(Optional::stream)
             .collect(joining(" and "));
-    return parts.isEmpty() ? "" : "The mean wait grows for " + parts + ".";
+    return parts.isEmpty() ? "" : "The mean wait would grow for " + parts + ".";
   }
 
   private static Optional<String> worseOff(Map<String, WaitComparison.Group> groups, String noun) {
     long count =
-        groups.values().stream().filter(group -> tone(group.before().mean(), group.after().mean()).equals("worse")).count();
+        groups.values().stream()
+            .filter(group -> tone(group.before().mean(), group.after().mean()).equals("worse"))
+            .count();
     return count == 0 || groups.size() < 2
         ? Optional.empty()
         : Optional.of(Figures.count(count) + " of " + Figures.count(groups.size(), noun));
   }
 
   private static Map<String, String> wait(
-      String title, String beforeName, WaitComparison.Group group, Function<Waits, Duration> figure) {
+      String title,
+      String beforeName,
+      WaitComparison.Group group,
+      Function<Waits, Duration> figure) {
     Duration before = figure.apply(group.before());
     Duration after = figure.apply(group.after());
-    return card(title, Figures.time(after), beforeName + " " + Figures.time(before), Gain.change(before, after), tone(before, after));
+    return card(
+        title,
+        Figures.time(after),
+        beforeName + " " + Figures.time(before),
+        Gain.change(before, after),
+        tone(before, after));
   }
 
   /** Returns the style of a change in a wait. */
@@ -102,7 +115,9 @@ final class Headline {
     return Gain.isSame(before, after) ? "" : after.compareTo(before) < 0 ? "better" : "worse";
   }
 
-  private static Map<String, String> card(String title, String figure, String beside, String change, String tone) {
-    return Map.of("title", title, "figure", figure, "beside", beside, "change", change, "tone", tone);
+  private static Map<String, String> card(
+      String title, String figure, String beside, String change, String tone) {
+    return Map.of(
+        "title", title, "figure", figure, "beside", beside, "change", change, "tone", tone);
   }
 }

@@ -1,26 +1,23 @@
 package io.gpusched.cli.report;
 
-import java.util.Optional;
-import io.gpusched.simulator.outcome.QueueUsage;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.mustachejava.DefaultMustacheFactory;
-import io.gpusched.simulator.ReplayStats;
 import io.gpusched.simulator.outcome.Outcome;
 import io.gpusched.simulator.outcome.Peak;
+import io.gpusched.simulator.outcome.QueueUsage;
 import io.gpusched.simulator.outcome.Refusals;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.StringWriter;
 import java.io.Writer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The outcome of a replay as one page, which has no script and loads nothing. */
 public final class HtmlReport {
@@ -30,7 +27,8 @@ public final class HtmlReport {
   private HtmlReport() {}
 
   /** Writes the page. The template escapes every value. */
-  public static void write(Outcome outcome, Peak peak, QueueUsage usage, Writer out) throws IOException {
+  public static void write(Outcome outcome, Peak peak, QueueUsage usage, Writer out)
+      throws IOException {
     Map<String, Object> page = new HashMap<>();
     page.put("source", outcome.source());
     page.put("cluster", Figures.cluster(outcome));
@@ -39,11 +37,19 @@ public final class HtmlReport {
     page.put("skipped", Figures.skipped(outcome));
     Optional<Gain> gain = Gain.overRecordedOrBaseline(outcome);
     page.put("headline", Headline.model(outcome, gain));
-    page.put("breakdowns", Breakdown.all(outcome, gain).stream().map(breakdown -> WaitTables.model(breakdown, outcome.isTimed())).toList());
+    page.put(
+        "breakdowns",
+        Breakdown.all(outcome, gain).stream()
+            .map(breakdown -> WaitTables.model(breakdown, outcome.isTimed()))
+            .toList());
     Plot plot = new Plot(outcome);
     page.put("usage", QueueCharts.model(usage, plot));
     page.put("policies", table(Figures.policies(outcome), outcome.runs().size()));
-    page.put("besideRecorded", gain.filter(known -> known.baseline().isEmpty()).map(recorded -> List.of(table(Figures.besideRecorded(outcome), 0))).orElse(List.of()));
+    page.put(
+        "besideRecorded",
+        gain.filter(known -> known.baseline().isEmpty())
+            .map(recorded -> List.of(table(Figures.besideRecorded(outcome), 0)))
+            .orElse(List.of()));
     page.put("anyBaselines", !outcome.baselines().isEmpty());
     page.put("chart", AllocationChart.model(outcome, plot));
     page.put("peakTime", Figures.time(peak.time()));
@@ -66,9 +72,18 @@ public final class HtmlReport {
     List<Map<String, Object>> rows = new ArrayList<>();
     for (List<String> row : cells.subList(1, cells.size())) {
       int index = rows.size();
-      rows.add(Map.of("index", index, "charted", index < charted, "name", row.get(0), "cells", row.subList(1, row.size())));
+      rows.add(
+          Map.of(
+              "index",
+              index,
+              "charted",
+              index < charted,
+              "name",
+              row.get(0),
+              "cells",
+              row.subList(1, row.size())));
     }
-    return Map.of("header", cells.get(0), "rows", rows);
+    return Map.of("header", Figures.unbroken(cells.get(0)), "rows", rows);
   }
 
   private static Map<String, Object> refusals(List<Refusals.Group> groups) {

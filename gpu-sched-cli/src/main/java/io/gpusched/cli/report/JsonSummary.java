@@ -1,12 +1,10 @@
 package io.gpusched.cli.report;
 
-import java.util.Optional;
-import io.gpusched.simulator.WaitComparison;
-import io.gpusched.simulator.Waits;
-
 import io.gpusched.io.text.Durations;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
+import io.gpusched.simulator.WaitComparison;
+import io.gpusched.simulator.Waits;
 import io.gpusched.simulator.outcome.Outcome;
 import io.gpusched.simulator.outcome.Run;
 import java.io.PrintWriter;
@@ -14,6 +12,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.PrettyPrinter;
@@ -103,7 +102,10 @@ public final class JsonSummary {
     write("users", result.byUser(), recorded.map(WaitComparison::byUser));
   }
 
-  private void write(String name, Map<String, ReplayStats> groups, Optional<Map<String, WaitComparison.Group>> recorded) {
+  private void write(
+      String name,
+      Map<String, ReplayStats> groups,
+      Optional<Map<String, WaitComparison.Group>> recorded) {
     json.writeObjectPropertyStart(name);
     groups.forEach(
         (key, stats) -> {

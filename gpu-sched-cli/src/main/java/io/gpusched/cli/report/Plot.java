@@ -1,19 +1,18 @@
 package io.gpusched.cli.report;
 
+import io.gpusched.simulator.outcome.Outcome;
+import io.gpusched.simulator.outcome.Timeline;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 
-import io.gpusched.simulator.outcome.Outcome;
-import java.math.BigDecimal;
-import java.math.MathContext;
-import io.gpusched.simulator.outcome.Timeline;
-
 /**
- * The time axis that all charts share. A chart is a box of 1000 by 100 that stretches with the page,
- * and its labels stand outside it at percentages, so that they keep their size on a phone.
+ * The time axis that all charts share. A chart is a box of 1000 by 100 that stretches with the
+ * page, and its labels stand outside it at percentages, so that they keep their size on a phone.
  */
 final class Plot {
   private static final int WIDTH = 1000;
@@ -31,11 +30,15 @@ final class Plot {
 
   Plot(Outcome outcome) {
     double start = outcome.chosen().timeline().start();
-    double end = outcome.runs().stream().mapToDouble(run -> run.timeline().end()).max().orElse(start);
+    double end =
+        outcome.runs().stream().mapToDouble(run -> run.timeline().end()).max().orElse(start);
     span = !outcome.isTimed() ? end + 1 : end > start ? end - start : 1;
     unit =
         outcome.isTimed()
-            ? LONGER_UNITS.stream().filter(longer -> span >= 5 * longer.seconds()).findFirst().orElse(SECONDS)
+            ? LONGER_UNITS.stream()
+                .filter(longer -> span >= 5 * longer.seconds())
+                .findFirst()
+                .orElse(SECONDS)
             : ROWS;
   }
 
@@ -51,7 +54,9 @@ final class Plot {
     return ticks(span / unit.seconds(), most);
   }
 
-  /** Returns the least round number that is at least {@code highest}, for an axis in {@code parts}. */
+  /**
+   * Returns the least round number that is at least {@code highest}, for an axis in {@code parts}.
+   */
   static double top(double highest, int parts) {
     return Math.ceil(highest / step(highest, parts)) * step(highest, parts);
   }
@@ -79,7 +84,12 @@ final class Plot {
     double step = step(range, most);
     for (int i = 0; i * step <= range * 1.0001; i++) {
       BigDecimal value = BigDecimal.valueOf(i * step).round(MathContext.DECIMAL32);
-      ticks.add(Map.of("at", decimal(100 * i * step / range), "label", value.stripTrailingZeros().toPlainString()));
+      ticks.add(
+          Map.of(
+              "at",
+              decimal(100 * i * step / range),
+              "label",
+              value.stripTrailingZeros().toPlainString()));
     }
     return ticks;
   }

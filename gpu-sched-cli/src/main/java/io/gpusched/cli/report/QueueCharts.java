@@ -1,5 +1,6 @@
 package io.gpusched.cli.report;
 
+import io.gpusched.simulator.outcome.QueueUsage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -7,10 +8,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-import io.gpusched.simulator.outcome.Outcome;
-import io.gpusched.simulator.outcome.QueueUsage;
-
-/** Lays out a small chart for each queue: the GPUs that it holds and waits for, and its guarantee. */
+/**
+ * Lays out a small chart for each queue: the GPUs that it holds and waits for, and its guarantee.
+ */
 final class QueueCharts {
   private static final int MAX_CHARTS = 200;
   private static final int POINTS = 100;
@@ -18,24 +18,38 @@ final class QueueCharts {
   /** Leaves room above the usage and the guarantee, in which waiting work shows. */
   private static final double HEADROOM = 1.15;
 
-  private record Queue(String path, double guarantee, double[] used, double mean, QueueUsage.Series series) {}
+  private record Queue(
+      String path, double guarantee, double[] used, double mean, QueueUsage.Series series) {}
 
   private QueueCharts() {}
 
   static Map<String, Object> model(QueueUsage usage, Plot plot) {
     List<Queue> queues = new ArrayList<>();
-    usage.byQueue().forEach(
-        (path, series) -> {
-          double[] used = plot.averages(series.used(), POINTS);
-          queues.add(new Queue(path, usage.guaranteeOf(path), used, Arrays.stream(used).average().orElse(0), series));
-        });
+    usage
+        .byQueue()
+        .forEach(
+            (path, series) -> {
+              double[] used = plot.averages(series.used(), POINTS);
+              queues.add(
+                  new Queue(
+                      path,
+                      usage.guaranteeOf(path),
+                      used,
+                      Arrays.stream(used).average().orElse(0),
+                      series));
+            });
     queues.sort(Comparator.comparingDouble(queue -> -Math.max(queue.guarantee, queue.mean)));
     return Map.of(
         "any", !queues.isEmpty(),
         "anyGuarantee", queues.stream().anyMatch(queue -> queue.guarantee > 0),
         "xTitle", plot.title(),
         "xTicks", plot.timeTicks(6),
-        "parts", Folds.of(queues, MAX_CHARTS, "queue", queue -> chart(queue, plot)));
+        "parts",
+            Folds.of(
+                queues,
+                MAX_CHARTS,
+                "queue",
+                part -> part.stream().map(queue -> chart(queue, plot)).toList()));
   }
 
   private static Map<String, Object> chart(Queue queue, Plot plot) {
@@ -45,7 +59,11 @@ final class QueueCharts {
     double top = Plot.top(Math.max(1, HEADROOM * highest), 4);
     return Map.of(
         "path", queue.path,
-        "figures", "uses %s on average%s".formatted(gpus(queue.mean), queue.guarantee > 0 ? ", guaranteed " + gpus(queue.guarantee) : ""),
+        "figures",
+            "uses %s on average%s"
+                .formatted(
+                    gpus(queue.mean),
+                    queue.guarantee > 0 ? ", guaranteed " + gpus(queue.guarantee) : ""),
         "used", Plot.area(queue.used, top),
         "wanted", Plot.area(wanted, top),
         "guarantee", queue.guarantee > 0 ? Plot.height(queue.guarantee, top) : "",

@@ -1,8 +1,5 @@
 package io.gpusched.cli.report;
 
-import java.util.Optional;
-import java.util.stream.Stream;
-
 import com.google.common.base.Strings;
 import io.gpusched.io.text.Names;
 import io.gpusched.simulator.outcome.Outcome;
@@ -10,7 +7,9 @@ import io.gpusched.simulator.outcome.Refusals;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The outcome of a replay, for a person at a terminal. */
 public final class TextSummary {
@@ -39,7 +38,9 @@ public final class TextSummary {
         printTable(
             Stream.concat(
                     Stream.of(breakdown.header(outcome.isTimed())),
-                    breakdown.groups().stream().limit(MAX_ROWS).map(group -> breakdown.cells(group, outcome.isTimed())))
+                    breakdown.groups().stream()
+                        .limit(MAX_ROWS)
+                        .map(group -> breakdown.cells(group, outcome.isTimed())))
                 .toList(),
             out);
       }

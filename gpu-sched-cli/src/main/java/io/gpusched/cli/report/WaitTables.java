@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-import io.gpusched.simulator.outcome.Outcome;
 /** Lays out a breakdown as a table, with two bars for each row. */
 final class WaitTables {
   private static final int MAX_ROWS = 500;
@@ -16,21 +15,32 @@ final class WaitTables {
   private WaitTables() {}
 
   static Map<String, Object> model(Breakdown breakdown, boolean timed) {
-    long longest =
-        breakdown.groups().stream()
-            .limit(MAX_ROWS)
-            .flatMap(group -> barsOf(breakdown, group).stream())
-            .mapToLong(Duration::toSeconds)
-            .reduce(1, Math::max);
     return Map.of(
         "caption", "By " + breakdown.noun(),
         "upper", breakdown.before().orElse("mean"),
         "lower", breakdown.before().isPresent() ? "ours" : "99%",
-        "header", split(breakdown.header(timed)),
-        "parts", Folds.of(breakdown.groups(), MAX_ROWS, breakdown.noun(), group -> row(breakdown, group, timed, longest)));
+        "header", split(Figures.unbroken(breakdown.header(timed))),
+        "parts",
+            Folds.of(
+                breakdown.groups(),
+                MAX_ROWS,
+                breakdown.noun(),
+                part -> rows(breakdown, part, timed)));
   }
 
-  private static Map<String, Object> row(Breakdown breakdown, Breakdown.Group group, boolean timed, long longest) {
+  /** Each part has its own scale, or one rare long wait would flatten the bars that are in view. */
+  private static List<Map<String, Object>> rows(
+      Breakdown breakdown, List<Breakdown.Group> part, boolean timed) {
+    long longest =
+        part.stream()
+            .flatMap(group -> barsOf(breakdown, group).stream())
+            .mapToLong(Duration::toSeconds)
+            .reduce(1, Math::max);
+    return part.stream().map(group -> row(breakdown, group, timed, longest)).toList();
+  }
+
+  private static Map<String, Object> row(
+      Breakdown breakdown, Breakdown.Group group, boolean timed, long longest) {
     List<Duration> bars = barsOf(breakdown, group);
     Map<String, Object> row = split(breakdown.cells(group, timed));
     row.put("upperWidth", Math.round(100.0 * bars.get(0).toSeconds() / longest));
@@ -50,6 +60,14 @@ final class WaitTables {
 
   private static Map<String, Object> split(List<String> cells) {
     return new HashMap<>(
-        Map.of("name", cells.get(0), "first", cells.get(1), "second", cells.get(2), "rest", cells.subList(CELLS_BEFORE_BARS, cells.size())));
+        Map.of(
+            "name",
+            cells.get(0),
+            "first",
+            cells.get(1),
+            "second",
+            cells.get(2),
+            "rest",
+            cells.subList(CELLS_BEFORE_BARS, cells.size())));
   }
 }

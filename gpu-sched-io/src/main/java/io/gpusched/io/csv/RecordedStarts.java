@@ -1,15 +1,16 @@
 package io.gpusched.io.csv;
 
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.io.text.Value;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import io.gpusched.io.text.Value;
-import static java.util.Objects.requireNonNull;
 
 /** The {@code recorded_start} column, which is in the same form as {@code submit}. */
 final class RecordedStarts {
@@ -41,7 +42,8 @@ final class RecordedStarts {
     starts.forEach(
         (row, cell) -> {
           if (requireNonNull(waits.get(row)).isNegative()) {
-            throw cell.fault("is before the row's submit time. Give the time of the start, not the wait");
+            throw cell.fault(
+                "is before the row's submit time. Give the time of the start, not the wait");
           }
         });
     return waits;

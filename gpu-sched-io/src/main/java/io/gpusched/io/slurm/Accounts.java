@@ -1,12 +1,12 @@
 package io.gpusched.io.slurm;
 
+import io.gpusched.check.Spelling;
+import io.gpusched.io.text.Names;
+import io.gpusched.queue.QueueTree;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import io.gpusched.io.text.Names;
-import io.gpusched.queue.QueueTree;
-import io.gpusched.check.Spelling;
 
 /** Finds the queue of each Slurm account. */
 final class Accounts {
@@ -35,7 +35,9 @@ final class Accounts {
     // An account's name is unique in its cluster, so sacct prints no path.
     String ending = "." + name.toLowerCase(Locale.ROOT);
     List<String> matches =
-        leaves.stream().filter(leaf -> ("." + leaf.toLowerCase(Locale.ROOT)).endsWith(ending)).toList();
+        leaves.stream()
+            .filter(leaf -> ("." + leaf.toLowerCase(Locale.ROOT)).endsWith(ending))
+            .toList();
     if (matches.size() == 1) {
       return matches.get(0);
     }
@@ -44,6 +46,7 @@ final class Accounts {
             ? "the queues have no leaf named %s. The nearest is %s"
                 .formatted(Names.quote(name), Names.quote(Spelling.nearest(name, leaves)))
             : "the account %s could be the queue %s or %s. Rename one"
-                .formatted(Names.quote(name), Names.quote(matches.get(0)), Names.quote(matches.get(1))));
+                .formatted(
+                    Names.quote(name), Names.quote(matches.get(0)), Names.quote(matches.get(1))));
   }
 }

@@ -1,10 +1,10 @@
 package io.gpusched.io.slurm;
 
-import java.util.ArrayList;
 import io.gpusched.io.check.ClusterSize;
+import io.gpusched.io.text.Names;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
-import io.gpusched.io.text.Names;
 import java.util.regex.Pattern;
 
 /** Expands Slurm's lists of nodes, such as {@code gpu[01-04,07],rack[1-2]n[1-8]}. */

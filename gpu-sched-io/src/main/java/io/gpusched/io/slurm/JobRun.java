@@ -1,11 +1,11 @@
 package io.gpusched.io.slurm;
 
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Optional;
 import io.gpusched.io.text.Place;
 import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Workload;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
 
 /**
  * One run of a job. A job that was requeued or resized has a row, and so a run, for each time.
@@ -58,14 +58,19 @@ record JobRun(
   TraceJob toJob(String name, Instant zero, Instant last) {
     Duration duration = elapsed.orElse(Duration.between(start, last));
     Workload.Builder workload =
-        Workload.builder(name).queue(queue).replicas(shape.replicas()).constraints(shape.constraints());
+        Workload.builder(name)
+            .queue(queue)
+            .replicas(shape.replicas())
+            .constraints(shape.constraints());
     if (!user.isEmpty()) {
       workload.user(user);
     }
     // Slurm lets a job run a little over its limit, and the replay must not cut that work off.
     limit.ifPresent(given -> workload.timeLimit(later(given, duration)));
     TraceJob job =
-        TraceJob.of(workload.build()).submittedAt(Duration.between(zero, arrival)).lasting(duration);
+        TraceJob.of(workload.build())
+            .submittedAt(Duration.between(zero, arrival))
+            .lasting(duration);
     return start.isBefore(arrival) ? job : job.withRecordedWait(Duration.between(arrival, start));
   }
 

@@ -1,21 +1,21 @@
 package io.gpusched.io.slurm;
 
-import java.util.ArrayList;
-import java.util.function.BinaryOperator;
 import io.gpusched.io.check.ClusterSize;
-import java.util.Comparator;
-import java.time.Duration;
 import io.gpusched.io.text.Durations;
-import java.util.HashMap;
+import io.gpusched.io.text.Names;
+import io.gpusched.trace.TraceJob;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import io.gpusched.io.text.Names;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.gpusched.trace.TraceJob;
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers the runs in sacct's rows, and makes a job to replay of each. */
 final class JobRuns {
@@ -61,7 +61,8 @@ final class JobRuns {
     String state = row.text(SacctField.STATE).toUpperCase(Locale.ROOT);
     if (start.isEmpty() || state.equals("PENDING") || id.contains("[") || gotNothing(row)) {
       boolean waits = state.isEmpty() ? end.isEmpty() : state.equals("PENDING");
-      skipped.add(waits ? SkippedRows.Cause.STILL_PENDING : SkippedRows.Cause.ENDED_BEFORE_STARTING);
+      skipped.add(
+          waits ? SkippedRows.Cause.STILL_PENDING : SkippedRows.Cause.ENDED_BEFORE_STARTING);
       return;
     }
     add(row, id, start.get(), end);
@@ -70,7 +71,9 @@ final class JobRuns {
   private void add(SacctRow row, String id, Instant start, Optional<Instant> end) {
     Optional<Duration> elapsed = elapsed(row, id, start, end);
     Optional<Duration> limit =
-        row.read(row.has(SacctField.TIME_LIMIT) ? SacctField.TIME_LIMIT : SacctField.TIME_LIMIT_RAW, SlurmTimes::limit);
+        row.read(
+            row.has(SacctField.TIME_LIMIT) ? SacctField.TIME_LIMIT : SacctField.TIME_LIMIT_RAW,
+            SlurmTimes::limit);
     boolean isRunning =
         row.has(SacctField.END) ? end.isEmpty() : row.text(SacctField.STATE).equals("RUNNING");
     if (isRunning
@@ -135,18 +138,23 @@ final class JobRuns {
   private Instant arrival(SacctRow row, Instant start) {
     Optional<Instant> submit = time(row, SacctField.SUBMIT);
     return time(row, SacctField.ELIGIBLE)
-        .filter(eligible -> submit.isEmpty() || (eligible.isAfter(submit.get()) && !eligible.isAfter(start)))
+        .filter(
+            eligible ->
+                submit.isEmpty() || (eligible.isAfter(submit.get()) && !eligible.isAfter(start)))
         .or(() -> submit)
-        .orElseThrow(() -> row.place(SacctField.SUBMIT).fault("the job started, but has no submit time"));
+        .orElseThrow(
+            () -> row.place(SacctField.SUBMIT).fault("the job started, but has no submit time"));
   }
 
   /** Elapsed is preferred, since it leaves out suspensions and changes of the clock. */
-  private Optional<Duration> elapsed(SacctRow row, String id, Instant start, Optional<Instant> end) {
+  private Optional<Duration> elapsed(
+      SacctRow row, String id, Instant start, Optional<Instant> end) {
     Optional<Duration> span = end.map(time -> Duration.between(start, time));
     SacctField field = row.has(SacctField.ELAPSED) ? SacctField.ELAPSED : SacctField.ELAPSED_RAW;
     if (row.text(field).isEmpty() || row.text(field).equals("INVALID")) {
       if (span.filter(Duration::isNegative).isPresent()) {
-        throw row.place(SacctField.END).fault("the job ends before it starts. Run: " + SacctTable.COMMAND);
+        throw row.place(SacctField.END)
+            .fault("the job ends before it starts. Run: " + SacctTable.COMMAND);
       }
       if (!row.has(SacctField.END)) {
         throw row.place(field).fault("the job started, but has no length");
@@ -173,7 +181,10 @@ final class JobRuns {
   List<TraceJob> jobs() {
     List<JobRun> sorted = new ArrayList<>(withComponentsJoined());
     sorted.sort(Comparator.comparing(JobRun::arrival));
-    Instant end = sorted.stream().map(JobRun::start).reduce(last, BinaryOperator.maxBy(Comparator.naturalOrder()));
+    Instant end =
+        sorted.stream()
+            .map(JobRun::start)
+            .reduce(last, BinaryOperator.maxBy(Comparator.naturalOrder()));
     Map<String, Integer> runsById = new HashMap<>();
     List<TraceJob> jobs = new ArrayList<>();
     for (JobRun run : sorted) {
@@ -194,16 +205,23 @@ final class JobRuns {
   private List<JobRun> withComponentsJoined() {
     Map<Key, List<JobRun>> byLeader = new LinkedHashMap<>();
     for (JobRun run : runs.values()) {
-      byLeader.computeIfAbsent(new Key(run.leaderId(), run.start()), absent -> new ArrayList<>(1)).add(run);
+      byLeader
+          .computeIfAbsent(new Key(run.leaderId(), run.start()), absent -> new ArrayList<>(1))
+          .add(run);
     }
     List<JobRun> joined = new ArrayList<>();
     for (List<JobRun> components : byLeader.values()) {
       Optional<JobRun> gang = Optional.of(components.get(0));
       for (JobRun component : components.subList(1, components.size())) {
-        gang = components.size() > MAX_COMPONENTS ? Optional.empty() : gang.flatMap(run -> run.with(component));
+        gang =
+            components.size() > MAX_COMPONENTS
+                ? Optional.empty()
+                : gang.flatMap(run -> run.with(component));
       }
       if (gang.isEmpty()) {
-        remarks.add("heterogeneous jobs whose components differ in where they may run, and are replayed apart", components.get(0).leaderId());
+        remarks.add(
+            "heterogeneous jobs whose components differ in where they may run, and are replayed apart",
+            components.get(0).leaderId());
       }
       joined.addAll(gang.map(List::of).orElse(components));
     }

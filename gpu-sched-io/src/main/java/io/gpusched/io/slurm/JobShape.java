@@ -1,11 +1,11 @@
 package io.gpusched.io.slurm;
 
-import java.util.Collections;
+import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import io.gpusched.request.Request;
 import java.util.stream.Stream;
 
 /**
@@ -17,7 +17,9 @@ record JobShape(List<Request> replicas, Constraints constraints, List<String> ho
   /** Returns both as one gang, unless they need other nodes or models, or shared a node. */
   Optional<JobShape> with(JobShape other) {
     if (!constraints.nodeLabels().equals(other.constraints.nodeLabels())
-        || (hasGpus() && other.hasGpus() && !constraints.gpuModels().equals(other.constraints.gpuModels()))
+        || (hasGpus()
+            && other.hasGpus()
+            && !constraints.gpuModels().equals(other.constraints.gpuModels()))
         || !Collections.disjoint(new HashSet<>(hosts), other.hosts)) {
       return Optional.empty();
     }

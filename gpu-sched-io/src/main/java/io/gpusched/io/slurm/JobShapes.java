@@ -1,26 +1,21 @@
 package io.gpusched.io.slurm;
 
-import io.gpusched.check.Checks;
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.request.Request;
+import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
 import java.util.Collection;
 import java.util.Comparator;
-import io.gpusched.workload.Constraints;
-import io.gpusched.request.GpuClaim;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
-import io.gpusched.cluster.Node;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import io.gpusched.request.Request;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import java.util.function.ToLongFunction;
-import io.gpusched.workload.Workload;
-import static java.util.Objects.requireNonNull;
 
 /** Turns the totals that sacct records of a job into replicas and constraints. */
 final class JobShapes {
@@ -28,10 +23,15 @@ final class JobShapes {
   private static final Pattern FEATURE_OPERATORS = Pattern.compile("\\*\\d+|[&,|()\\[\\]]");
 
   /** What the nodes of one partition offer. */
-  private record Offer(boolean hasMig, Map<String, Double> partsPerGpu) {
+  private record Offer(Set<String> models, boolean hasMig, Map<String, Double> partsPerGpu) {
     static Offer of(Collection<SlurmNode> nodes) {
       Map<String, Double> parts = new HashMap<>();
+      Set<String> models = new HashSet<>();
       for (SlurmNode node : nodes) {
+        models.addAll(node.gres().byType(Tres.GPU).keySet());
+        if (node.gres().untyped(Tres.GPU) > 0) {
+          models.add("");
+        }
         for (String name : List.of(Tres.SHARD, Tres.MPS)) {
           long gpus = node.gres().total(Tres.GPU);
           if (gpus > 0 && node.gres().total(name) > 0) {
@@ -39,7 +39,7 @@ final class JobShapes {
           }
         }
       }
-      return new Offer(nodes.stream().anyMatch(SlurmNode::hasMig), parts);
+      return new Offer(models, nodes.stream().anyMatch(SlurmNode::hasMig), parts);
     }
   }
 
@@ -68,7 +68,8 @@ final class JobShapes {
 
   /** Returns the shape of a job that started, or counts the row as skipped. */
   Optional<JobShape> of(SacctRow row, String id) {
-    SacctField source = row.has(SacctField.ALLOC_TRES) ? SacctField.ALLOC_TRES : SacctField.REQ_TRES;
+    SacctField source =
+        row.has(SacctField.ALLOC_TRES) ? SacctField.ALLOC_TRES : SacctField.REQ_TRES;
     Tres got = row.read(source, Tres::parse);
     List<String> names =
         row.read(SacctField.NODE_LIST, text -> text.isEmpty() ? List.of() : HostList.expand(text));
@@ -87,38 +88,59 @@ final class JobShapes {
       remarks.add("jobs that ran on nodes that are not listed, and now crowd the others", id);
     }
     Offer offer = hosts.isEmpty() ? offerOf(partition.get()) : Offer.of(hosts);
-    Optional<String> shared = Stream.of(Tres.SHARD, Tres.MPS).filter(name -> got.total(name) > 0).findFirst();
+    Optional<String> shared =
+        Stream.of(Tres.SHARD, Tres.MPS).filter(name -> got.total(name) > 0).findFirst();
     if (shared.isPresent() && !offer.partsPerGpu.containsKey(shared.get())) {
       remarks.add("jobs skipped, as their nodes have no " + shared.get(), id);
       skipped.add(SkippedRows.Cause.UNKNOWN_GRES);
       return Optional.empty();
     }
 
-    Tres asked = row.text(SacctField.REQ_TRES).isEmpty() ? got : row.read(SacctField.REQ_TRES, Tres::parse);
-    return Optional.of(
-        row.place(source)
-            .check(
-                () -> {
-                  Constraints.Builder rules = Constraints.builder();
-                  rules.gpuModels(modelsOf(asked, shared.orElse(Tres.GPU)));
-                  partition
-                      .filter(name -> !name.isEmpty())
-                      .ifPresent(name -> rules.nodeLabel(SlurmNode.PARTITION_LABEL + name, "true"));
-                  shared.ifPresent(name -> rules.nodeLabel(name, "true"));
-                  featuresOf(row.text(SacctField.CONSTRAINTS), hosts)
-                      .forEach(name -> rules.nodeLabel(SlurmNode.FEATURE_LABEL + name, "true"));
-                  Constraints built = (count > 1 ? JobShape.onSeveralNodes(rules) : rules).build();
-                  List<Request.Builder> parts = coresAndMemory(got, count, hosts, id);
-                  if (shared.isPresent()) {
-                    addSlices(parts, got.total(shared.get()), requireNonNull(offer.partsPerGpu.get(shared.get())));
-                  } else {
-                    addDevices(parts, got, hosts, offer.hasMig);
-                  }
-                  return new JobShape(
-                      grouped(parts),
-                      constraints.computeIfAbsent(built, first -> first),
-                      id.contains("+") ? names : List.of());
-                }));
+    Supplier<JobShape> shape =
+        () -> {
+          NodeShares shares = new NodeShares(got, count, hosts);
+          if (shares.wereCut()) {
+            remarks.add("jobs cut to the CPUs and memory that their nodes have", id);
+          }
+          shared.ifPresentOrElse(
+              name ->
+                  shares.addSlices(got.total(name), requireNonNull(offer.partsPerGpu.get(name))),
+              () -> shares.addDevices(got, offer.hasMig));
+          return new JobShape(
+              shares
+                  .replicas()
+                  .map(request -> requests.computeIfAbsent(request, first -> first))
+                  .toList(),
+              constraintsOf(row, got, count, hosts, partition.get(), shared),
+              id.contains("+") ? names : List.of());
+        };
+    return Optional.of(row.place(source).check(shape));
+  }
+
+  private Constraints constraintsOf(
+      SacctRow row,
+      Tres got,
+      int count,
+      List<SlurmNode> hosts,
+      String partition,
+      Optional<String> shared) {
+    Tres asked =
+        row.text(SacctField.REQ_TRES).isEmpty() ? got : row.read(SacctField.REQ_TRES, Tres::parse);
+    Set<String> models = modelsOf(asked, shared.orElse(Tres.GPU));
+    Set<String> offered = offerOf(partition).models;
+    Constraints.Builder rules = Constraints.builder();
+    // A model that rules out nothing in the partition would split its one line in the baselines.
+    if (partition.isEmpty() || !models.equals(offered)) {
+      rules.gpuModels(models);
+    }
+    if (!partition.isEmpty()) {
+      rules.nodeLabel(SlurmNode.PARTITION_LABEL + partition, "true");
+    }
+    shared.ifPresent(name -> rules.nodeLabel(name, "true"));
+    featuresOf(row.text(SacctField.CONSTRAINTS), hosts)
+        .forEach(name -> rules.nodeLabel(SlurmNode.FEATURE_LABEL + name, "true"));
+    return constraints.computeIfAbsent(
+        (count > 1 ? JobShape.onSeveralNodes(rules) : rules).build(), first -> first);
   }
 
   private int nodeCount(SacctRow row, Tres got, List<String> names) {
@@ -148,7 +170,9 @@ final class JobShapes {
     }
     return names.stream()
         .filter(name -> !cluster.partition(name).isEmpty())
-        .min(Comparator.comparing(name -> !hosts.stream().allMatch(host -> host.partitions().contains(name))));
+        .min(
+            Comparator.comparing(
+                name -> !hosts.stream().allMatch(host -> host.partitions().contains(name))));
   }
 
   private Offer offerOf(String partition) {
@@ -159,7 +183,8 @@ final class JobShapes {
   /** A job is held to models only if it named one for every GPU. A MIG claim names its own. */
   private static Set<String> modelsOf(Tres asked, String name) {
     Set<String> types = asked.byType(name).keySet();
-    return asked.untyped(name) > 0 || types.stream().anyMatch(type -> SlurmNode.migProfile(type).isPresent())
+    return asked.untyped(name) > 0
+            || types.stream().anyMatch(type -> SlurmNode.migProfile(type).isPresent())
         ? Set.of()
         : types;
   }
@@ -169,87 +194,13 @@ final class JobShapes {
    * that {@code a100|h100} keeps the choice that Slurm made.
    */
   private Stream<String> featuresOf(String expression, List<SlurmNode> hosts) {
-    if (expression.isEmpty() || (hosts.isEmpty() && (expression.contains("|") || expression.contains("*")))) {
+    if (expression.isEmpty()
+        || (hosts.isEmpty() && (expression.contains("|") || expression.contains("*")))) {
       return Stream.empty();
     }
     return FEATURE_OPERATORS
         .splitAsStream(expression)
         .filter(cluster::hasFeature)
         .filter(name -> hosts.stream().allMatch(host -> host.features().contains(name)));
-  }
-
-  /** The job did fit on its nodes, so it is cut to their size where its totals say otherwise. */
-  private List<Request.Builder> coresAndMemory(Tres got, int count, List<SlurmNode> hosts, String id) {
-    long cpus = got.total(Tres.CPU);
-    // A few MiB are not worth replicas that differ.
-    long memory = got.total(Tres.MEMORY) / count * count;
-    long[] cpuParts = spread(cpus, count, hosts, SlurmNode::cpus);
-    long[] memoryParts = spread(memory, count, hosts, SlurmNode::memory);
-    if (LongStream.of(cpuParts).sum() < cpus || LongStream.of(memoryParts).sum() < 0.99 * memory) {
-      remarks.add("jobs cut to the CPUs and memory that their nodes have", id);
-    }
-    return IntStream.range(0, count)
-        .mapToObj(i -> Request.builder().resources(SlurmNode.resources(cpuParts[i], memoryParts[i])))
-        .toList();
-  }
-
-  private static void addDevices(List<Request.Builder> parts, Tres got, List<SlurmNode> hosts, boolean amongMig) {
-    long cards = 0;
-    for (Map.Entry<String, Long> type : got.byType(Tres.GPU).entrySet()) {
-      Optional<String> profile = SlurmNode.migProfile(type.getKey());
-      if (profile.isPresent()) {
-        addClaims(parts, type.getValue(), hosts, count -> GpuClaim.mig(profile.get()).toBuilder().count(count).build());
-      } else {
-        cards += type.getValue();
-      }
-    }
-    // Slurm counts a MIG instance as a GPU, so one of no known type may be either.
-    long untyped = got.untyped(Tres.GPU);
-    addClaims(parts, cards + untyped, hosts, amongMig && untyped > 0 ? GpuClaim::devices : GpuClaim::whole);
-  }
-
-  private static void addClaims(
-      List<Request.Builder> parts, long total, List<SlurmNode> hosts, IntFunction<GpuClaim> claim) {
-    long[] counts = spread(total, parts.size(), hosts, host -> host.gres().total(Tres.GPU));
-    if (LongStream.of(counts).sum() < total) {
-      counts = Spread.evenly(total, parts.size());
-    }
-    for (int i = 0; i < counts.length; i++) {
-      if (counts[i] > 0) {
-        parts.get(i).claim(claim.apply(gpusOnANode(counts[i])));
-      }
-    }
-  }
-
-  /** Shares are rounded down, so that all the shards of a GPU still fit on it. */
-  private static void addSlices(List<Request.Builder> parts, long total, double perGpu) {
-    long[] counts = Spread.evenly(total, parts.size());
-    for (int i = 0; i < counts.length; i++) {
-      if (counts[i] > 0) {
-        int gpus = gpusOnANode((long) Math.ceil(counts[i] / perGpu));
-        int millis = (int) Math.max(1, 1000 * counts[i] / (perGpu * gpus));
-        parts.get(i).claim(GpuClaim.builder().count(gpus).shareMillis(millis).build());
-      }
-    }
-  }
-
-  private static int gpusOnANode(long count) {
-    return (int) Checks.range("the number of GPUs on a node", count, 1, Node.MAX_GPUS);
-  }
-
-  private static long[] spread(long total, int count, List<SlurmNode> hosts, ToLongFunction<SlurmNode> size) {
-    return hosts.isEmpty() ? Spread.evenly(total, count) : Spread.over(total, hosts.stream().mapToLong(size).toArray());
-  }
-
-  /** Puts equal replicas next to each other, so that they form one group. */
-  private List<Request> grouped(List<Request.Builder> parts) {
-    return parts.stream()
-        .map(part -> requests.computeIfAbsent(part.build(), first -> first))
-        .sorted(
-            Comparator.comparingLong(Request::gpuMillis)
-                .thenComparingLong(request -> request.resources().cpuMillis())
-                .thenComparingLong(request -> request.resources().memoryBytes())
-                .reversed())
-        .toList();
   }
 }

@@ -1,7 +1,7 @@
 package io.gpusched.io.slurm;
 
-import java.util.List;
 import io.gpusched.io.text.TextFile;
+import java.util.List;
 
 /** The lines of a file that one of Slurm's commands printed. */
 final class Lines {
@@ -20,7 +20,8 @@ final class Lines {
     }
     for (int i = 0; i < lines.size(); i++) {
       if (lines.get(i).length() > MAX_LENGTH) {
-        throw file.place(i + 1L, 1).fault("the line is longer than the limit of 1,048,576 characters");
+        throw file.place(i + 1L, 1)
+            .fault("the line is longer than the limit of 1,048,576 characters");
       }
     }
     return lines;
@@ -30,6 +31,7 @@ final class Lines {
   static boolean isRemark(String line) {
     return line.startsWith("#")
         || line.startsWith("```")
-        || line.chars().allMatch(character -> character == '|' || Character.isWhitespace(character));
+        || line.chars()
+            .allMatch(character -> character == '|' || Character.isWhitespace(character));
   }
 }

@@ -1,13 +1,14 @@
 package io.gpusched.io.slurm;
 
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.io.text.Names;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import io.gpusched.io.text.Names;
-import java.nio.file.Path;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
 
 /** Gathers warnings of the same kind into one, with their number and the first as an example. */
 final class Remarks {

@@ -1,10 +1,10 @@
 package io.gpusched.io.slurm;
 
-import java.util.function.Function;
-import java.util.List;
-import java.util.Map;
 import io.gpusched.io.text.Place;
 import io.gpusched.io.text.TextFile;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** One row of sacct's output. A column that the file lacks reads as empty. */
 record SacctRow(TextFile file, int line, Map<SacctField, Integer> columns, List<String> cells) {

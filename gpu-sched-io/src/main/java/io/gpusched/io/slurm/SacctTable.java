@@ -1,18 +1,19 @@
 package io.gpusched.io.slurm;
 
+import static java.util.stream.Collectors.joining;
+
+import io.gpusched.io.text.Names;
+import io.gpusched.io.text.Place;
+import io.gpusched.io.text.TextFile;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import io.gpusched.io.text.Names;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import io.gpusched.io.text.Place;
 import java.util.stream.Stream;
-import io.gpusched.io.text.TextFile;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Splits what {@code sacct --parsable2} prints into rows. It is not CSV: nothing is quoted, so a
@@ -44,7 +45,8 @@ final class SacctTable {
           List.of(SacctField.ALLOC_TRES));
 
   private static final Pattern FREE_TEXT =
-      Pattern.compile("(?i)JobName|\\w*Comment|Constraints|SubmitLine|WorkDir|Extra|Std\\w+|WCKey|Licenses");
+      Pattern.compile(
+          "(?i)JobName|\\w*Comment|Constraints|SubmitLine|WorkDir|Extra|Std\\w+|WCKey|Licenses");
   private static final int MAX_LINES_IN_A_ROW = 100;
 
   private final TextFile file;
@@ -79,7 +81,8 @@ final class SacctTable {
         && !freeText.contains(header.size() - 1)
         && !file.text().endsWith("\n")
         && !file.text().endsWith("\r")) {
-      warnings.accept(file.place(lines.size(), 1) + ": the line has no end, so the file may be cut short");
+      warnings.accept(
+          file.place(lines.size(), 1) + ": the line has no end, so the file may be cut short");
     }
   }
 
@@ -124,7 +127,9 @@ final class SacctTable {
       }
       if (cells.size() < header.size() || (cells.size() > header.size() && freeText.isEmpty())) {
         throw file.place(line, 1)
-            .fault("the row has %d cells and the header has %d".formatted(cells.size(), header.size()));
+            .fault(
+                "the row has %d cells and the header has %d"
+                    .formatted(cells.size(), header.size()));
       }
       aligned(cells)
           .ifPresentOrElse(

@@ -1,18 +1,19 @@
 package io.gpusched.io.slurm;
 
-import java.util.function.Consumer;
-import java.util.function.Function;
+import static java.util.Objects.requireNonNull;
+
+import io.gpusched.io.text.Names;
+import io.gpusched.io.text.Place;
+import io.gpusched.io.text.TextFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import io.gpusched.io.text.Names;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import io.gpusched.io.text.Place;
 import java.util.Set;
-import io.gpusched.io.text.TextFile;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads what {@code scontrol show nodes} prints, with a node on one line or on several. */
 final class ScontrolNodes {
@@ -94,6 +95,7 @@ final class ScontrolNodes {
   private Field needed(String key) {
     return get(key)
         .orElseThrow(
-            () -> needed(NAME).place.fault("this node has no %s=. Run: %s".formatted(key, COMMAND)));
+            () ->
+                needed(NAME).place.fault("this node has no %s=. Run: %s".formatted(key, COMMAND)));
   }
 }

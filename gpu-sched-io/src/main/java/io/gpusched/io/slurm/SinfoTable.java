@@ -1,16 +1,16 @@
 package io.gpusched.io.slurm;
 
-import java.util.function.Consumer;
-import java.util.function.Function;
+import io.gpusched.io.text.Names;
+import io.gpusched.io.text.Place;
+import io.gpusched.io.text.TextFile;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import io.gpusched.io.text.Names;
-import java.util.regex.Pattern;
-import io.gpusched.io.text.Place;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import io.gpusched.io.text.TextFile;
 
 /** Reads what {@code sinfo -N} prints, with bars, semicolons or spaces between its columns. */
 final class SinfoTable {
@@ -85,7 +85,8 @@ final class SinfoTable {
                   .formatted(cells.size(), header.size(), COMMAND));
     }
     if (text("GRES").length() == gresWidth) {
-      throw place("GRES").fault("the cell fills its column, so sinfo may have cut it. Run: " + COMMAND);
+      throw place("GRES")
+          .fault("the cell fills its column, so sinfo may have cut it. Run: " + COMMAND);
     }
     long cpus = read("CPUS", text -> Tres.count(exact(text)));
     long memory = read("MEMORY", text -> Tres.mebibytes(exact(text)));

@@ -29,7 +29,8 @@ final class SkippedRows {
   Map<String, Integer> asMap() {
     Map<String, Integer> named = new LinkedHashMap<>();
     counts.forEach(
-        (cause, count) -> named.put(cause.name().toLowerCase(Locale.ROOT).replace('_', '-'), count));
+        (cause, count) ->
+            named.put(cause.name().toLowerCase(Locale.ROOT).replace('_', '-'), count));
     return Collections.unmodifiableMap(named);
   }
 }

@@ -1,21 +1,21 @@
 package io.gpusched.io.slurm;
 
-import java.util.ArrayList;
+import io.gpusched.cluster.Node;
 import io.gpusched.io.BadInputException;
 import io.gpusched.io.check.ClusterSize;
+import io.gpusched.io.text.Names;
+import io.gpusched.io.text.TextFile;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.function.Consumer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.gpusched.io.text.Names;
-import io.gpusched.cluster.Node;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.Set;
-import io.gpusched.io.text.TextFile;
+import java.util.function.Consumer;
 
 /** The nodes of a Slurm cluster, in the order of their file. */
 final class SlurmCluster {
@@ -49,7 +49,9 @@ final class SlurmCluster {
     }
     if (!cluster.hasPartitions()) {
       warnings.accept(
-          path + ": names no partitions, so any job may run on any node. Run: " + ScontrolNodes.COMMAND);
+          path
+              + ": names no partitions, so any job may run on any node. Run: "
+              + ScontrolNodes.COMMAND);
     }
     return cluster;
   }
@@ -107,12 +109,14 @@ final class SlurmCluster {
     for (SlurmNode node : byName.values()) {
       boolean wasUsed = used.contains(node.name());
       if (!wasUsed && node.isDown()) {
-        remarks.add("nodes left out, as they are down or drained and no job names them", node.name());
+        remarks.add(
+            "nodes left out, as they are down or drained and no job names them", node.name());
       } else if (!wasUsed && hasPartitions() && node.partitions().isEmpty()) {
         remarks.add("nodes left out, as they are in no partition", node.name());
       } else {
         if (node.isDown()) {
-          remarks.add("nodes kept though they are down or drained, as jobs ran on them", node.name());
+          remarks.add(
+              "nodes kept though they are down or drained, as jobs ran on them", node.name());
         }
         nodes.add(node.place().check(() -> size.count(node.toNode())));
       }

@@ -1,17 +1,17 @@
 package io.gpusched.io.slurm;
 
 import io.gpusched.io.BadInputException;
+import io.gpusched.queue.QueueTree;
 import io.gpusched.trace.ClusterTrace;
-import java.util.function.Consumer;
+import io.gpusched.trace.TraceJob;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import io.gpusched.queue.QueueTree;
-import io.gpusched.trace.TraceJob;
+import java.util.function.Consumer;
 
 /**
- * The jobs that a Slurm cluster ran, as a trace to replay. Accounts become queues, partitions become
- * node labels, and each job keeps the wait that it had. Immutable.
+ * The jobs that a Slurm cluster ran, as a trace to replay. Accounts become queues, partitions
+ * become node labels, and each job keeps the wait that it had. Immutable.
  */
 public final class SlurmHistory {
   private final ClusterTrace trace;
@@ -32,7 +32,8 @@ public final class SlurmHistory {
    * @throws BadInputException naming the file, line, column and cause, and for a missing column the
    *     command that gives it
    */
-  public static SlurmHistory read(Path jobs, Path nodes, QueueTree queues, Consumer<String> warnings) {
+  public static SlurmHistory read(
+      Path jobs, Path nodes, QueueTree queues, Consumer<String> warnings) {
     SacctTable table = new SacctTable(jobs, warnings);
     SlurmCluster cluster = SlurmCluster.read(nodes, warnings);
     SkippedRows skipped = new SkippedRows();
@@ -44,20 +45,28 @@ public final class SlurmHistory {
     if (replayed.isEmpty()) {
       throw new BadInputException(
           "%s: there is no job to replay%s. Run: %s"
-              .formatted(jobs, skipped.asMap().isEmpty() ? "" : ", as all rows are skipped " + skipped.asMap(), SacctTable.COMMAND));
+              .formatted(
+                  jobs,
+                  skipped.asMap().isEmpty() ? "" : ", as all rows are skipped " + skipped.asMap(),
+                  SacctTable.COMMAND));
     }
     remarks.report(jobs, warnings);
-    ClusterTrace trace = ClusterTrace.of(cluster.toNodes(shapes.usedNodes(), warnings), queues, replayed);
+    ClusterTrace trace =
+        ClusterTrace.of(cluster.toNodes(shapes.usedNodes(), warnings), queues, replayed);
     warnIfOneSideLacksGpus(trace, jobs, nodes, warnings);
     return new SlurmHistory(trace, skipped.asMap());
   }
 
-  private static void warnIfOneSideLacksGpus(ClusterTrace trace, Path jobs, Path nodes, Consumer<String> warnings) {
+  private static void warnIfOneSideLacksGpus(
+      ClusterTrace trace, Path jobs, Path nodes, Consumer<String> warnings) {
     boolean used = trace.jobs().stream().anyMatch(job -> job.workload().gpuMillis() > 0);
     if (!used && trace.gpus() > 0) {
-      warnings.accept(jobs + ": no job has a GPU. Slurm records them only if AccountingStorageTRES in slurm.conf lists gres/gpu");
+      warnings.accept(
+          jobs
+              + ": no job has a GPU. Slurm records them only if AccountingStorageTRES in slurm.conf lists gres/gpu");
     } else if (used && trace.gpus() == 0) {
-      warnings.accept(nodes + ": no node has a GRES named gpu, so the jobs that need one are refused");
+      warnings.accept(
+          nodes + ": no node has a GRES named gpu, so the jobs that need one are refused");
     }
   }
 
@@ -66,7 +75,10 @@ public final class SlurmHistory {
     return trace;
   }
 
-  /** Returns how many rows are not replayed, by causes such as {@code job-step} and {@code still-pending}. */
+  /**
+   * Returns how many rows are not replayed, by causes such as {@code job-step} and {@code
+   * still-pending}.
+   */
   public Map<String, Integer> skippedRows() {
     return skippedRows;
   }

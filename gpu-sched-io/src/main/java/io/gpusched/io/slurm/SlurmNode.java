@@ -1,21 +1,22 @@
 package io.gpusched.io.slurm;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.toCollection;
+
 import io.gpusched.check.Checks;
+import io.gpusched.check.MigProfiles;
 import io.gpusched.cluster.Gpu;
+import io.gpusched.cluster.Node;
+import io.gpusched.io.text.Names;
+import io.gpusched.io.text.Place;
+import io.gpusched.resource.Resources;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import io.gpusched.check.MigProfiles;
-import io.gpusched.io.text.Names;
-import io.gpusched.cluster.Node;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import io.gpusched.io.text.Place;
-import io.gpusched.resource.Resources;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.toCollection;
 
 /** A node as Slurm lists it. Its memory is in MiB. */
 record SlurmNode(
@@ -97,7 +98,8 @@ record SlurmNode(
         gpu.model(type);
       }
       migProfile(type)
-          .ifPresent(profile -> gpu.migProfile(profile).memoryBytes(MigProfiles.nominalBytes(profile)));
+          .ifPresent(
+              profile -> gpu.migProfile(profile).memoryBytes(MigProfiles.nominalBytes(profile)));
       gpus.add(gpu.build());
     }
   }

@@ -1,19 +1,19 @@
 package io.gpusched.io.slurm;
 
 import io.gpusched.io.text.Amounts;
+import io.gpusched.io.text.Durations;
+import io.gpusched.io.text.Names;
 import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
-import java.time.Duration;
-import io.gpusched.io.text.Durations;
-import java.time.Instant;
-import java.util.Locale;
-import io.gpusched.io.text.Names;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import java.time.format.ResolverStyle;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
-import java.time.ZoneOffset;
+import java.util.regex.Pattern;
 
 /** Reads Slurm's points and lengths of time. A refusal is an IllegalArgumentException. */
 final class SlurmTimes {

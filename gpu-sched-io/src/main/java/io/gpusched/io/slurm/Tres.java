@@ -1,12 +1,12 @@
 package io.gpusched.io.slurm;
 
+import io.gpusched.io.text.Names;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import io.gpusched.io.text.Names;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Amounts by the names of Slurm's trackable resources: {@code cpu}, {@code mem} in MiB, {@code
@@ -23,7 +23,8 @@ record Tres(Map<String, Long> amounts) {
   private static final Set<String> USED = Set.of(CPU, MEMORY, NODE, GPU, SHARD, MPS);
   private static final String UNITS = "KMGTP";
   private static final long MOST = 1L << 40;
-  private static final Pattern AMOUNT = Pattern.compile("(?i)(\\d{1,18}(?:\\.\\d{1,9})?)([KMGTP]?)");
+  private static final Pattern AMOUNT =
+      Pattern.compile("(?i)(\\d{1,18}(?:\\.\\d{1,9})?)([KMGTP]?)");
   private static final Pattern SOCKETS = Pattern.compile("\\((?:S|IDX):[^()]*+\\)");
   private static final Pattern GRES =
       Pattern.compile("([^:()=\\s]++)(?::(?!\\d++[KMGTP]?$)([^:()=\\s]++))?(?::(\\d++[KMGTP]?))?");

@@ -1,11 +1,10 @@
 package io.gpusched.simulator.outcome;
 
-import java.util.LinkedHashMap;
-import io.gpusched.simulator.WaitComparison;
-
 import io.gpusched.simulator.Baseline;
 import io.gpusched.simulator.ReplayResult;
+import io.gpusched.simulator.WaitComparison;
 import io.gpusched.trace.ClusterTrace;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,7 +43,8 @@ public record Outcome(
 
   /** Returns a result's waits beside the recorded ones, if any job has both. */
   public Optional<WaitComparison> besideRecorded(ReplayResult result) {
-    return Optional.of(WaitComparison.withRecorded(trace, result)).filter(both -> both.total().jobs() > 0);
+    return Optional.of(WaitComparison.withRecorded(trace, result))
+        .filter(both -> both.total().jobs() > 0);
   }
 
   /** Returns whether time passed, so that there are waits and preemptions to show. */

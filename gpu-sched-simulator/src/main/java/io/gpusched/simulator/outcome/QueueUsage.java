@@ -1,32 +1,33 @@
 package io.gpusched.simulator.outcome;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import io.gpusched.cluster.Node;
+import io.gpusched.queue.QueueSpec;
+import io.gpusched.queue.QueueTree;
+import io.gpusched.request.Request;
+import io.gpusched.resource.Resources;
+import io.gpusched.scheduler.Decision;
+import io.gpusched.simulator.charge.GpuCharge;
+import io.gpusched.trace.ClusterTrace;
+import io.gpusched.trace.ReplayListener;
+import io.gpusched.trace.TraceJob;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;
-import java.util.ArrayList;
 import io.gpusched.workload.Assignment;
-import io.gpusched.trace.ClusterTrace;
-import java.util.Comparator;
-import io.gpusched.scheduler.Decision;
+import io.gpusched.workload.Workload;
 import java.time.Duration;
-import io.gpusched.simulator.charge.GpuCharge;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import io.gpusched.cluster.Node;
 import java.util.Objects;
-import io.gpusched.queue.QueueSpec;
-import io.gpusched.queue.QueueTree;
-import io.gpusched.trace.ReplayListener;
-import io.gpusched.request.Request;
-import io.gpusched.resource.Resources;
 import java.util.Set;
-import java.util.stream.Stream;
-import io.gpusched.trace.TraceJob;
 import java.util.TreeMap;
-import io.gpusched.workload.Workload;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
+import java.util.stream.Stream;
 
 /** The GPUs that each queue holds and waits for, over time. A queue includes those below it. */
 public final class QueueUsage implements ReplayListener {
@@ -65,11 +66,17 @@ public final class QueueUsage implements ReplayListener {
   public QueueUsage(ClusterTrace trace) {
     queues = trace.queues();
     nodes = trace.nodes().stream().collect(toMap(Node::name, node -> node));
-    start = trace.jobs().stream().map(TraceJob::submitTime).min(Comparator.naturalOrder()).orElse(Duration.ZERO);
+    start =
+        trace.jobs().stream()
+            .map(TraceJob::submitTime)
+            .min(Comparator.naturalOrder())
+            .orElse(Duration.ZERO);
     queues.asMap().keySet().stream().filter(path -> guaranteeOf(path) > 0).forEach(this::seriesOf);
   }
 
-  /** Returns the leaves that had a job for GPUs, and the queues that are guaranteed some, by path. */
+  /**
+   * Returns the leaves that had a job for GPUs, and the queues that are guaranteed some, by path.
+   */
   public Map<String, Series> byQueue() {
     return byQueue;
   }
@@ -82,7 +89,10 @@ public final class QueueUsage implements ReplayListener {
     }
     Resources guaranteed = queue.guaranteed();
     long byModel =
-        guaranteed.names().stream().filter(name -> name.startsWith(Resources.GPU_MODEL_PREFIX)).mapToLong(guaranteed::get).sum();
+        guaranteed.names().stream()
+            .filter(name -> name.startsWith(Resources.GPU_MODEL_PREFIX))
+            .mapToLong(guaranteed::get)
+            .sum();
     return (double) Math.max(guaranteed.gpuMillis(), byModel) / GpuCharge.WHOLE;
   }
 
@@ -125,7 +135,8 @@ public final class QueueUsage implements ReplayListener {
 
   private void charge(Duration time, Allocation allocation, long millis) {
     long change = millis - Objects.requireNonNullElse(charges.put(allocation.id(), millis), 0L);
-    for (Series series : change == 0 ? List.<Series>of() : seriesAbove(allocation.workload().queue())) {
+    for (Series series :
+        change == 0 ? List.<Series>of() : seriesAbove(allocation.workload().queue())) {
       series.usedMillis += change;
       series.used.step(time, (double) series.usedMillis / GpuCharge.WHOLE);
     }
@@ -152,7 +163,10 @@ public final class QueueUsage implements ReplayListener {
           for (int dot = leaf.indexOf('.'); dot >= 0; dot = leaf.indexOf('.', dot + 1)) {
             paths.add(leaf.substring(0, dot));
           }
-          return Stream.concat(paths.stream().filter(path -> guaranteeOf(path) > 0), Stream.of(leaf)).map(this::seriesOf).toList();
+          return Stream.concat(
+                  paths.stream().filter(path -> guaranteeOf(path) > 0), Stream.of(leaf))
+              .map(this::seriesOf)
+              .toList();
         });
   }
 

@@ -4,7 +4,10 @@ import io.gpusched.trace.ReplayListener;
 import java.time.Duration;
 import java.util.Arrays;
 
-/** An amount as steps in time. As a listener, it records the percentage of all GPUs that is allocated. */
+/**
+ * An amount as steps in time. As a listener, it records the percentage of all GPUs that is
+ * allocated.
+ */
 public final class Timeline implements ReplayListener {
   private double[] seconds = new double[16];
   private double[] amounts = new double[16];
