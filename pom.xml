@@ -27,6 +27,7 @@
     <module>gpu-sched-simulator</module>
     <module>gpu-sched-testkit</module>
     <module>gpu-sched-nvml</module>
+    <module>gpu-sched-micrometer</module>
     <module>gpu-sched-kubernetes</module>
     <module>gpu-sched-cli</module>
     <module>integration-tests</module>
@@ -46,6 +47,7 @@
     <!-- Off: lints about how dependencies are packaged, and about unread try resources (permits). -->
     <lint.args>-Xlint:all,-processing,-requires-automatic,-requires-transitive-automatic,-classfile,-try</lint.args>
     <jackson.version>3.2.3</jackson.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <slf4j.version>2.0.17</slf4j.version>
   </properties>
 
@@ -84,6 +86,11 @@
       <dependency>
         <groupId>io.gpusched</groupId>
         <artifactId>gpu-sched-nvml</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gpusched</groupId>
+        <artifactId>gpu-sched-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -212,6 +219,23 @@
           <version>3.8.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.7.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.4</version>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.5.1</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.1</version>
           <configuration>
@@ -264,6 +288,13 @@
       <id>benchmarks</id>
       <modules>
         <module>benchmarks</module>
+      </modules>
+    </profile>
+    <!-- The device plug-in for Hadoop YARN. -->
+    <profile>
+      <id>yarn</id>
+      <modules>
+        <module>examples/yarn</module>
       </modules>
     </profile>
     <!-- Formatting and lints. On unless -Dquick is given. -->

@@ -1,8 +1,11 @@
 package io.gpusched.core.pending;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
+import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Longs;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Event;
 import io.gpusched.core.ledger.Ledger;
@@ -11,11 +14,15 @@ import io.gpusched.core.ledger.ResourceIds;
 import io.gpusched.core.ledger.Scope;
 import io.gpusched.core.ledger.Tally;
 import io.gpusched.core.ledger.UserState;
+import io.gpusched.state.Past;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +66,48 @@ public final class FairShare {
     this.halfLife = Math.max(1, halfLife.toMillis());
   }
 
+  public List<Past.Usage> save() {
+    return usages.entrySet().stream()
+        .map(
+            entry ->
+                new Past.Usage(
+                    entry.getKey().queue(),
+                    entry.getKey().user(),
+                    Instant.ofEpochMilli(entry.getValue().since),
+                    List.copyOf(Doubles.asList(entry.getValue().past)),
+                    List.copyOf(Longs.asList(entry.getValue().present))))
+        .sorted(
+            Comparator.comparing(Past.Usage::queue)
+                .thenComparing(Past.Usage::user, Comparator.nullsFirst(Comparator.naturalOrder())))
+        .toList();
+  }
+
+  public int sizeAfterCleaning() {
+    return sizeAfterCleaning;
+  }
+
+  /** Replaces all that it knows. */
+  public void load(Past saved) {
+    usages.clear();
+    sizeAfterCleaning = saved.usagesAtCleaning();
+    for (Past.Usage its : saved.usages()) {
+      checkArgument(
+          its.past().size() == RESOURCES
+              && its.present().size() == RESOURCES
+              && Stream.concat(its.past().stream(), its.present().stream())
+                  .allMatch(
+                      amount -> amount.doubleValue() >= 0 && Double.isFinite(amount.doubleValue())),
+          "the usage in queue %s must be %s amounts of at least 0",
+          its.queue(),
+          RESOURCES);
+      Usage usage = new Usage();
+      Arrays.setAll(usage.past, its.past()::get);
+      Arrays.setAll(usage.present, its.present()::get);
+      usage.since = its.since().toEpochMilli();
+      usages.put(new Key(its.queue(), its.user()), usage);
+    }
+  }
+
   /** Takes note of a change to the ledger. */
   public void on(Event event, Instant now) {
     if (event instanceof Event.UsageRose rose) {
@@ -97,7 +146,10 @@ public final class FairShare {
    * late.
    */
   public double shareOf(Scope scope, long step, long[] capacity) {
-    Usage usage = usages.get(Key.of(scope));
+    return shareOf(scope, usages.get(Key.of(scope)), step, capacity);
+  }
+
+  private double shareOf(Scope scope, @Nullable Usage usage, long step, long[] capacity) {
     if (usage == null || isForgotten(usage, step)) {
       return 0;
     }
@@ -109,9 +161,30 @@ public final class FairShare {
           id < RESOURCES
               ? usage.past[id] * kept + (double) usage.present[id] * (1 - kept)
               : (double) scope.active().get(id) * (1 - kept(timeOf(STEPS_AHEAD)));
+
       share = capacity[id] > 0 ? Math.max(share, amount / (double) capacity[id]) : share;
     }
     return share;
+  }
+
+  /** Returns {@link #weightedShareOf} with more charged to a queue or user from now on. */
+  double weightedShareWith(Scope scope, long[] more, Instant now, long[] capacity) {
+    Usage real = usages.get(Key.of(scope));
+    Usage usage = new Usage();
+    usage.since = real == null ? now.toEpochMilli() : real.since;
+    if (real != null) {
+      System.arraycopy(real.past, 0, usage.past, 0, RESOURCES);
+      System.arraycopy(real.present, 0, usage.present, 0, RESOURCES);
+    }
+    Tally present = new Tally();
+    present.add(usage.present, 1);
+    present.add(more, 1);
+    change(usage, present, now);
+    return shareOf(scope, usage, stepAt(now), capacity) / weightOf(scope);
+  }
+
+  private static double weightOf(Scope scope) {
+    return scope instanceof QueueState queue ? queue.spec().weight() : 1;
   }
 
   /**
@@ -137,8 +210,7 @@ public final class FairShare {
 
   /** Returns {@link #shareOf} over the weight, which for a user is 1. */
   public double weightedShareOf(Scope scope, long step, long[] capacity) {
-    return shareOf(scope, step, capacity)
-        / (scope instanceof QueueState queue ? queue.spec().weight() : 1);
+    return shareOf(scope, step, capacity) / weightOf(scope);
   }
 
   private static QueueState highestWithout(Demand demand, QueueState leaf) {

@@ -5,7 +5,6 @@ import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.ReservationState;
 import io.gpusched.core.ledger.Seniority;
-import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
@@ -56,6 +55,12 @@ public final class Waiter {
   /** Whether a policy, filter or hook threw at its last attempt. */
   public boolean hookFailed;
 
+  /** Whether it is in line to inherit a reservation that was made for a share. */
+  public boolean isHeir;
+
+  /** Whether the host holds it. It is then in no line. Change it only while it is not queued. */
+  public boolean isHeld;
+
   /** Whether it is to be tried whatever has happened. It is then in no equivalence class. */
   boolean active;
 
@@ -71,7 +76,9 @@ public final class Waiter {
     priority = demand.workload().priority();
     preferenceWait =
         demand.isAnchored() ? Duration.ZERO : workload().constraints().preferenceWait();
-    followPreference(since);
+    if (!preferenceWait.isZero()) {
+      demand.insistOn(workload().constraints().preferLabel().orElseThrow());
+    }
   }
 
   /** Returns until when it requires the level that it prefers. */
@@ -80,17 +87,15 @@ public final class Waiter {
   }
 
   /**
-   * Makes that level a requirement or not, as the time says. Returns whether the wait just ended.
+   * Ends that requirement if its time is over, and returns whether it just did. It does not come
+   * back if the clock does, since room in several domains may have been reserved by then.
    */
   public boolean followPreference(Instant now) {
-    Constraints constraints = workload().constraints();
-    if (preferenceWait.isZero()) {
-      return false;
+    boolean ends = demand.insistedLevel() != null && !now.isBefore(preferenceEnd());
+    if (ends) {
+      demand.insistOn(null);
     }
-    boolean waited = demand.insistedLevel() != null;
-    boolean waits = now.isBefore(preferenceEnd());
-    demand.insistOn(waits ? constraints.preferLabel().orElseThrow() : null);
-    return waited && !waits;
+    return ends;
   }
 
   /** Returns for how long it preempts no one. Nobody is stopped for the sake of a preference. */
@@ -102,6 +107,16 @@ public final class Waiter {
   public void waivePreference() {
     preferenceWait = Duration.ZERO;
     demand.insistOn(null);
+  }
+
+  public boolean hasWaivedPreference() {
+    return !demand.isAnchored()
+        && !preferenceWait.equals(workload().constraints().preferenceWait());
+  }
+
+  /** Returns how long it has waited this time. */
+  public Duration waitedUntil(Instant now) {
+    return now.isAfter(since) ? Duration.between(since, now) : Duration.ZERO;
   }
 
   public Workload workload() {
