@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 
 /**
  * Makes up a month on 128 GPU nodes and 16 CPU nodes, and writes it as Slurm would print it. The
- * jobs ask for a little more than each partition can do, so that there is always a backlog.
+ * jobs ask for a given multiple of the time that each partition has.
  */
 final class BusyMonth {
   private static final long MONTH_SECONDS = Duration.ofDays(30).toSeconds();

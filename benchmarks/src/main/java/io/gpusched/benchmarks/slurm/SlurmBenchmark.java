@@ -27,8 +27,9 @@ public final class SlurmBenchmark implements Callable<Integer> {
   @Option(names = "--jobs", description = "Default: ${DEFAULT-VALUE}.")
   private int jobs = 100_000;
 
+  /** A real history holds only jobs that did run, so its load cannot be above 1. */
   @Option(names = "--load", description = "Demand over capacity. Default: ${DEFAULT-VALUE}.")
-  private double load = 1.1;
+  private double load = 1;
 
   @Option(names = "--keep", paramLabel = "DIR", description = "Leave jobs.txt and nodes.txt there.")
   private @Nullable Path keep;

@@ -23,7 +23,7 @@ final class JobShapes {
   private static final Pattern FEATURE_OPERATORS = Pattern.compile("\\*\\d+|[&,|()\\[\\]]");
 
   /** What the nodes of one partition offer. */
-  private record Offer(Set<String> models, boolean hasMig, Map<String, Double> partsPerGpu) {
+  private record Offer(Set<String> models, boolean isAllMig, Map<String, Double> partsPerGpu) {
     static Offer of(Collection<SlurmNode> nodes) {
       Map<String, Double> parts = new HashMap<>();
       Set<String> models = new HashSet<>();
@@ -39,7 +39,7 @@ final class JobShapes {
           }
         }
       }
-      return new Offer(models, nodes.stream().anyMatch(SlurmNode::hasMig), parts);
+      return new Offer(models, !models.isEmpty() && models.stream().allMatch(type -> SlurmNode.migProfile(type).isPresent()), parts);
     }
   }
 
@@ -96,6 +96,7 @@ final class JobShapes {
       return Optional.empty();
     }
 
+    boolean amongMig = hosts.isEmpty() ? offer.isAllMig : hosts.stream().anyMatch(SlurmNode::hasMig);
     Supplier<JobShape> shape =
         () -> {
           NodeShares shares = new NodeShares(got, count, hosts);
@@ -105,7 +106,7 @@ final class JobShapes {
           shared.ifPresentOrElse(
               name ->
                   shares.addSlices(got.total(name), requireNonNull(offer.partsPerGpu.get(name))),
-              () -> shares.addDevices(got, offer.hasMig));
+              () -> shares.addDevices(got, amongMig));
           return new JobShape(
               shares
                   .replicas()

@@ -229,7 +229,7 @@ class SlurmJobsTest extends SlurmFiles {
     assertThat(job("Account|AllocTRES", "vision|cpu=1").workload().queue())
         .isEqualTo("research.vision");
     assertRefused(() -> job("Account|AllocTRES", "visoin|cpu=1"))
-        .hasMessageContaining("The nearest is 'research.vision'");
+        .hasMessageContaining("The nearest is 'vision'");
     assertRefused(() -> job("Account|AllocTRES", "x|cpu=1"))
         .hasMessageContaining("could be the queue");
   }
