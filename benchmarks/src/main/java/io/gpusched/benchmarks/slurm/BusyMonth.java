@@ -1,5 +1,6 @@
 package io.gpusched.benchmarks.slurm;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -128,10 +129,11 @@ final class BusyMonth {
       for (Job job : jobs) {
         long seconds =
             Math.min(
-                LONGEST_SECONDS, 1 + (long) (job.length * secondsPerLength.get(job.partition)));
+                LONGEST_SECONDS,
+                1 + (long) (job.length * requireNonNull(secondsPerLength.get(job.partition))));
         long limit =
             Math.min(LONGEST_SECONDS, 3600 * (1 + seconds * (1 + random.nextInt(4)) / 3600));
-        long[][] free = freeAt.get(job.partition);
+        long[][] free = requireNonNull(freeAt.get(job.partition));
         List<Integer> nodes = soonestFree(free, job);
         long start =
             nodes.stream()

@@ -67,7 +67,7 @@ public final class ReplayCommand implements Callable<Integer> {
       names = "--compare",
       negatable = true,
       description =
-          "Run the other policies too, and strict FIFO, greedy and EASY backfill. The default for the built-in cluster and with --report.")
+          "Run the other policies too, and strict FIFO, greedy and EASY backfill. The default for the built-in cluster, and with --report unless the jobs are from Slurm.")
   private @Nullable Boolean compare;
 
   @Option(names = "--log", paramLabel = "FILE", description = "Write every event as CSV.")
@@ -150,7 +150,8 @@ public final class ReplayCommand implements Callable<Integer> {
     List<Run> runs = new ArrayList<>();
     runs.add(run(scenario, scheduler.policy(), listeners));
     Map<Baseline, ReplayResult> baselines = new EnumMap<>(Baseline.class);
-    if (compare != null ? compare : input.isBuiltIn() || page != null) {
+    // Slurm's history is long, and brings its own waits to compare with.
+    if (compare != null ? compare : input.isBuiltIn() || (page != null && !input.isSlurm())) {
       scheduler.otherPolicies().forEach(policy -> runs.add(run(scenario, policy, List.of())));
       for (Baseline baseline :
           mode == Mode.TIMED ? List.of(Baseline.values()) : List.<Baseline>of()) {

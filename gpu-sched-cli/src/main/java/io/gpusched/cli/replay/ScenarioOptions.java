@@ -75,11 +75,11 @@ final class ScenarioOptions {
   private long seed;
 
   boolean isBuiltIn() {
-    return nodes == null
-        && workloads == null
-        && kubernetes == null
-        && slurmJobs == null
-        && slurmNodes == null;
+    return nodes == null && workloads == null && kubernetes == null && !isSlurm();
+  }
+
+  boolean isSlurm() {
+    return slurmJobs != null || slurmNodes != null;
   }
 
   List<Path> files() {
@@ -125,7 +125,7 @@ final class ScenarioOptions {
   }
 
   private Scenario fromFiles(QueueTree tree, Consumer<String> warnings) {
-    if (slurmJobs != null || slurmNodes != null) {
+    if (isSlurm()) {
       return fromSlurm(tree, warnings);
     }
     if (kubernetes == null) {

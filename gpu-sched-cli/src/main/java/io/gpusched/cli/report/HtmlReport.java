@@ -43,7 +43,9 @@ public final class HtmlReport {
             .map(breakdown -> WaitTables.model(breakdown, outcome.isTimed()))
             .toList());
     Plot plot = new Plot(outcome);
-    page.put("usage", QueueCharts.model(usage, plot));
+    if (outcome.isTimed()) {
+      page.put("usage", QueueCharts.model(usage, plot));
+    }
     page.put("policies", table(Figures.policies(outcome), outcome.runs().size()));
     page.put(
         "besideRecorded",

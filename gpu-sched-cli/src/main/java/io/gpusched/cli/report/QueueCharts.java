@@ -18,8 +18,7 @@ final class QueueCharts {
   /** Leaves room above the usage and the guarantee, in which waiting work shows. */
   private static final double HEADROOM = 1.15;
 
-  private record Queue(
-      String path, double guarantee, double[] used, double mean, QueueUsage.Series series) {}
+  private record Queue(String path, double guarantee, double mean, QueueUsage.Series series) {}
 
   private QueueCharts() {}
 
@@ -34,7 +33,6 @@ final class QueueCharts {
                   new Queue(
                       path,
                       usage.guaranteeOf(path),
-                      used,
                       Arrays.stream(used).average().orElse(0),
                       series));
             });
@@ -53,9 +51,10 @@ final class QueueCharts {
   }
 
   private static Map<String, Object> chart(Queue queue, Plot plot) {
+    double[] used = plot.averages(queue.series.used(), POINTS);
     double[] wanted = plot.averages(queue.series.waiting(), POINTS);
-    Arrays.setAll(wanted, i -> wanted[i] + queue.used[i]);
-    double highest = Arrays.stream(queue.used).reduce(queue.guarantee, Math::max);
+    Arrays.setAll(wanted, i -> wanted[i] + used[i]);
+    double highest = Arrays.stream(used).reduce(queue.guarantee, Math::max);
     double top = Plot.top(Math.max(1, HEADROOM * highest), 4);
     return Map.of(
         "path", queue.path,
@@ -64,7 +63,7 @@ final class QueueCharts {
                 .formatted(
                     gpus(queue.mean),
                     queue.guarantee > 0 ? ", guaranteed " + gpus(queue.guarantee) : ""),
-        "used", Plot.area(queue.used, top),
+        "used", Plot.area(used, top),
         "wanted", Plot.area(wanted, top),
         "guarantee", queue.guarantee > 0 ? Plot.height(queue.guarantee, top) : "",
         "yTicks", Plot.ticks(top, 4));

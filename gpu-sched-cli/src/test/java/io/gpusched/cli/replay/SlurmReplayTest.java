@@ -61,6 +61,14 @@ class SlurmReplayTest {
 
   @Test
   void nothingIsComparedWithTheRecordInAFillOrUnderAnotherLoad() {
+    Path page = folder.resolve("report.html");
+
+    assertThat(
+            sample("--json --mode fill --inflate 2 --seed 3 --report", page)
+                .json()
+                .has("comparison"))
+        .isFalse();
+    assertThat(page).content().contains("as the cluster fills").doesNotContain("recorded");
     assertThat(sample("--json --mode fill").json().has("comparison")).isFalse();
     assertThat(sample("--json --inflate 2").json().has("comparison")).isFalse();
   }

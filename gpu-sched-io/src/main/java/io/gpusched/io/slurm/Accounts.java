@@ -44,7 +44,14 @@ final class Accounts {
     throw new IllegalArgumentException(
         matches.isEmpty()
             ? "the queues have no leaf named %s. The nearest is %s"
-                .formatted(Names.quote(name), Names.quote(Spelling.nearest(name, leaves.stream().map(leaf -> leaf.substring(leaf.lastIndexOf('.') + 1)).toList())))
+                .formatted(
+                    Names.quote(name),
+                    Names.quote(
+                        Spelling.nearest(
+                            name,
+                            leaves.stream()
+                                .map(leaf -> leaf.substring(leaf.lastIndexOf('.') + 1))
+                                .toList())))
             : "the account %s could be the queue %s or %s. Rename one"
                 .formatted(
                     Names.quote(name), Names.quote(matches.get(0)), Names.quote(matches.get(1))));

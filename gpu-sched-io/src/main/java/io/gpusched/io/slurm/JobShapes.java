@@ -39,7 +39,11 @@ final class JobShapes {
           }
         }
       }
-      return new Offer(models, !models.isEmpty() && models.stream().allMatch(type -> SlurmNode.migProfile(type).isPresent()), parts);
+      return new Offer(
+          models,
+          !models.isEmpty()
+              && models.stream().allMatch(type -> SlurmNode.migProfile(type).isPresent()),
+          parts);
     }
   }
 
@@ -96,7 +100,8 @@ final class JobShapes {
       return Optional.empty();
     }
 
-    boolean amongMig = hosts.isEmpty() ? offer.isAllMig : hosts.stream().anyMatch(SlurmNode::hasMig);
+    boolean amongMig =
+        hosts.isEmpty() ? offer.isAllMig : hosts.stream().anyMatch(SlurmNode::hasMig);
     Supplier<JobShape> shape =
         () -> {
           NodeShares shares = new NodeShares(got, count, hosts);

@@ -59,7 +59,10 @@ public final class SlurmHistory {
 
   private static void warnIfOneSideLacksGpus(
       ClusterTrace trace, Path jobs, Path nodes, Consumer<String> warnings) {
-    boolean used = trace.jobs().stream().flatMap(job -> job.workload().replicaGroups().stream()).anyMatch(group -> !group.request().claims().isEmpty());
+    boolean used =
+        trace.jobs().stream()
+            .flatMap(job -> job.workload().replicaGroups().stream())
+            .anyMatch(group -> !group.request().claims().isEmpty());
     if (!used && trace.gpus() > 0) {
       warnings.accept(
           jobs

@@ -33,7 +33,7 @@ record SlurmNode(
 
   /** A cloud node that is POWERED_DOWN is not down, since Slurm starts it when a job needs it. */
   private static final Pattern DOWN =
-      Pattern.compile("(?i)(?<![a-z_])(?:down|dra?i?ng?|drain|fail|futu?r|inval)");
+      Pattern.compile("(?i)(?<![a-z_])(?:down|drain|drng|fail|futu?r|inval)");
 
   /** Returns whether a state, such as {@code IDLE+DRAIN} or {@code down*}, takes no new jobs. */
   static boolean meansDown(String state) {

@@ -99,7 +99,7 @@ record Tres(Map<String, Long> amounts) {
     if (value > MOST) {
       throw new IllegalArgumentException(Names.quote(text) + " is more than any cluster has");
     }
-    if (basePower == 0 && unit.isEmpty() && value != Math.rint(value)) {
+    if (unit.isEmpty() && text.contains(".")) {
       throw new IllegalArgumentException(Names.quote(text) + " is not a whole number");
     }
     return Math.round(value);

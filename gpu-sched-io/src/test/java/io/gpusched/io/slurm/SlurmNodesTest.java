@@ -128,6 +128,7 @@ class SlurmNodesTest extends SlurmFiles {
           NODELIST CPUS MEMORY GRES / a 1 1 gpu:1 / a 1 1 gpu:2       | than on line 2
           NODELIST CPUS MEMORY GRES / a 1 1 gpu:a100:4(S:0            | line 2, column 4 (GRES)
           NODELIST CPUS MEMORY GRES / a 1 1 gpu:2K                    | number of GPUs
+          NODELIST CPUS MEMORY GRES / a 1 64.000 gpu:1                | not a whole number
           NODELIST CPUS MEMORY GRES / a 1 gpu:1                       | has 3 cells
           NODELIST CPUS MEMORY GRES / a[3-1] 1 1 gpu:1                | not a list of nodes
           NODELIST CPUS MEMORY GRES / a[1-2 1 1 gpu:1                 | not a list of nodes
