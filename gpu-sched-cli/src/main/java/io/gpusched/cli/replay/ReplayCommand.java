@@ -13,6 +13,7 @@ import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.outcome.Mode;
 import io.gpusched.simulator.outcome.Outcome;
 import io.gpusched.simulator.outcome.Peak;
+import io.gpusched.simulator.outcome.QueueUsage;
 import io.gpusched.simulator.outcome.Refusals;
 import io.gpusched.simulator.outcome.Run;
 import io.gpusched.trace.ClusterTrace;
@@ -66,7 +67,7 @@ public final class ReplayCommand implements Callable<Integer> {
       names = "--compare",
       negatable = true,
       description =
-          "Run the other policies too, and strict FIFO, greedy and EASY backfill. The default for the built-in cluster and with --report.")
+          "Run the other policies too, and strict FIFO, greedy and EASY backfill. The default for the built-in cluster, and with --report unless the jobs are from Slurm.")
   private @Nullable Boolean compare;
 
   @Option(names = "--log", paramLabel = "FILE", description = "Write every event as CSV.")
@@ -137,9 +138,11 @@ public final class ReplayCommand implements Callable<Integer> {
     Refusals refusals =
         new Refusals(page != null ? Integer.MAX_VALUE : json ? 0 : REFUSALS_FOR_SUMMARY);
     Peak peak = new Peak();
+    QueueUsage usage = new QueueUsage(scenario.trace());
     List<ReplayListener> listeners = new ArrayList<>(List.of(refusals));
     if (page != null) {
       listeners.add(peak);
+      listeners.add(usage);
     }
     if (logFile != null) {
       listeners.add(new EventLog(logFile.writer()));
@@ -147,7 +150,8 @@ public final class ReplayCommand implements Callable<Integer> {
     List<Run> runs = new ArrayList<>();
     runs.add(run(scenario, scheduler.policy(), listeners));
     Map<Baseline, ReplayResult> baselines = new EnumMap<>(Baseline.class);
-    if (compare != null ? compare : input.isBuiltIn() || page != null) {
+    // Slurm's history is long, and brings its own waits to compare with.
+    if (compare != null ? compare : input.isBuiltIn() || (page != null && !input.isSlurm())) {
       scheduler.otherPolicies().forEach(policy -> runs.add(run(scenario, policy, List.of())));
       for (Baseline baseline :
           mode == Mode.TIMED ? List.of(Baseline.values()) : List.<Baseline>of()) {
@@ -158,13 +162,14 @@ public final class ReplayCommand implements Callable<Integer> {
         new Outcome(
             scenario.source(),
             scenario.trace(),
+            scenario.skippedRows(),
             mode,
             scheduler.devicePolicyName(),
             runs,
             baselines,
             refusals);
     if (page != null) {
-      HtmlReport.write(outcome, peak, page.writer());
+      HtmlReport.write(outcome, peak, usage, page.writer());
     }
     return outcome;
   }

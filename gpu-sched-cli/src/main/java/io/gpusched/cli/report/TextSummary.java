@@ -7,11 +7,14 @@ import io.gpusched.simulator.outcome.Refusals;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The outcome of a replay, for a person at a terminal. */
 public final class TextSummary {
   private static final int MAX_EXAMPLES = 3;
+  private static final int MAX_ROWS = 40;
 
   private TextSummary() {}
 
@@ -19,12 +22,27 @@ public final class TextSummary {
   public static void print(Outcome outcome, PrintWriter out) {
     out.println(Names.printable(outcome.source()));
     out.println(Figures.cluster(outcome));
+    if (!outcome.skippedRows().isEmpty()) {
+      out.println(Figures.skipped(outcome));
+    }
     out.println();
     printTable(Figures.policies(outcome), out);
-    for (Figures.Breakdown breakdown : Figures.breakdowns(outcome)) {
-      if (breakdown.stats().size() > 1) {
-        out.printf("%n%s:%n", breakdown.caption());
-        printTable(breakdown.cells(), out);
+    Optional<Gain> gain = Gain.overRecorded(outcome);
+    if (gain.isPresent()) {
+      out.printf("%nBeside the recorded waits, over the same workloads:%n");
+      printTable(Figures.besideRecorded(outcome), out);
+    }
+    for (Breakdown breakdown : Breakdown.all(outcome, gain)) {
+      if (breakdown.groups().size() > 1) {
+        out.printf("%n%s, under %s:%n", breakdown.caption(MAX_ROWS), outcome.chosen().policy());
+        printTable(
+            Stream.concat(
+                    Stream.of(breakdown.header(outcome.isTimed())),
+                    breakdown.groups().stream()
+                        .limit(MAX_ROWS)
+                        .map(group -> breakdown.cells(group, outcome.isTimed())))
+                .toList(),
+            out);
       }
     }
     List<Refusals.Group> refusals = outcome.refusals().groups();
