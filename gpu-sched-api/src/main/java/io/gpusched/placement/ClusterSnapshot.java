@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
-import io.gpusched.cluster.Window;
 import io.gpusched.collection.KeyedList;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;

@@ -1,11 +1,11 @@
 package io.gpusched.scheduler;
 
 import io.gpusched.cluster.Node;
-import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
 import io.gpusched.placement.Reason;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.AllocationId;

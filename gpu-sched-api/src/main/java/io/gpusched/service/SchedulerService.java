@@ -1,13 +1,13 @@
 package io.gpusched.service;
 
 import io.gpusched.cluster.Node;
-import io.gpusched.cluster.Window;
 import io.gpusched.device.DeviceException;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.OwnProcesses;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.scheduler.GpuTime;

@@ -39,6 +39,7 @@ public record Learnt(
   public record Pace(
       long seen, long nextUpdate, long gpusAtUpdate, long seenAtTurnover, long releasesAtTurnover) {
     public Pace {
+      Checks.range("seen", seen, 0, Long.MAX_VALUE / 2);
       Checks.range("seenAtTurnover", seenAtTurnover, 0, seen);
     }
   }

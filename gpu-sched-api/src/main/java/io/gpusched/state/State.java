@@ -2,7 +2,7 @@ package io.gpusched.state;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
-import io.gpusched.cluster.Window;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Decision;
 import io.gpusched.scheduler.SavedState;

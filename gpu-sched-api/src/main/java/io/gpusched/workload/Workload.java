@@ -240,13 +240,14 @@ public final class Workload {
 
   @Override
   public String toString() {
-    return "Workload[%s, queue %s, priority %d, %d of %s]"
+    return "Workload[%s, queue %s, priority %d, %d of %s%s]"
         .formatted(
             id,
             queue,
             priority,
             replicas().size(),
-            groups.stream().map(ReplicaGroup::request).distinct().toList());
+            groups.stream().map(ReplicaGroup::request).distinct().toList(),
+            timeLimit.map(limit -> ", limit " + limit).orElse(""));
   }
 
   /** Builds a {@link Workload}. Not thread-safe. */

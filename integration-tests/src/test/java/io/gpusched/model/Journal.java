@@ -97,8 +97,7 @@ public final class Journal {
           + work.user().map(user -> " of " + user).orElse("")
           + (work.isPreemptible() ? "" : " not preemptible")
           + (work.mayPreempt() ? "" : " may not preempt")
-          + (work.wasPreemptedBefore() ? " preempted before" : "")
-          + work.timeLimit().map(limit -> " limit " + limit).orElse("");
+          + (work.wasPreemptedBefore() ? " preempted before" : "");
     }
     if (argument instanceof QueueTree tree) {
       StringJoiner text = new StringJoiner(" ", tree + " ", "");

@@ -2,8 +2,8 @@ package io.gpusched.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Window;
 import io.gpusched.scheduler.PendingPage;
 import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.PendingWorkload;

@@ -4,8 +4,9 @@ import static io.gpusched.scenario.Host.job;
 import static io.gpusched.scenario.Host.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpusched.cluster.Window;
 import io.gpusched.placement.Reason;
+import io.gpusched.placement.Window;
+import io.gpusched.resource.Limits;
 import io.gpusched.scheduler.PendingPage;
 import io.gpusched.scheduler.PendingQuery;
 import io.gpusched.scheduler.PendingWorkload;
@@ -117,6 +118,23 @@ class PendingTest {
     assertThat(estimated(host, "third").whyNoEstimate()).contains(Reason.NO_TIME_LIMIT);
     assertThat(estimated(host, "huge").whyNoEstimate()).contains(Reason.NEVER_FITS);
     assertThat(host.schedule()).isEmpty();
+  }
+
+  @Test
+  void aMaxThatRulesItOutIsNamedThoughOtherWorkHasNoLimit() {
+    Host host = Host.of(2, 8, queue("small").max(Limits.of("gpu", "4")), queue("default"));
+    host.run(job("endless", 1)).submit(job("large", 8).queue("small"));
+    assertThat(estimated(host, "large").whyNoEstimate()).contains(Reason.QUEUE_LIMIT);
+  }
+
+  @Test
+  void theNextPageSkipsNoOwnerOfAReservationWhenAnEarlierOneHasLeft() {
+    Host host = Host.of(3, 1);
+    host.submit(3, job("low", 1));
+    host.submit(3, job("high", 1).priority(1));
+    PendingQuery next = host.scheduler.pending(PendingQuery.all().page(0, 2)).next().orElseThrow();
+    host.scheduler.withdraw("high1");
+    assertThat(ids(host, next)).containsExactly("high3");
   }
 
   @Test

@@ -5,9 +5,9 @@ import static io.gpusched.scenario.Host.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpusched.cluster.Window;
 import io.gpusched.core.Placers;
 import io.gpusched.placement.Reason;
+import io.gpusched.placement.Window;
 import io.gpusched.workload.Assignment;
 import java.time.Duration;
 import java.time.Instant;
@@ -120,6 +120,26 @@ class WindowTest {
     host.scheduler.removeNode("n2");
 
     assertThat(chosen(host)).isEqualTo(Map.of("n3", 4, "n4", 2));
+  }
+
+  @Test
+  void onAFullClusterItGetsTheFirstGpusThatAreReleasedAndGivesUpTheOthers() {
+    Host host = Host.of(2, 4).run(job("stays", 4), job("ends", 4));
+    host.scheduler.putWindow(soon(host, "demo").gpus(4).queue("vision").build());
+    host.submit(job("backlog", 4));
+
+    assertThat(host.release("ends")).isEmpty();
+
+    assertThat(chosen(host)).isEqualTo(Map.of("n2", 4));
+    assertThat(host.release("stays")).containsExactly("start backlog");
+  }
+
+  @Test
+  void ofANodeThatItTakesPartOfOnlyEnoughWorkIsInItsWay() {
+    Host host = Host.of(1, 8);
+    host.submit(8, job("w", 1));
+    assertThat(host.scheduler.putWindow(soon(host, "demo").gpus(1).build()))
+        .containsExactly(host.allocation("w8"));
   }
 
   @Test

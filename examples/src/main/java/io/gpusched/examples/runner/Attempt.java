@@ -17,8 +17,12 @@ import java.util.OptionalInt;
  * the next runner can pick it up.
  */
 final class Attempt {
-  /** The wrapper outlasts a SIGTERM, so that the command can be found for as long as it lives. */
-  private static final String WRAPPER = "trap : TERM; sh -c \"$1\"; echo $? >\"$0\"";
+  /**
+   * The wrapper outlasts a signal, so that the command can be found for as long as it lives. It
+   * then leaves no status, since that would be the signal's and not the job's.
+   */
+  private static final String WRAPPER =
+      "trap 'stopped=1' HUP INT TERM; stopped=; sh -c \"$1\"; status=$?; [ $stopped ] || echo $status >\"$0\"";
 
   private final Path status;
   private final Path output;
@@ -51,7 +55,7 @@ final class Attempt {
     return process.info().commandLine().orElse("").contains(WRAPPER + " " + status + " ");
   }
 
-  /** Returns its exit status, if it has ended with one. */
+  /** Returns its exit status, if it has ended by itself. */
   OptionalInt status() throws IOException {
     String text = Files.exists(status) ? Files.readString(status).strip() : "";
     return text.isEmpty() ? OptionalInt.empty() : OptionalInt.of(Integer.parseInt(text));

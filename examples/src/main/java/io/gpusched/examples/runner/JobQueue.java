@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -63,6 +64,11 @@ final class JobQueue implements AutoCloseable {
             folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     if (lock.tryLock() == null) {
       throw new IOException("another runner is using " + folder);
+    }
+    try (DirectoryStream<Path> drafts = Files.newDirectoryStream(folder, ".state.json*.tmp")) {
+      for (Path draft : drafts) {
+        Files.delete(draft);
+      }
     }
     Scheduler scheduler =
         Files.exists(stateFile)
@@ -133,21 +139,24 @@ final class JobQueue implements AutoCloseable {
     ProcessHandle process = attempt.find().orElse(null);
     if (process != null) {
       log(workload, "still runs on " + lease.assignment().gpuIds());
-    } else if (lease.stopRequest().isPresent()) {
-      return OptionalInt.empty();
     } else if (attempt.status().isEmpty()) {
+      if (lease.stopRequest().isPresent()) {
+        return OptionalInt.empty();
+      }
       Map<String, String> environment = new HashMap<>(lease.assignment().environment());
       environment.put("JOB_ATTEMPT", label(workload, "attempt"));
       log(workload, "starts on " + lease.assignment().gpuIds());
       process = attempt.start(label(workload, "command"), environment);
     }
-    boolean stopped = process != null && watch(lease, attempt, process);
+    if (process != null) {
+      watch(lease, attempt, process);
+    }
     attempt.newLines(true).forEach(line -> log(workload, "| " + line));
-    return stopped ? OptionalInt.empty() : OptionalInt.of(attempt.status().orElse(STOPPED));
+    return attempt.status();
   }
 
-  /** Shows a process's output until it ends or is stopped, and returns whether it was stopped. */
-  private boolean watch(Lease lease, Attempt attempt, ProcessHandle process)
+  /** Shows a process's output until it ends or is stopped. */
+  private void watch(Lease lease, Attempt attempt, ProcessHandle process)
       throws IOException, InterruptedException {
     Workload workload = lease.allocation().workload();
     try {
@@ -155,13 +164,13 @@ final class JobQueue implements AutoCloseable {
         attempt.newLines(false).forEach(line -> log(workload, "| " + line));
         Optional<StopRequest> stop = lease.stopRequest();
         if (stop.isPresent()) {
-          save(); // Or the next runner would take the signal's exit status for the job's own.
+
           log(workload, "stopping: " + stop.get().message());
-          return true;
+          return;
         }
         Thread.sleep(POLL.toMillis());
       }
-      return false;
+
     } finally {
       // The lease is closed next, so no exception may leave the job running.
       ProcessTree.stop(process, grace);

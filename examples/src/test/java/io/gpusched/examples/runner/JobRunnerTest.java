@@ -166,6 +166,13 @@ class JobRunnerTest {
   }
 
   @Test
+  void aJobThatASignalFromOutsideStopsStartsAfresh() throws Exception {
+    CompletableFuture<Integer> job =
+        queue.add(ShellJob.parse("1 1 [ $JOB_ATTEMPT -gt 1 ] || { kill $PPID; exit 143; }"));
+    assertThat(job.get()).isZero();
+  }
+
+  @Test
   void aFailedJobFailsTheRun() throws Exception {
     assertThat(runAll("# comment\n\n1 1 true\n")).isZero();
     assertThat(runAll("1 1 false\n1 0 true\n")).isEqualTo(1);

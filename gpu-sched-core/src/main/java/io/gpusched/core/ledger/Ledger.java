@@ -383,6 +383,11 @@ public final class Ledger {
     holding.bookings().forEach(booking -> announce(booking.node(), false));
   }
 
+  /** Says that more work may be able to use a node's room than could before. */
+  public void announceRoomOn(NodeState node) {
+    transaction.emit(new Event.RoomFreed(node));
+  }
+
   private void tidy(NodeState node) {
     if (node.isPresent() && node.hasUnplaced()) {
       rebook(node, () -> {});

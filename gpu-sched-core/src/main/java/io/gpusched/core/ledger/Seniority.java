@@ -1,6 +1,7 @@
 package io.gpusched.core.ledger;
 
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ImmutableSortedSet;
 import com.google.common.collect.Iterables;
 import com.google.common.math.IntMath;
 import io.gpusched.state.Age;
@@ -30,7 +31,7 @@ public record Seniority(
   }
 
   public Age save() {
-    return new Age(serial, since, preemptions, reclaims, moved);
+    return new Age(serial, since, preemptions, reclaims, ImmutableSortedSet.copyOf(moved));
   }
 
   public Seniority afterMoving(Iterable<String> ids) {

@@ -1,13 +1,17 @@
 package io.gpusched.core.ledger;
 
+import com.google.common.collect.Streams;
 import com.google.common.primitives.Ints;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
-import io.gpusched.cluster.Window;
+import io.gpusched.placement.Window;
+import io.gpusched.request.Request;
+import io.gpusched.workload.Constraints;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * Chooses the nodes for a window of some GPUs. It takes first the GPUs that are sure to be free in
@@ -18,6 +22,9 @@ public final class WindowChoice {
    * A node with how many of its GPUs no other window takes, and how many of those are free in time.
    */
   private record Offer(String node, int available, int free) {}
+
+  private static final Comparator<Offer> MOST_FREE_FIRST =
+      Comparator.comparingInt(offer -> -offer.free());
 
   private final Ledger ledger;
   private final Window window;
@@ -35,6 +42,45 @@ public final class WindowChoice {
     return window.gpus() == 0 ? window : new WindowChoice(ledger, window).run();
   }
 
+  /**
+   * Returns a window that has given up GPUs which are not sure to be free in time, for any that are
+   * free now. On a full cluster it so gets the first that are released, wherever they are.
+   */
+  public static Window improve(Window window, Ledger ledger) {
+    Map<String, Integer> doubtful = new TreeMap<>();
+    window
+        .gpusByNode()
+        .forEach(
+            (name, count) -> {
+              NodeState node = ledger.nodes().get(name);
+              int lack = node == null ? 0 : -ledger.windows().devicesLeft(node, window, null);
+              if (lack > 0) {
+                doubtful.put(name, Math.min(count, lack));
+              }
+            });
+    return doubtful.isEmpty() ? window : new WindowChoice(ledger, window).trade(doubtful);
+  }
+
+  private Window trade(Map<String, Integer> doubtful) {
+    chosen.putAll(window.gpusByNode());
+    int wanted = doubtful.values().stream().mapToInt(count -> count).sum();
+    lacking = wanted;
+    Room gpu = ledger.demands().shapeOf(Request.gpus(1), Constraints.none()).room();
+    Streams.stream(ledger.nodes().cluster().levelsHolding(gpu, Holding.NO_VICTIM + 1, false))
+        .map(RoomLevel::node)
+        .sorted(Comparator.comparingLong(NodeState::order))
+        .map(this::offerOf)
+        .sorted(MOST_FREE_FIRST)
+        .forEach(offer -> take(offer.node(), offer.free()));
+    int gained = wanted - lacking;
+    for (Map.Entry<String, Integer> node : doubtful.entrySet()) {
+      int given = Math.min(gained, node.getValue());
+      gained -= given;
+      chosen.merge(node.getKey(), -given, (had, less) -> had + less == 0 ? null : had + less);
+    }
+    return window.toBuilder().gpusByNode(chosen).build();
+  }
+
   /** Returns how many of a window's GPUs have no node. */
   public static int shortfall(Window window) {
     return window.gpus() - window.gpusByNode().values().stream().mapToInt(count -> count).sum();
@@ -50,10 +96,7 @@ public final class WindowChoice {
             });
     if (lacking > 0) {
       List<Offer> offers =
-          ledger.nodes().all().stream()
-              .map(this::offerOf)
-              .sorted(Comparator.comparingInt(offer -> -offer.free()))
-              .toList();
+          ledger.nodes().all().stream().map(this::offerOf).sorted(MOST_FREE_FIRST).toList();
       for (int next = 0; lacking > 0 && next < offers.size(); next++) {
         // The rest goes to the fullest node that holds it, which leaves emptier ones whole.
         Offer offer =

@@ -4,7 +4,7 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ListMultimap;
 import io.gpusched.check.Checks;
-import io.gpusched.cluster.Window;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
 import java.time.Instant;
@@ -15,7 +15,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,14 +84,49 @@ public final class Windows {
     }
   }
 
-  /** Returns those that a demand's replicas would meet if they started now. */
-  public List<Window> metBy(Demand demand) {
-    return byId.isEmpty() || ignored
-        ? List.of()
-        : byId.values().stream().filter(window -> meets(demand, window)).toList();
+  /**
+   * The windows that some replicas meet, by id, so that it stays true when their GPUs are chosen
+   * again. As time passes, replicas come to meet more, and never fewer.
+   */
+  public record Met(Windows windows, Set<String> ids) {
+    public static final Met NONE = new Met(new Windows(), Set.of());
+
+    public boolean includes(Window window) {
+      return ids.contains(window.id());
+    }
+
+    /** Returns whether they keep the replicas off a node, whatever else is there. */
+    public boolean close(NodeState node) {
+      return !ids.isEmpty()
+          && windows.on(node).stream()
+              .anyMatch(window -> includes(window) && takesAllOf(window, node));
+    }
+
+    /** Returns how many of a node's devices they leave to the replicas, with some work gone. */
+    public int devicesLeft(NodeState node, Predicate<Booking> gone) {
+      int left = Integer.MAX_VALUE;
+      for (Window window : ids.isEmpty() ? List.<Window>of() : windows.on(node)) {
+        if (includes(window) && window.until().isAfter(windows.now)) {
+          left = Math.min(left, windows.devicesLeft(node, window, this::includes, gone));
+        }
+      }
+      return left;
+    }
   }
 
-  public static boolean takesAllOf(Window window, NodeState node) {
+  /** Returns those that a demand's replicas would meet if they started now. */
+  public Met metBy(Demand demand) {
+    return byId.isEmpty() || ignored
+        ? Met.NONE
+        : new Met(
+            this,
+            byId.values().stream()
+                .filter(window -> meets(demand, window))
+                .map(Window::id)
+                .collect(Collectors.toSet()));
+  }
+
+  private static boolean takesAllOf(Window window, NodeState node) {
     return window.nodes().contains(node.name())
         || window.gpusByNode().getOrDefault(node.name(), -1) >= node.kind().workingDevices();
   }
@@ -117,7 +154,7 @@ public final class Windows {
     return null;
   }
 
-  /** Returns whether running work meets a window, on a node that has too little for both. */
+  /** Returns whether work meets a window, on a node that has too little for both. */
   public boolean isInTheWay(Booking booking, Window window) {
     NodeState node = booking.node();
     return meets(window, booking.demand(), endOf(booking))
@@ -138,18 +175,22 @@ public final class Windows {
    * demand's queue is left for that demand.
    */
   int devicesLeft(NodeState node, Window window, @Nullable Demand demand) {
+    return devicesLeft(
+        node, window, other -> demand == null || !isFor(other, demand), booking -> false);
+  }
+
+  private int devicesLeft(
+      NodeState node, Window window, Predicate<Window> binds, Predicate<Booking> gone) {
     Instant begins = Comparators.max(window.from(), now);
     Map<Window, BitSet> usedByOwner = new LinkedHashMap<>();
     for (Window other : on(node)) {
-      if (!other.from().isAfter(begins)
-          && other.until().isAfter(begins)
-          && (demand == null || !isFor(other, demand))) {
+      if (!other.from().isAfter(begins) && other.until().isAfter(begins) && binds.test(other)) {
         usedByOwner.put(other, new BitSet());
       }
     }
     BitSet usedByOthers = new BitSet();
     for (Booking booking : node.bookings()) {
-      if (booking.counts() && mayRunAt(window.from(), endOf(booking))) {
+      if (booking.counts() && !gone.test(booking) && mayRunAt(window.from(), endOf(booking))) {
         BitSet used =
             usedByOwner.entrySet().stream()
                 .filter(entry -> isFor(entry.getKey(), booking.demand()))

@@ -27,8 +27,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,9 @@ final class Lines {
   private final List<NodeState> opened = new ArrayList<>();
 
   private long openedEarlier;
+
+  /** Those that have opened since the last search. One change often announces a node many times. */
+  private final Set<NodeState> unsearched = new LinkedHashSet<>();
 
   /** Whether some line may have candidates. */
   private boolean anyAwake;
@@ -95,6 +100,7 @@ final class Lines {
     Line line =
         byUser.get(user).stream().filter(own -> own.priority == priority).findAny().orElse(null);
     if (line == null) {
+      unsearched.clear(); // A new line is shown only the nodes that open from now on.
       line = new Line(user, priority, openedEarlier + opened.size());
       byUser.put(user, line);
       if (linesByLeaf.add(line.leaf, 1) >= MOST_LINES && !line.leaf.quota().isEmpty()) {
@@ -168,9 +174,9 @@ final class Lines {
 
   void on(Event event) {
     if (event instanceof Event.RoomFreed freed) {
-      opened.add(freed.node());
+      open(freed.node());
     } else if (event instanceof Event.NodeChanged changed) {
-      opened.add(changed.node());
+      open(changed.node());
       if (!changed.labelsOnly()) {
         watches.capacityChanged(ledger.queues().root());
       }
@@ -184,8 +190,15 @@ final class Lines {
     }
   }
 
+  private void open(NodeState node) {
+    if (unsearched.add(node)) {
+      opened.add(node);
+    }
+  }
+
   /** Returns the first waiter in the order of service that is worth a try, or null. */
   @Nullable Waiter next(Instant now) {
+    unsearched.clear();
     Search search = new Search(now);
     Waiter next =
         byUser.size() == 1 && atMax.isEmpty()

@@ -7,6 +7,7 @@ import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.PendingQuery;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -27,21 +28,21 @@ public final class Listing implements Iterator<Waiter> {
    * @param started what each queue and user has been charged for those
    */
   record Cursor(
-      int owners,
+      Set<String> owners,
       Map<LineName, Waiter> lastOfLine,
       Map<FairShare.Key, long[]> started,
       @Nullable Waiter lastHeld)
       implements PendingQuery.Cursor {
-    static final Cursor START = new Cursor(0, Map.of(), Map.of(), null);
+    static final Cursor START = new Cursor(Set.of(), Map.of(), Map.of(), null);
   }
 
   record LineName(FairShare.Key user, int priority) {}
 
-  private final List<Waiter> owners;
+  private final Iterator<Waiter> owners;
   private final Turn lines;
   private final Iterator<Waiter> held;
   private final int size;
-  private int ownersGiven;
+  private final Set<String> ownersGiven;
   private @Nullable Waiter lastHeld;
 
   Listing(
@@ -57,10 +58,14 @@ public final class Listing implements Iterator<Waiter> {
                 && query.user().map(user.name()::equals).orElse(true);
     Predicate<Waiter> isListed = waiter -> matches.test(waiter.demand.user());
     Cursor from = (Cursor) query.cursor().orElse(Cursor.START);
-    owners = allOwners.stream().filter(isListed).toList();
-    ownersGiven = from.owners;
+    owners =
+        allOwners.stream()
+            .filter(isListed)
+            .filter(owner -> !from.owners.contains(owner.id()))
+            .iterator();
+    ownersGiven = new HashSet<>(from.owners);
     List<Line> some = allLines.stream().filter(line -> matches.test(line.user)).toList();
-    lines = Turn.ofAll(some, Predicate.not(Set.copyOf(owners)::contains), root, shares, from);
+    lines = Turn.ofAll(some, Predicate.not(Set.copyOf(allOwners)::contains), root, shares, from);
     lastHeld = from.lastHeld;
     held =
         Iterators.filter(
@@ -82,13 +87,15 @@ public final class Listing implements Iterator<Waiter> {
 
   @Override
   public boolean hasNext() {
-    return ownersGiven < owners.size() || lines.hasNext() || held.hasNext();
+    return owners.hasNext() || lines.hasNext() || held.hasNext();
   }
 
   @Override
   public Waiter next() {
-    if (ownersGiven < owners.size()) {
-      return owners.get(ownersGiven++);
+    if (owners.hasNext()) {
+      Waiter owner = owners.next();
+      ownersGiven.add(owner.id());
+      return owner;
     }
     if (lines.hasNext()) {
       return lines.take();
@@ -99,7 +106,7 @@ public final class Listing implements Iterator<Waiter> {
 
   /** Returns a cursor from which another listing goes on, without passing over these again. */
   public PendingQuery.Cursor cursor() {
-    Cursor cursor = new Cursor(ownersGiven, new HashMap<>(), new HashMap<>(), lastHeld);
+    Cursor cursor = new Cursor(Set.copyOf(ownersGiven), new HashMap<>(), new HashMap<>(), lastHeld);
     lines.recordIn(cursor);
     return cursor;
   }

@@ -1,6 +1,5 @@
 package io.gpusched.core.planning;
 
-import io.gpusched.cluster.Window;
 import io.gpusched.core.ledger.Account;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
@@ -18,6 +17,7 @@ import io.gpusched.core.preemption.Preemptor;
 import io.gpusched.core.preemption.VictimSearch;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Reason;
+import io.gpusched.placement.Window;
 import io.gpusched.resource.Resources;
 import java.time.Instant;
 import java.util.List;
@@ -136,7 +136,7 @@ final class Explainer {
     } else if (!windows.isEmpty()) {
       reason = Reason.SET_ASIDE;
       message =
-          "The room that it needs is set aside by the window %s from %s until %s, and it is not sure to end before."
+          "The room that it needs is set aside by the window %s from %s until %s."
               .formatted(windows.get(0).id(), windows.get(0).from(), windows.get(0).until());
     } else if (blocker.wasPlacementCutShort()) {
       reason = Reason.SEARCH_LIMIT;
@@ -167,13 +167,13 @@ final class Explainer {
   /** Returns the windows on the free room that a workload would get if there were none. */
   private List<Window> windowsInTheWay(Demand demand) {
     Windows windows = ledger.windows();
-    List<Window> met = windows.metBy(demand);
+    Windows.Met met = windows.metBy(demand);
     List<Booking> free =
-        met.isEmpty() ? null : windows.ignoring(() -> planner.placer().probe(demand));
+        met.ids().isEmpty() ? null : windows.ignoring(() -> planner.placer().probe(demand));
     return Stream.ofNullable(free)
         .flatMap(List::stream)
         .flatMap(booking -> windows.on(booking.node()).stream())
-        .filter(met::contains)
+        .filter(met::includes)
         .toList();
   }
 

@@ -133,7 +133,9 @@ final class Entitlement {
   }
 
   boolean yields(Holding holding) {
-    return holding instanceof AllocationState allocation && yielding().contains(allocation);
+    return holding instanceof AllocationState allocation
+        && (!allocation.awaitedBy().isEmpty() || allocation.isExtension())
+        && yielding().contains(allocation);
   }
 
   boolean isOwnSurplus(Holding holding) {

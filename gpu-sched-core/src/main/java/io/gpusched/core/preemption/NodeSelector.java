@@ -1,6 +1,5 @@
 package io.gpusched.core.preemption;
 
-import io.gpusched.cluster.Window;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Demand;
 import io.gpusched.core.ledger.Domain;
@@ -12,7 +11,6 @@ import io.gpusched.core.ledger.NodeTable;
 import io.gpusched.core.ledger.Room;
 import io.gpusched.core.ledger.Windows;
 import io.gpusched.workload.Constraints;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,13 +19,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param usesDevices whether the GPU models in the constraints apply
  * @param group the anti-affinity group, if it may have members that run already
- * @param windows those that it meets. It comes to meet more as time passes, and never fewer
  */
 public record NodeSelector(
-    Constraints constraints, boolean usesDevices, @Nullable String group, List<Window> windows) {
+    Constraints constraints, boolean usesDevices, @Nullable String group, Windows.Met windows) {
   /** The selector that every node which takes work matches. */
   public static final NodeSelector ANY =
-      new NodeSelector(Constraints.none(), false, null, List.of());
+      new NodeSelector(Constraints.none(), false, null, Windows.Met.NONE);
 
   /** Returns the selector for those replicas of a workload that need some room. */
   public static NodeSelector of(Demand demand, Room replica, Ledger ledger) {
@@ -47,7 +44,7 @@ public record NodeSelector(
   /** Returns whether a node suits. It runs the workload's node filter. */
   public boolean matches(NodeState node) {
     return (!usesDevices || hasModel(node))
-        && !isSetAside(node)
+        && !windows.close(node)
         && Fit.fixedObstacle(node, constraints) == null;
   }
 
@@ -69,7 +66,7 @@ public record NodeSelector(
   /** Returns whether a node is of a kind that suits. It runs no user code. */
   public boolean mayMatch(NodeState node) {
     return (!usesDevices || hasModel(node))
-        && !isSetAside(node)
+        && !windows.close(node)
         && node.node().labels().entrySet().containsAll(constraints.nodeLabels().entrySet());
   }
 
@@ -81,11 +78,6 @@ public record NodeSelector(
       }
     }
     return false;
-  }
-
-  private boolean isSetAside(NodeState node) {
-    return !windows.isEmpty()
-        && windows.stream().anyMatch(window -> Windows.takesAllOf(window, node));
   }
 
   private boolean hasModel(NodeState node) {

@@ -242,6 +242,10 @@ public final class UpperBound {
       }
       Room room = node.roomWithout(gone::contains);
       int here = Math.min(places, selector.mostCopies(room, need.replica()));
+      if (here > 0 && need.replica().usesDevices()) {
+        int left = selector.windows().devicesLeft(node, booking -> gone.contains(booking.owner()));
+        here = left <= 0 ? 0 : devicesEach == 0 ? here : Math.min(here, left / devicesEach);
+      }
       if (here > 0 && !mayAfford(node)) {
         return 0;
       }

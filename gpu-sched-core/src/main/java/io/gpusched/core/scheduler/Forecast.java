@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class Forecast implements DecisionListener {
   private static final int MOST_ROUNDS = 20_000;
 
+  private static final Set<Reason> PASSING =
+      Set.of(Reason.READY, Reason.RESERVED_FOR_OTHERS, Reason.AWAITING_RELEASE);
+
   private record End(Instant time, AllocationId id) {}
 
   private final Set<String> wanted;
@@ -88,14 +91,18 @@ final class Forecast implements DecisionListener {
       List<Decision> decisions = copy().schedule();
       decisions.forEach(decision -> decision.accept(this));
       if (decisions.isEmpty() && !advance()) {
-        boolean anyRuns = copy().stats().running() > 0;
-        Sets.difference(wanted, starts.keySet())
-            .forEach(
-                id ->
-                    obstacles.put(
-                        id, anyRuns ? Reason.NO_TIME_LIMIT : copy().explain(id).reason()));
+        findObstacles();
         return;
       }
+    }
+  }
+
+  /** What is left runs for ever. A workload that its end would let start waits only for that. */
+  private void findObstacles() {
+    copy().reconcile(Set.of());
+    for (String id : Sets.difference(wanted, starts.keySet())) {
+      Reason why = copy().explain(id).reason();
+      obstacles.put(id, PASSING.contains(why) ? Reason.NO_TIME_LIMIT : why);
     }
   }
 

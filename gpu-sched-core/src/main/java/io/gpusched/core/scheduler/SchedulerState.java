@@ -87,6 +87,11 @@ final class SchedulerState {
 
   /** Returns whether this very workload waits or runs, and throws if another has its id. */
   boolean isLive(Workload workload) {
+    checkIdIsItsOwn(workload);
+    return pending.get(workload.id()) != null || hasAllocation(workload.id());
+  }
+
+  void checkIdIsItsOwn(Workload workload) {
     Waiter waiter = pending.get(workload.id());
     Holding running = ledger.allocations().latestOf(workload.id());
     Workload live =
@@ -96,7 +101,6 @@ final class SchedulerState {
         "workload id %s is in use by a different workload: %s",
         workload.id(),
         live);
-    return live != null;
   }
 
   Waiter enqueue(Demand demand, Instant now) {

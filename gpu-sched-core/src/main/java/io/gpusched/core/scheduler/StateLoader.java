@@ -3,6 +3,7 @@ package io.gpusched.core.scheduler;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import io.gpusched.check.Checks;
 import io.gpusched.cluster.Node;
 import io.gpusched.core.fragmentation.SavedLearning;
@@ -12,13 +13,13 @@ import io.gpusched.core.ledger.SavedHoldings;
 import io.gpusched.core.ledger.Step;
 import io.gpusched.core.pending.Waiter;
 import io.gpusched.placement.Reason;
+import io.gpusched.request.GpuClaim;
 import io.gpusched.state.Age;
 import io.gpusched.state.Reserved;
 import io.gpusched.state.Running;
 import io.gpusched.state.State;
 import io.gpusched.state.Times;
 import io.gpusched.state.Turns;
-import io.gpusched.workload.Assignment;
 import io.gpusched.workload.Workload;
 import java.util.HashMap;
 import java.util.List;
@@ -98,16 +99,19 @@ final class StateLoader {
 
   private void load(Running work) {
     Workload workload = work.allocation().workload();
-    state.isLive(workload);
+    state.checkIdIsItsOwn(workload);
     checkSerial(workload.id(), work.age());
-    work.guessedDevices()
-        .forEach(
-            (replica, claims) -> {
-              Assignment.Builder guess = Assignment.builder(replica, "any");
-              claims.forEach(guess::claim);
-              work.allocation().toBuilder().assignments(List.of(guess.build())).build();
-            });
+    work.guessedDevices().forEach((replica, claims) -> checkGuess(workload, replica, claims));
     holdings.load(work);
+  }
+
+  private static void checkGuess(Workload workload, int replica, List<List<String>> devices) {
+    Checks.range("a replica with guessed devices", replica, 0, workload.replicas().size() - 1);
+    checkArgument(
+        Lists.transform(devices, List::size)
+            .equals(Lists.transform(workload.replicas().get(replica).claims(), GpuClaim::count)),
+        "the guessed devices of replica %s are not what it claims",
+        replica);
   }
 
   private void load(State.Waiting work) {

@@ -3,14 +3,16 @@ package io.gpusched.core.scheduler;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import io.gpusched.cluster.Window;
+import com.google.common.collect.Lists;
 import io.gpusched.core.ledger.AllocationState;
 import io.gpusched.core.ledger.Booking;
 import io.gpusched.core.ledger.Holding;
 import io.gpusched.core.ledger.Ledger;
+import io.gpusched.core.ledger.Transaction;
 import io.gpusched.core.ledger.WindowChoice;
 import io.gpusched.core.ledger.Windows;
 import io.gpusched.core.pending.Timers;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
@@ -19,6 +21,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -60,16 +63,32 @@ final class WindowPlan {
     all.add(placed);
     replace(all);
     followNodes(now);
-    return Windows.nodesOf(placed).stream()
-        .flatMap(name -> requireNonNull(ledger.nodes().get(name)).bookings().stream())
-        .filter(
-            booking ->
-                booking.owner() instanceof AllocationState && windows.isInTheWay(booking, placed))
-        .map(booking -> ((AllocationState) requireNonNull(booking.owner())).base())
-        .distinct()
-        .sorted(Holding.OLDEST_FIRST)
-        .map(AllocationState::whole)
-        .toList();
+    return inTheWayOf(placed);
+  }
+
+  /** Returns enough work to clear a window. Of a node that it takes part of, that is the newest. */
+  private List<Allocation> inTheWayOf(Window window) {
+    List<Booking> newestFirst =
+        Windows.nodesOf(window).stream()
+            .flatMap(name -> requireNonNull(ledger.nodes().get(name)).bookings().stream())
+            .filter(booking -> booking.owner() instanceof AllocationState)
+            .sorted(Comparator.comparing(WindowPlan::baseOf, Holding.OLDEST_FIRST.reversed()))
+            .toList();
+    List<Allocation> inTheWay = new ArrayList<>();
+    try (Transaction.Trial trial = ledger.transaction().begin()) {
+      ledger.reservations().forEach(ledger.transaction()::lift);
+      for (Booking booking : newestFirst) {
+        if (booking.counts() && windows.isInTheWay(booking, window)) {
+          inTheWay.add(baseOf(booking).whole());
+          ledger.transaction().lift(baseOf(booking));
+        }
+      }
+    }
+    return List.copyOf(Lists.reverse(inTheWay));
+  }
+
+  private static AllocationState baseOf(Booking booking) {
+    return ((AllocationState) requireNonNull(booking.owner())).base();
   }
 
   private void check(Window window, Instant now) {
@@ -101,11 +120,24 @@ final class WindowPlan {
   /** Chooses other GPUs for any that have failed or been taken by another window. */
   void followNodes(Instant now) {
     windows.setTime(now);
+    chooseAgain(WindowChoice::complete, now);
+  }
+
+  /**
+   * This can happen with every release, so it wakes only those who could use the nodes given up.
+   */
+  private void chooseAgain(BiFunction<Window, Ledger, Window> choice, Instant now) {
     for (int i = 0; windows.countsGpus() && i < windows.all().size(); i++) {
       List<Window> all = new ArrayList<>(windows.all());
-      Window complete = WindowChoice.complete(all.get(i), ledger);
-      if (!complete.equals(all.set(i, complete))) {
-        replace(all);
+      Window old = all.set(i, choice.apply(all.get(i), ledger));
+      if (!old.equals(all.get(i))) {
+        windows.set(all);
+        Windows.nodesOf(old).stream()
+            .flatMap(name -> Stream.ofNullable(ledger.nodes().get(name)))
+            .forEach(ledger::announceRoomOn);
+        state.dispatchEvents(now);
+        state.pending.heads().reconsider();
+        state.deadlines.doubtAll();
       }
     }
   }
@@ -141,6 +173,7 @@ final class WindowPlan {
       if (remove(window -> !window.until().isAfter(now))) {
         followNodes(now);
       }
+      chooseAgain(WindowChoice::improve, now);
       if (lastStarts().findAny().isPresent()) {
         state.deadlines.doubtAll();
       }

@@ -5,13 +5,13 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gpusched.cluster.Node;
-import io.gpusched.cluster.Window;
 import io.gpusched.device.DeviceSource;
 import io.gpusched.device.DeviceSource.Subscription;
 import io.gpusched.device.OwnProcesses;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.DecisionListener;
 import io.gpusched.scheduler.GpuTime;

@@ -14,21 +14,25 @@ import java.time.Instant;
 import java.util.List;
 
 /** The JSON form of a {@link Decision}, whose field {@code kind} says which other fields it has. */
-@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
-@JsonSubTypes({
-  @JsonSubTypes.Type(value = DecisionForm.Allocated.class, name = "allocated"),
-  @JsonSubTypes.Type(value = DecisionForm.Preempted.class, name = "preempted"),
-  @JsonSubTypes.Type(value = DecisionForm.Grown.class, name = "grown"),
-  @JsonSubTypes.Type(value = DecisionForm.Shrunk.class, name = "shrunk"),
-  @JsonSubTypes.Type(value = DecisionForm.RepairFailed.class, name = "repair-failed"),
-  @JsonSubTypes.Type(value = DecisionForm.Reserved.class, name = "reserved"),
-  @JsonSubTypes.Type(value = DecisionForm.Unreserved.class, name = "unreserved"),
-  @JsonSubTypes.Type(value = DecisionForm.Lost.class, name = "lost")
-})
-interface DecisionForm {
-  Decision value();
+final class DecisionForm {
+  @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
+  @JsonSubTypes({
+    @JsonSubTypes.Type(value = Allocated.class, name = "allocated"),
+    @JsonSubTypes.Type(value = Preempted.class, name = "preempted"),
+    @JsonSubTypes.Type(value = Grown.class, name = "grown"),
+    @JsonSubTypes.Type(value = Shrunk.class, name = "shrunk"),
+    @JsonSubTypes.Type(value = RepairFailed.class, name = "repair-failed"),
+    @JsonSubTypes.Type(value = Reserved.class, name = "reserved"),
+    @JsonSubTypes.Type(value = Unreserved.class, name = "unreserved"),
+    @JsonSubTypes.Type(value = Lost.class, name = "lost")
+  })
+  interface Kind {
+    Decision value();
+  }
 
-  static DecisionForm of(Decision decision) {
+  private DecisionForm() {}
+
+  static Kind of(Decision decision) {
     Instant time = decision.time();
     if (decision instanceof Decision.Allocated start) {
       return new Allocated(start.allocation(), start.isFromReservation(), start.isBackfill());
@@ -50,7 +54,7 @@ interface DecisionForm {
   }
 
   record Allocated(Allocation allocation, boolean fromReservation, boolean backfill)
-      implements DecisionForm {
+      implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Allocated(allocation, fromReservation, backfill);
@@ -58,7 +62,7 @@ interface DecisionForm {
   }
 
   record Preempted(Instant time, Allocation allocation, Workload preemptor, boolean move)
-      implements DecisionForm {
+      implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Preempted(time, allocation, preemptor, move);
@@ -66,7 +70,7 @@ interface DecisionForm {
   }
 
   record Grown(Instant time, Allocation allocation, List<Assignment> added, boolean repair)
-      implements DecisionForm {
+      implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Grown(time, allocation, List.copyOf(added), repair);
@@ -74,28 +78,28 @@ interface DecisionForm {
   }
 
   record Shrunk(Instant time, Allocation allocation, List<Assignment> leaving, Workload preemptor)
-      implements DecisionForm {
+      implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Shrunk(time, allocation, List.copyOf(leaving), preemptor);
     }
   }
 
-  record RepairFailed(Instant time, Allocation allocation) implements DecisionForm {
+  record RepairFailed(Instant time, Allocation allocation) implements Kind {
     @Override
     public Decision value() {
       return new Decisions.RepairFailed(time, allocation);
     }
   }
 
-  record Reserved(Instant time, Reservation reservation) implements DecisionForm {
+  record Reserved(Instant time, Reservation reservation) implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Reserved(time, reservation);
     }
   }
 
-  record Unreserved(Instant time, Reservation reservation, String reason) implements DecisionForm {
+  record Unreserved(Instant time, Reservation reservation, String reason) implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Unreserved(
@@ -109,7 +113,7 @@ interface DecisionForm {
   }
 
   record Lost(Instant time, Allocation allocation, String node, List<String> gpuIds)
-      implements DecisionForm {
+      implements Kind {
     @Override
     public Decision value() {
       return new Decisions.Lost(time, allocation, node, List.copyOf(gpuIds));

@@ -6,17 +6,21 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.exc.InputCoercionException;
 import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.exc.StreamReadException;
 import tools.jackson.core.exc.UnexpectedEndOfInputException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.exc.InvalidNullException;
+import tools.jackson.databind.exc.InvalidTypeIdException;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
 import tools.jackson.databind.json.JsonMapper;
@@ -134,7 +138,7 @@ final class Documents {
                         : "." + step.getPropertyName())
             .collect(Collectors.joining());
     String place =
-        (e.getLocation() == null
+        (e.getLocation() == null || e.getLocation().getLineNr() < 0
                 ? ""
                 : ", line "
                     + e.getLocation().getLineNr()
@@ -147,13 +151,32 @@ final class Documents {
     if (e instanceof InvalidNullException missing) {
       return place + ": " + missing.getPropertyName() + " is missing or null";
     }
+    if (e instanceof InputCoercionException) {
+      return place + ": the number is out of range";
+    }
     if (e instanceof StreamReadException) {
       return place + ": it is cut short, or is not valid JSON: " + message;
     }
-    return place
-        + ": "
-        + (e instanceof MismatchedInputException ? "the value is not of the right kind: " : "")
-        + message;
+    if (e instanceof MismatchedInputException wrong) {
+      return place + ": the value is not " + expected(wrong);
+    }
+    return place + ": " + message;
+  }
+
+  private static String expected(MismatchedInputException e) {
+    Class<?> type = e.getTargetType();
+    if (type == null || e instanceof InvalidTypeIdException) {
+      return "of a known kind";
+    } else if (type.isEnum()) {
+      return "one of " + Arrays.toString(type.getEnumConstants());
+    } else if (type.isArray() || Collection.class.isAssignableFrom(type)) {
+      return "a list";
+    } else if (type == boolean.class || type == Boolean.class) {
+      return "true or false";
+    } else if (type.isPrimitive() || Number.class.isAssignableFrom(type)) {
+      return "a number of the right kind";
+    }
+    return type == String.class ? "a text" : "one object";
   }
 
   private static String rootMessage(JacksonException e) {

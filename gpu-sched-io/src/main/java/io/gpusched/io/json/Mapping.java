@@ -7,7 +7,7 @@ import io.gpusched.check.Checks;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
-import io.gpusched.cluster.Window;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
@@ -92,7 +92,7 @@ final class Mapping {
     map(Assignment.class, AssignmentForm.class, AssignmentForm::of, AssignmentForm::value);
     map(Allocation.class, AllocationForm.class, AllocationForm::of, AllocationForm::value);
     map(Reservation.class, ReservationForm.class, ReservationForm::of, ReservationForm::value);
-    map(Decision.class, DecisionForm.class, DecisionForm::of, DecisionForm::value);
+    map(Decision.class, DecisionForm.Kind.class, DecisionForm::of, DecisionForm.Kind::value);
   }
 
   static JsonMapper mapper(NamedCode code) {
@@ -108,7 +108,6 @@ final class Mapping {
             .annotationIntrospector(new RequiredFields())
             .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
             .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
             .changeDefaultPropertyInclusion(
                 usual ->

@@ -3,7 +3,7 @@ package io.gpusched.io.json;
 import static io.gpusched.io.json.Fields.ifGiven;
 import static io.gpusched.io.json.Fields.unless;
 
-import io.gpusched.cluster.Window;
+import io.gpusched.placement.Window;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;

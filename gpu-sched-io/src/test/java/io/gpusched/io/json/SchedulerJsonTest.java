@@ -7,10 +7,10 @@ import io.gpusched.cluster.ComputeMode;
 import io.gpusched.cluster.Gpu;
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
-import io.gpusched.cluster.Window;
 import io.gpusched.core.Policies;
 import io.gpusched.core.Schedulers;
 import io.gpusched.io.BadInputException;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.request.GpuClaim;
@@ -234,6 +234,7 @@ class SchedulerJsonTest {
           /state/running/1/allocation/workload/id              | "gang"    | in use by a different workload
           /state/waiting/0/workload/queue                      | "typo"    | queue typo
           /state/waiting/0/workload/priority                   | "high"    | .workload.priority: the value is not
+          /state/waiting/0/workload/priority                   | null      | .workload.priority: the value is not
           /state/waiting/0/age/serial                          | 3         | has the serial 3
           /state/reservations/0/waitsFor/0/allocation          | "gone"    | allocation gone is not among
           /state/reservations/0/workload                       | "nobody"  | workload nobody is not among

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpusched.cluster.Node;
 import io.gpusched.cluster.Topology;
-import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.resource.Resources;

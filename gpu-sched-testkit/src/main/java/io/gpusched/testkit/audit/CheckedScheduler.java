@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import io.gpusched.cluster.Node;
-import io.gpusched.cluster.Window;
 import io.gpusched.placement.ClusterSnapshot;
 import io.gpusched.placement.Explanation;
 import io.gpusched.placement.Plan;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.resource.Resources;
 import io.gpusched.scheduler.Decision;

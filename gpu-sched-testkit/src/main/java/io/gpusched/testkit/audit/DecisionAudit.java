@@ -4,8 +4,8 @@ import static io.gpusched.testkit.audit.Rules.require;
 import static io.gpusched.testkit.audit.Rules.requireNone;
 import static java.util.Objects.requireNonNull;
 
-import io.gpusched.cluster.Window;
 import io.gpusched.placement.Reason;
+import io.gpusched.placement.Window;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.queue.QueueTree;
 import io.gpusched.scheduler.Decision;

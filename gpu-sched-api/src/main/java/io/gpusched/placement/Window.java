@@ -1,6 +1,7 @@
-package io.gpusched.cluster;
+package io.gpusched.placement;
 
 import io.gpusched.check.Checks;
+import io.gpusched.cluster.Node;
 import io.gpusched.queue.QueueTree;
 import java.time.Instant;
 import java.util.Collection;
