@@ -56,7 +56,7 @@ final class DomainTree {
     for (int slot = changes.poll(); slot >= 0; slot = changes.poll()) {
       NodeState node = nodes.at(slot);
       Part old = bySlot.get(slot);
-      if (old != null && old.node.equals(node) && old.order == node.order() && isInPlace(old)) {
+      if (old != null && old.node.equals(node) && old.order == old.node.order() && isInPlace(old)) {
         add(old, -1);
         put(old.node, old.leaf);
       } else {
