@@ -78,9 +78,14 @@ class StartScriptTest {
   }
 
   @Test
-  void onlyReplayLeavesTheCLocale() throws Exception {
-    assertThat(run("replay")).contains("LC_ALL=C.UTF-8");
+  void allCommandsButRunLeaveAnAsciiLocale() throws Exception {
+    assertThat(run("gate")).contains("LC_ALL=C.UTF-8");
     assertThat(run("run")).noneMatch(line -> line.startsWith("LC_ALL="));
+
+    environment.put("LANG", "xx_NOT.installed");
+    assertThat(run("replay")).contains("LC_ALL=C.UTF-8");
+    environment.put("LANG", "C.UTF-8");
+    assertThat(run("replay")).noneMatch(line -> line.startsWith("LC_ALL="));
   }
 
   @Test

@@ -10,7 +10,7 @@ import java.util.function.Function;
 
 /**
  * The waits of one run beside those that were recorded, or beside those of another run. Only jobs
- * that have a wait on both sides count, so that refusing a job cannot pass for a gain. Immutable.
+ * that have a wait on both sides count. Immutable.
  */
 public final class WaitComparison {
   /** The waits of the same jobs on both sides. */
@@ -66,18 +66,32 @@ public final class WaitComparison {
     }
   }
 
+  /** With more of the work missing than this, the rest had a much emptier cluster. */
+  private static final double MOST_MISSING_PERCENT = 1;
+
   private final Tallies<Group> groups;
+  private final double missingPercent;
 
   private WaitComparison(
       ClusterTrace trace, Function<TraceJob, Optional<Duration>> before, ReplayResult after) {
     groups = new Tallies<>(trace.nodes(), Group::new);
+    double gpuTime = 0;
+    double missingGpuTime = 0;
     for (TraceJob job : trace.jobs()) {
       Optional<Duration> old = before.apply(job);
       Optional<Duration> now = after.waitOf(job.workload().id());
       if (old.isPresent() && now.isPresent()) {
         groups.count(job.workload(), group -> group.add(old.get(), now.get()));
       }
+      if (old.isPresent()) {
+        double used =
+            (double) job.workload().gpuMillis()
+                * (double) job.duration().orElse(Duration.ZERO).toMillis();
+        gpuTime += used;
+        missingGpuTime += now.isEmpty() ? used : 0;
+      }
     }
+    missingPercent = gpuTime == 0 ? 0 : 100 * missingGpuTime / gpuTime;
     groups.forEach(Group::finish);
   }
 
@@ -93,6 +107,19 @@ public final class WaitComparison {
   public static WaitComparison between(
       ClusterTrace trace, ReplayResult before, ReplayResult after) {
     return new WaitComparison(trace, job -> before.waitOf(job.workload().id()), after);
+  }
+
+  /** Returns how much of the GPU time that was used before is of jobs that this run refused. */
+  public double missingPercent() {
+    return missingPercent;
+  }
+
+  /**
+   * Returns whether at most 1% is {@linkplain #missingPercent() missing}. If not, shorter waits are
+   * no gain, since the other jobs had the GPUs of the missing ones.
+   */
+  public boolean isFair() {
+    return missingPercent <= MOST_MISSING_PERCENT;
   }
 
   /** Returns the waits of all the jobs that count. */

@@ -1,5 +1,7 @@
 package io.gpusched.cli.replay;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpusched.cli.report.HtmlReport;
 import io.gpusched.cli.report.JsonSummary;
 import io.gpusched.cli.report.TextSummary;
@@ -33,6 +35,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
@@ -82,6 +85,8 @@ public final class ReplayCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print one JSON object in place of the summary.")
   private boolean json;
 
+  private final List<String> warnings = new ArrayList<>();
+
   @Override
   public Integer call() throws IOException {
     requireDistinctFiles();
@@ -124,12 +129,10 @@ public final class ReplayCommand implements Callable<Integer> {
   private Scenario load() {
     // The scheduler of each run would log the warnings about the queues once more.
     System.setProperty("org.slf4j.simpleLogger.log.io.gpusched.queue.QueueTree", "error");
-    List<String> warnings = new ArrayList<>();
-    Scenario scenario = input.load(mode, warnings::add);
+    Scenario scenario = input.load(mode, warning -> warnings.add(Names.printable(warning)));
     scheduler.check(scenario.trace());
     warnings.forEach(
-        warning ->
-            spec.commandLine().getErr().println("gpu-sched: warning: " + Names.printable(warning)));
+        warning -> spec.commandLine().getErr().println("gpu-sched: warning: " + warning));
     return scenario;
   }
 
@@ -169,9 +172,23 @@ public final class ReplayCommand implements Callable<Integer> {
             baselines,
             refusals);
     if (page != null) {
-      HtmlReport.write(outcome, peak, usage, page.writer());
+      HtmlReport.write(outcome, settings(), warnings, peak, usage, page.writer());
     }
     return outcome;
+  }
+
+  private List<String> settings() {
+    List<String> words = new ArrayList<>();
+    input.queueFile().ifPresent(file -> words.add("--queues " + file.getFileName()));
+    for (OptionSpec option : requireNonNull(spec.mixins().get("scheduler")).options()) {
+      if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
+        words.add(option.longestName());
+        if (option.arity().max() > 0) {
+          words.add(String.join(",", option.originalStringValues()));
+        }
+      }
+    }
+    return words;
   }
 
   private Run run(Scenario scenario, Policy policy, List<ReplayListener> recorders) {

@@ -51,7 +51,7 @@ final class ScenarioOptions {
   @Option(
       names = "--slurm-nodes",
       paramLabel = "FILE",
-      description = "With --slurm-jobs, the output of scontrol show nodes or sinfo -N.")
+      description = "With --slurm-jobs, the output of scontrol show nodes.")
   private @Nullable Path slurmNodes;
 
   @Option(
@@ -80,6 +80,10 @@ final class ScenarioOptions {
 
   boolean isSlurm() {
     return slurmJobs != null || slurmNodes != null;
+  }
+
+  Optional<Path> queueFile() {
+    return Optional.ofNullable(queues);
   }
 
   List<Path> files() {

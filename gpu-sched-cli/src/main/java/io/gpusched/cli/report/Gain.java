@@ -37,6 +37,14 @@ record Gain(WaitComparison waits, Optional<ReplayResult> baseline) {
                     .filter(gain -> gain.waits.total().jobs() > 0));
   }
 
+  /** Returns why shorter waits would be no gain, or no text. */
+  String doubt() {
+    return waits.isFair()
+        ? ""
+        : "These waits show no gain: the replay refused workloads with %s of the GPU-hours, and the others had their GPUs."
+            .formatted(Figures.percent(waits.missingPercent()));
+  }
+
   /** Returns a name for the other side that is short enough for a heading. */
   String before() {
     return baseline.isEmpty() ? "recorded" : "EASY";

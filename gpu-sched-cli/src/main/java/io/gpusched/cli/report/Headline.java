@@ -2,6 +2,7 @@ package io.gpusched.cli.report;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Maps;
 import io.gpusched.simulator.ReplayResult;
 import io.gpusched.simulator.ReplayStats;
 import io.gpusched.simulator.WaitComparison;
@@ -9,6 +10,7 @@ import io.gpusched.simulator.Waits;
 import io.gpusched.simulator.outcome.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,13 +24,14 @@ final class Headline {
   static Map<String, Object> model(Outcome outcome, Optional<Gain> gain) {
     ReplayStats total = outcome.chosen().result().total();
     List<Map<String, String>> cards = new ArrayList<>();
-    if (gain.isPresent()) {
-      WaitComparison.Group all = gain.get().waits().total();
-      String before = gain.get().before();
+    Optional<Gain> fair = gain.filter(known -> known.waits().isFair());
+    if (fair.isPresent()) {
+      WaitComparison.Group all = fair.get().waits().total();
+      String before = fair.get().before();
       cards.add(wait("Mean wait", before, all, Waits::mean));
       cards.add(wait("Median wait", before, all, waits -> waits.percentile(50)));
       cards.add(wait("99% wait", before, all, waits -> waits.percentile(99)));
-      WaitComparison.Group large = gain.get().waits().bySize().get(ReplayResult.LARGE);
+      WaitComparison.Group large = fair.get().waits().bySize().get(ReplayResult.LARGE);
       cards.add(
           large == null
               ? wait("Longest wait", before, all, waits -> waits.percentile(100))
@@ -55,8 +58,10 @@ final class Headline {
             ""));
     return Map.of(
         "cards", cards,
-        "verdict", gain.map(known -> verdict(outcome, known)).orElse(""),
-        "losers", gain.map(Headline::losers).orElse(""),
+        "verdict", fair.map(known -> verdict(outcome, known)).orElse(""),
+        "doubt", gain.map(Gain::doubt).orElse(""),
+        "winners", fair.map(known -> changes(known, "better", "fall")).orElse(""),
+        "losers", fair.map(known -> changes(known, "worse", "grow")).orElse(""),
         "refused", total.refused() == 0 ? "" : Figures.count(total.refused(), "workload"),
         "recorded", gain.filter(known -> known.baseline().isEmpty()).isPresent(),
         "standIn", gain.filter(known -> known.baseline().isPresent()).isPresent());
@@ -75,24 +80,46 @@ final class Headline {
             Figures.count(all.longer()));
   }
 
-  /** A gain on the whole may hide who pays for it. */
-  private static String losers(Gain gain) {
+  /** The mean of all hides who gains and who pays for it. */
+  private static String changes(Gain gain, String tone, String verb) {
+    Map<String, WaitComparison.Group> queues = changed(gain.waits().byQueue(), tone);
     String parts =
         Stream.of(
-                worseOff(gain.waits().byQueue(), "queue"), worseOff(gain.waits().byUser(), "user"))
+                share(queues, gain.waits().byQueue(), "queue"),
+                share(changed(gain.waits().byUser(), tone), gain.waits().byUser(), "user"))
             .flatMap(Optional::stream)
             .collect(joining(" and "));
-    return parts.isEmpty() ? "" : "The mean wait would grow for " + parts + ".";
+    String most =
+        queues.entrySet().stream()
+            .max(Comparator.comparing(queue -> difference(queue.getValue())))
+            .map(
+                queue ->
+                    ", %s %s from %s to %s"
+                        .formatted(
+                            queues.size() == 1 ? "in" : "most in",
+                            queue.getKey(),
+                            Figures.time(queue.getValue().before().mean()),
+                            Figures.time(queue.getValue().after().mean())))
+            .orElse("");
+    return parts.isEmpty() ? "" : "The mean would %s for %s%s.".formatted(verb, parts, most);
   }
 
-  private static Optional<String> worseOff(Map<String, WaitComparison.Group> groups, String noun) {
-    long count =
-        groups.values().stream()
-            .filter(group -> tone(group.before().mean(), group.after().mean()).equals("worse"))
-            .count();
-    return count == 0 || groups.size() < 2
+  private static Map<String, WaitComparison.Group> changed(
+      Map<String, WaitComparison.Group> groups, String tone) {
+    return groups.size() < 2
+        ? Map.of()
+        : Maps.filterValues(
+            groups, group -> tone(group.before().mean(), group.after().mean()).equals(tone));
+  }
+
+  private static Duration difference(WaitComparison.Group group) {
+    return group.after().mean().minus(group.before().mean()).abs();
+  }
+
+  private static Optional<String> share(Map<String, ?> some, Map<String, ?> all, String noun) {
+    return some.isEmpty()
         ? Optional.empty()
-        : Optional.of(Figures.count(count) + " of " + Figures.count(groups.size(), noun));
+        : Optional.of(Figures.count(some.size()) + " of " + Figures.count(all.size(), noun));
   }
 
   private static Map<String, String> wait(

@@ -24,10 +24,23 @@ public final class HtmlReport {
   private static final String TEMPLATE = "report.mustache";
   private static final int MAX_REFUSAL_GROUPS = 25;
 
+  private static final int MAX_WARNINGS = 20;
+
   private HtmlReport() {}
 
-  /** Writes the page. The template escapes every value. */
-  public static void write(Outcome outcome, Peak peak, QueueUsage usage, Writer out)
+  /**
+   * Writes the page. The template escapes every value.
+   *
+   * @param settings the options that set up the scheduler, as they were typed
+   * @param warnings those about the input, which a reader of the page alone would not have seen
+   */
+  public static void write(
+      Outcome outcome,
+      List<String> settings,
+      List<String> warnings,
+      Peak peak,
+      QueueUsage usage,
+      Writer out)
       throws IOException {
     Map<String, Object> page = new HashMap<>();
     page.put("source", outcome.source());
@@ -35,6 +48,11 @@ public final class HtmlReport {
     page.put("chosen", outcome.chosen().policy());
     page.put("timed", outcome.isTimed());
     page.put("skipped", Figures.skipped(outcome));
+    page.put("settings", String.join(" ", settings));
+    page.put("anyWarnings", !warnings.isEmpty());
+    page.put("warnings", warnings.stream().limit(MAX_WARNINGS).toList());
+    int others = warnings.size() - MAX_WARNINGS;
+    page.put("otherWarnings", others > 0 ? Figures.count(others, "more warning") : "");
     Optional<Gain> gain = Gain.overRecordedOrBaseline(outcome);
     page.put("headline", Headline.model(outcome, gain));
     page.put(

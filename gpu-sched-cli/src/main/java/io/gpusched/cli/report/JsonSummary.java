@@ -92,7 +92,11 @@ public final class JsonSummary {
   private void write(ReplayResult result, Outcome outcome) {
     Optional<WaitComparison> recorded = outcome.besideRecorded(result);
     write(result.total());
-    recorded.ifPresent(both -> write(both.total()));
+    recorded.ifPresent(
+        both -> {
+          write(both.total());
+          write("refusedGpuTimePercent", both.missingPercent());
+        });
     write("gpuAllocationPercent", result.gpuAllocationPercent());
     write("endTime", result.endTime());
     write("schedulingSeconds", result.schedulingTime());

@@ -31,6 +31,9 @@ public final class TextSummary {
     if (gain.isPresent()) {
       out.printf("%nBeside the recorded waits, over the same workloads:%n");
       printTable(Figures.besideRecorded(outcome), out);
+      if (!gain.get().waits().isFair()) {
+        out.println(gain.get().doubt());
+      }
     }
     for (Breakdown breakdown : Breakdown.all(outcome, gain)) {
       if (breakdown.groups().size() > 1) {

@@ -50,6 +50,7 @@ class SlurmReplayTest {
         .containsSubsequence(
             "What would we gain?",
             "25m 50s, against 2h 06m as recorded",
+            "The mean would fall for",
             "80% less",
             "By size",
             "By GPU model",
@@ -57,6 +58,31 @@ class SlurmReplayTest {
             "By user",
             "guaranteed 16")
         .doesNotContain("NaN", "Infinity");
+  }
+
+  @Test
+  void thePageGivesItsSettingsAndWarningsAndClaimsNoGainFromRefusals() throws IOException {
+    Path page = folder.resolve("report.html");
+    String jobs =
+        """
+        JobID|Submit|Start|Elapsed|AllocTRES
+        1|1772440000|1772440000|01:00:00|gres/gpu=4
+        2|1772440000|1772443600|01:00:00|gres/gpu=1
+        """;
+    Replay replay =
+        Replay.run(
+            "--slurm-jobs", Files.writeString(folder.resolve("jobs"), jobs),
+            "--slurm-nodes",
+                Files.writeString(
+                    folder.resolve("nodes"), "NODELIST CPUS MEMORY GRES\nn 1 1 gpu:3"),
+            "--no-preemption --policy packed --grace 1m --report", page);
+
+    String doubt = "no gain: the replay refused workloads with 80.00% of the GPU-hours";
+    assertThat(replay.out()).contains(doubt);
+    assertThat(page)
+        .content()
+        .contains(doubt, "--policy packed --grace 1m --no-preemption", "names no partitions")
+        .doesNotContain("What would we gain?", "% less");
   }
 
   @Test

@@ -98,7 +98,7 @@ final class JobRuns {
             row.place(SacctField.JOB_ID),
             id,
             row.text(SacctField.USER),
-            row.read(SacctField.ACCOUNT, accounts::queueOf),
+            accounts.queueOf(row),
             arrival,
             start,
             elapsed,
@@ -178,7 +178,9 @@ final class JobRuns {
   }
 
   /** Returns the jobs in order of arrival. A job's second run is named as in {@code 17#2}. */
-  List<TraceJob> jobs() {
+  List<TraceJob> jobs(SlurmCluster nodes) {
+    accounts.requireAllFound();
+    Overcommitment.find(runs.values(), nodes, remarks);
     List<JobRun> sorted = new ArrayList<>(withComponentsJoined());
     sorted.sort(Comparator.comparing(JobRun::arrival));
     Instant end =
@@ -195,7 +197,8 @@ final class JobRuns {
       int number = runsById.merge(run.id(), 1, Integer::sum);
       String name = number == 1 ? run.id() : run.id() + "#" + number;
       if (number > 1) {
-        remarks.add("later runs of requeued jobs, each replayed as a job of its own", name);
+        remarks.add(
+            "later runs of requeued or resized jobs, each replayed as a job of its own", name);
       }
       jobs.add(run.place().check(() -> run.toJob(name, zero, end)));
     }

@@ -6,6 +6,7 @@ import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
 import io.gpusched.workload.Workload;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,6 +46,11 @@ final class JobShapes {
           !models.isEmpty()
               && models.stream().allMatch(type -> SlurmNode.migProfile(type).isPresent()),
           parts);
+    }
+
+    /** Returns the models, if a constraint can name them all. */
+    Set<String> namedModels() {
+      return models.contains("") || hasMig(models) ? Set.of() : models;
     }
   }
 
@@ -95,7 +102,10 @@ final class JobShapes {
     Optional<String> shared =
         Stream.of(Tres.SHARD, Tres.MPS).filter(name -> got.total(name) > 0).findFirst();
     if (shared.isPresent() && !offer.partsPerGpu.containsKey(shared.get())) {
-      remarks.add("jobs skipped, as their nodes have no " + shared.get(), id);
+      remarks.add(
+          "jobs skipped, as their nodes have no %s, so that the others wait less"
+              .formatted(shared.get()),
+          id);
       skipped.add(SkippedRows.Cause.UNKNOWN_GRES);
       return Optional.empty();
     }
@@ -105,34 +115,33 @@ final class JobShapes {
     Supplier<JobShape> shape =
         () -> {
           NodeShares shares = new NodeShares(got, count, hosts);
-          if (shares.wereCut()) {
-            remarks.add("jobs cut to the CPUs and memory that their nodes have", id);
-          }
           shared.ifPresentOrElse(
               name ->
                   shares.addSlices(got.total(name), requireNonNull(offer.partsPerGpu.get(name))),
               () -> shares.addDevices(got, amongMig));
+          if (shares.wereCut()) {
+            remarks.add("jobs cut to the CPUs, memory and GPUs that their nodes have", id);
+          }
+          Set<String> models =
+              modelsOf(row, id, got, shared.orElse(Tres.GPU), hosts, partition.get());
           return new JobShape(
               shares
                   .replicas()
                   .map(request -> requests.computeIfAbsent(request, first -> first))
                   .toList(),
-              constraintsOf(row, got, count, hosts, partition.get(), shared),
-              id.contains("+") ? names : List.of());
+              constraintsOf(row, models, count, hosts, partition.get(), shared),
+              names);
         };
     return Optional.of(row.place(source).check(shape));
   }
 
   private Constraints constraintsOf(
       SacctRow row,
-      Tres got,
+      Set<String> models,
       int count,
       List<SlurmNode> hosts,
       String partition,
       Optional<String> shared) {
-    Tres asked =
-        row.text(SacctField.REQ_TRES).isEmpty() ? got : row.read(SacctField.REQ_TRES, Tres::parse);
-    Set<String> models = modelsOf(asked, shared.orElse(Tres.GPU));
     Set<String> offered = offerOf(partition).models;
     Constraints.Builder rules = Constraints.builder();
     // A model that rules out nothing in the partition would split its one line in the baselines.
@@ -167,18 +176,29 @@ final class JobShapes {
 
   /**
    * Returns the partition, which is blank if partitions are not known, or nothing if it has no
-   * nodes. Of several that a job names, one that holds its nodes is preferred.
+   * nodes. Of several that a job names, one that holds its nodes is preferred. If none has any of
+   * them now, the job follows its nodes.
    */
   private Optional<String> partitionOf(SacctRow row, List<SlurmNode> hosts) {
     Set<String> names = SlurmNode.names(row.text(SacctField.PARTITION));
     if (names.isEmpty() || !cluster.hasPartitions()) {
       return Optional.of("");
     }
+    Predicate<String> holdsAll =
+        name -> hosts.stream().allMatch(host -> host.partitions().contains(name));
+    if (!hosts.isEmpty()
+        && hosts.stream().allMatch(host -> Collections.disjoint(host.partitions(), names))) {
+      remarks.add(
+          "jobs that follow their nodes, which have left their partition",
+          row.text(SacctField.PARTITION));
+      return hosts.get(0).partitions().stream()
+          .filter(holdsAll)
+          .min(Comparator.comparingInt(name -> cluster.partition(name).size()))
+          .or(() -> Optional.of(""));
+    }
     return names.stream()
         .filter(name -> !cluster.partition(name).isEmpty())
-        .min(
-            Comparator.comparing(
-                name -> !hosts.stream().allMatch(host -> host.partitions().contains(name))));
+        .min(Comparator.comparing(holdsAll.negate()::test));
   }
 
   private Offer offerOf(String partition) {
@@ -186,13 +206,39 @@ final class JobShapes {
         partition, name -> Offer.of(name.isEmpty() ? cluster.nodes() : cluster.partition(name)));
   }
 
-  /** A job is held to models only if it named one for every GPU. A MIG claim names its own. */
-  private static Set<String> modelsOf(Tres asked, String name) {
-    Set<String> types = asked.byType(name).keySet();
-    return asked.untyped(name) > 0
-            || types.stream().anyMatch(type -> SlurmNode.migProfile(type).isPresent())
-        ? Set.of()
-        : types;
+  /**
+   * Returns the models that a job is held to. Where the record does not say which it asked for, or
+   * names one that its nodes lack now, it keeps to theirs. Otherwise the replay would gain by
+   * giving it GPUs that it could not use, or by refusing it.
+   */
+  private Set<String> modelsOf(
+      SacctRow row, String id, Tres got, String gres, List<SlurmNode> hosts, String partition) {
+    Tres asked =
+        row.text(SacctField.REQ_TRES).isEmpty() ? got : row.read(SacctField.REQ_TRES, Tres::parse);
+    Set<String> types = asked.byType(gres).keySet();
+    // A MIG claim names its own profile.
+    Set<String> named = asked.untyped(gres) > 0 || hasMig(types) ? Set.of() : types;
+    if (hosts.isEmpty() || got.total(gres) == 0) {
+      return named;
+    }
+    Offer own = Offer.of(hosts);
+    if (!own.models.containsAll(named)) {
+      remarks.add("jobs that keep to their nodes' GPUs, which are of another type now", id);
+      return own.namedModels();
+    }
+    if (types.isEmpty()
+        && got.byType(gres).isEmpty()
+        && !own.namedModels().isEmpty()
+        && !own.models.containsAll(offerOf(partition).models)) {
+      remarks.add(
+          "jobs that keep to their nodes' GPU type, as AccountingStorageTRES records none", id);
+      return own.namedModels();
+    }
+    return named;
+  }
+
+  private static boolean hasMig(Set<String> types) {
+    return types.stream().anyMatch(type -> SlurmNode.migProfile(type).isPresent());
   }
 
   /**

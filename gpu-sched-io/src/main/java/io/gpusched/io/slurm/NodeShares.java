@@ -20,7 +20,7 @@ final class NodeShares {
   private final int nodes;
   private final List<SlurmNode> hosts;
   private final List<Request.Builder> parts = new ArrayList<>();
-  private final boolean wereCut;
+  private boolean wereCut;
 
   /**
    * Divides the CPUs and memory.
@@ -77,8 +77,11 @@ final class NodeShares {
 
   private void addClaims(long total, IntFunction<GpuClaim> claim) {
     long[] counts = spread(total, host -> host.gres().total(Tres.GPU));
-    if (LongStream.of(counts).sum() < total) {
-      counts = evenly(total);
+    long fitting = LongStream.of(counts).sum();
+    if (fitting == 0) {
+      counts = evenly(total); // It must not pass for a job without GPUs.
+    } else if (fitting < total) {
+      wereCut = true;
     }
     for (int i = 0; i < counts.length; i++) {
       if (counts[i] > 0) {

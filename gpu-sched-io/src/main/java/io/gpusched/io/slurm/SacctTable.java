@@ -128,8 +128,8 @@ final class SacctTable {
       if (cells.size() < header.size() || (cells.size() > header.size() && freeText.isEmpty())) {
         throw file.place(line, 1)
             .fault(
-                "the row has %d cells and the header has %d"
-                    .formatted(cells.size(), header.size()));
+                "the row has %d cells and the header has %d: %s"
+                    .formatted(cells.size(), header.size(), Names.quote(text)));
       }
       aligned(cells)
           .ifPresentOrElse(

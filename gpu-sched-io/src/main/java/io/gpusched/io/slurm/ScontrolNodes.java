@@ -22,6 +22,9 @@ final class ScontrolNodes {
   private static final String NAME = "NodeName";
   private static final Pattern FIELD = Pattern.compile("(?<!\\S)(\\w++)=(\\S*+)");
 
+  /** scontrol prints this for every node, right after the last field that is read. */
+  private static final String BOOT_TIME = "BootTime";
+
   /** People write these, so they may hold anything. They come after all that is read. */
   private static final Set<String> FREE_TEXT = Set.of("Reason", "Comment", "Extra");
 
@@ -41,12 +44,14 @@ final class ScontrolNodes {
 
   static void read(TextFile file, List<String> lines, Consumer<SlurmNode> nodes) {
     ScontrolNodes node = null;
+    boolean listsBootTimes = false;
     boolean inFreeText = false;
     for (int i = 0; i < lines.size(); i++) {
       String line = Names.clean(lines.get(i));
       if (startsANode(line)) {
         if (node != null) {
           node.hand(nodes);
+          listsBootTimes = node.fields.containsKey(BOOT_TIME);
         }
         node = new ScontrolNodes();
         inFreeText = false;
@@ -59,7 +64,11 @@ final class ScontrolNodes {
         node.fields.putIfAbsent(field.group(1), new Field(place, field.group(2)));
       }
     }
-    requireNonNull(node).hand(nodes);
+    ScontrolNodes last = requireNonNull(node);
+    if (listsBootTimes && !last.fields.containsKey(BOOT_TIME)) {
+      throw last.needed(NAME).place.fault("the file ends within this node. Run: " + COMMAND);
+    }
+    last.hand(nodes);
   }
 
   private void hand(Consumer<SlurmNode> nodes) {

@@ -22,6 +22,10 @@ final class SinfoTable {
   /** {@code sinfo -O} cuts each cell to 20 characters, unless it is given another width. */
   private static final Pattern PADDED_GRES = Pattern.compile("\\bGRES {16,}+");
 
+  /** sinfo prints a count for every GPU type, so a cell that ends without one was cut. */
+  private static final Pattern ENDS_WITHOUT_COUNT =
+      Pattern.compile("(?:^|,)gpu(?::(?!\\d++[KMGTP]?$)[^:,()]*+)?$");
+
   private final TextFile file;
   private final Pattern separator;
   private final List<String> header;
@@ -84,9 +88,11 @@ final class SinfoTable {
               "the row has %d cells and the header has %d. Run: %s"
                   .formatted(cells.size(), header.size(), COMMAND));
     }
-    if (text("GRES").length() == gresWidth) {
+    if (text("GRES").length() == gresWidth || ENDS_WITHOUT_COUNT.matcher(text("GRES")).find()) {
       throw place("GRES")
-          .fault("the cell fills its column, so sinfo may have cut it. Run: " + COMMAND);
+          .fault(
+              "%s fills its column or has no count, so sinfo may have cut it. Run: %s"
+                  .formatted(Names.quote(text("GRES")), ScontrolNodes.COMMAND));
     }
     long cpus = read("CPUS", text -> Tres.count(exact(text)));
     long memory = read("MEMORY", text -> Tres.mebibytes(exact(text)));

@@ -41,7 +41,7 @@ public final class SlurmHistory {
     JobShapes shapes = new JobShapes(cluster, skipped, remarks);
     JobRuns runs = new JobRuns(new Accounts(queues), shapes, skipped, remarks);
     table.forEachRow(skipped, runs::add);
-    List<TraceJob> replayed = runs.jobs();
+    List<TraceJob> replayed = runs.jobs(cluster);
     if (replayed.isEmpty()) {
       throw new BadInputException(
           "%s: there is no job to replay%s. Run: %s"

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SlurmJobsTest extends SlurmFiles {
   private static Duration minutes(long count) {
@@ -138,6 +139,7 @@ class SlurmJobsTest extends SlurmFiles {
           sh1          | gres/shard:t4=1,gres/shard=1        | 333
           sh1          | gres/shard=6                        | 2000
           old1         | gres/mps=50                         | 250
+          old1         | gres/gpu=2                          | 1000
           """)
   void gpusAreCountedOnceAndSpreadAsTheNodesAllow(String nodes, String tres, String millis) {
     Workload workload = job("NodeList|AllocTRES", nodes + "|" + tres).workload();
@@ -172,6 +174,47 @@ class SlurmJobsTest extends SlurmFiles {
         .containsExactly("a100");
     assertThat(job("Partition|AllocTRES", "all" + got).workload().constraints().gpuModels())
         .containsExactly("a100");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "gpu01, gres/gpu=1,      a100, records none",
+    "gpu01, gres/gpu:a10=1,  a100, another type now",
+    "old1,  gres/gpu:k80=1,  '',   another type now"
+  })
+  void aJobKeepsToItsNodesModelWhereTheRecordHasNoneOrAnOldName(
+      String node, String tres, String model, String warning) {
+    Workload workload =
+        job("Partition|NodeList|ReqTRES|AllocTRES", String.join("|", "all", node, tres, tres))
+            .workload();
+
+    assertThat(String.join(",", workload.constraints().gpuModels())).isEqualTo(model);
+    assertThat(warnings).anyMatch(text -> text.contains(warning));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"renamed, gpu01, partition/train", "train, old1, partition/all"})
+  void aJobFollowsNodesThatHaveLeftItsPartition(String partition, String node, String label) {
+    Workload workload =
+        job("Partition|NodeList|AllocTRES", partition + "|" + node + "|cpu=1").workload();
+
+    assertThat(workload.constraints().nodeLabels()).containsOnlyKeys(label);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cpu=32", "mem=500G", "gres/gpu=3"})
+  void jobsThatSlurmStartedOnAFullNodeGetAWarning(String tres) {
+    history(
+        """
+        JobID|Submit|Start|End|NodeList|AllocTRES
+        1|@09:00|@09:00|@10:00|gpu01|TAKEN
+        2|@09:00|@10:00|@11:00|gpu01|TAKEN
+        3|@09:00|@10:30|@11:00|gpu01|TAKEN
+        4|@09:00|@10:30|@11:00|gpu02|TAKEN
+        """
+            .replace("TAKEN", tres));
+
+    assertThat(warnings).anyMatch(text -> text.matches(".*on a full node.*: 1, such as '3'"));
   }
 
   @Test
@@ -232,6 +275,15 @@ class SlurmJobsTest extends SlurmFiles {
         .hasMessageContaining("The nearest is 'vision'");
     assertRefused(() -> job("Account|AllocTRES", "x|cpu=1"))
         .hasMessageContaining("could be the queue");
+    assertRefused(
+            () ->
+                history(
+                    """
+                    JobID|Account|Submit|Start|End|AllocTRES
+                    1|audio|@09:00|@09:00|@10:00|cpu=1
+                    2|text|@09:00|@09:00|@10:00|cpu=1
+                    """))
+        .hasMessageContainingAll("line 2", "named 'audio'", "Also missing: 'text'");
   }
 
   @Test

@@ -10,6 +10,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SlurmNodesTest extends SlurmFiles {
   private static final String SCONTROL =
@@ -67,7 +68,7 @@ class SlurmNodesTest extends SlurmFiles {
           """)
   void onlyTheGresNamedGpuAreDevices(String gres, String models) {
     assertThat(
-            cluster("NODELIST|CPUS|MEMORY|GRES\nn|1|1|" + gres).get(0).gpus().stream()
+            cluster("NodeName=n CPUTot=1 RealMemory=1 Gres=" + gres).get(0).gpus().stream()
                 .map(gpu -> gpu.model().orElse("?"))
                 .collect(joining(" ")))
         .isEqualTo(models);
@@ -146,5 +147,23 @@ class SlurmNodesTest extends SlurmFiles {
             () ->
                 cluster("NODELIST CPUS MEMORY %-20s\na 1 1 gpu:nvidia_a100_80gb".formatted("GRES")))
         .hasMessageContaining("may have cut");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gpu", "gpu:", "gpu:a100", "gpu:t4:1,gpu:tesla_"})
+  void soIsOneThatEndsWithoutACount(String gres) {
+    assertRefused(() -> cluster("NODELIST CPUS MEMORY GRES\na 1 1 " + gres))
+        .hasMessageContaining("may have cut");
+  }
+
+  @Test
+  void aFileThatEndsWithinANodeIsRefused() {
+    String first = SCONTROL.replace("Comment=", "BootTime=None Comment=");
+    String second = first.replace("gpu01", "gpu02");
+
+    assertThat(cluster(first + second)).hasSize(2);
+    assertRefused(() -> cluster(first + second.substring(0, second.indexOf(",all"))))
+        .hasMessageContaining("line 13")
+        .hasMessageContaining("ends within this node");
   }
 }
