@@ -94,7 +94,7 @@ final class Headline {
             .max(Comparator.comparing(queue -> difference(queue.getValue())))
             .map(
                 queue ->
-                    ", %s %s from %s to %s"
+                    ", %s queue %s, from %s to %s"
                         .formatted(
                             queues.size() == 1 ? "in" : "most in",
                             queue.getKey(),
