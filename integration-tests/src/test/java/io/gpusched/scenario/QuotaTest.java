@@ -274,4 +274,21 @@ class QuotaTest {
     host.scheduler.putNode(Node.builder("n2").gpus(8, "A100", "40Gi").build());
     assertThat(host.release("low")).noneMatch(decision -> decision.startsWith("start"));
   }
+
+  @Test
+  void aMixedGangReclaimsItsModelOnceItsCoresComeFree() {
+    Host host =
+        Host.of(
+            firstFit()
+                .queues(
+                    tree(queue("owed").guaranteed(Resources.of("gpu/A10", "2")), queue("other"))),
+            Node.builder("cores").cpu("4").build(),
+            Node.builder("a").cpu("1").gpus(2, "A10", "24Gi").build(),
+            Node.builder("h").cpu("1").gpus(1, "H100", "80Gi").build());
+    host.run(Host.cpu("running", "4").queue("owed"), job("borrower", 2).queue("other"));
+    List<Request> replicas = List.of(Request.gpus(2), Request.builder().cpu("4").build());
+    host.submit(Workload.builder("gang").queue("owed").replicas(replicas));
+
+    assertThat(host.release("running")).containsExactly("stop borrower", "reserve gang");
+  }
 }

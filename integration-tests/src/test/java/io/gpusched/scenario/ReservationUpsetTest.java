@@ -162,4 +162,26 @@ class ReservationUpsetTest {
     Host host = Host.of(firstFit().reserveAfter(Duration.ZERO), 1, 2).run(job("running", 1));
     assertThat(host.submit(job("large", 2))).containsExactly("reserve large");
   }
+
+  @Test
+  void aPreemptorBackfillsWithTheCoresThatItHasReserved() {
+    Host host =
+        Host.of(firstFit(), node("n1", 2).cpu("2").build(), node("n2", 1).cpu("0").build())
+            .run(
+                job("victim", 1),
+                job("brief", 1).preemptible(false).timeLimit(Duration.ofHours(5)),
+                job("long", 1).preemptible(false).timeLimit(Duration.ofHours(10)));
+    host.submit(gang("head", 2, 1).preemptible(false));
+    assertThat(host.after(RESERVE_AFTER)).containsExactly("reserve head");
+    Request request = Request.builder().cpu("2").gpus(1).build();
+    assertThat(
+            host.submit(
+                Workload.builder("urgent")
+                    .priority(9)
+                    .timeLimit(Duration.ofMinutes(1))
+                    .replica(request)))
+        .containsExactly("stop victim", "reserve urgent");
+
+    assertThat(host.release("brief")).contains("backfill urgent");
+  }
 }

@@ -99,7 +99,7 @@ final class Holdings {
   void add(ReservationState reservation) {
     reservations.add(reservation);
     reservationsByOwner.put(reservation.workload().id(), reservation);
-    reservation.updateDueTime();
+    reservation.updateTerms();
     reservation.awaited.forEach(allocation -> allocation.setAwaitedBy(reservation, true));
     enter(reservation);
     reservation.awaited.forEach(this::awaitersChanged);
@@ -182,9 +182,11 @@ final class Holdings {
 
   void awaitedChanged(ReservationState reservation) {
     reservation.demand().scopes().forEach(scope -> scope.reservationChanged(reservation));
-    reservation.updateDueTime();
-    if (reservation.isByWaiting()) {
-      announceRoomOf(reservation); // Who may borrow its room depends on what it waits for.
+    if (reservation.updateTerms()) {
+      announceRoomOf(reservation);
+    } else if (reservation.isByWaiting()) {
+      // The quota that is kept for it depends on what it waits for.
+      transaction.emit(new Event.UsageFell(reservation.demand()));
     }
     transaction.emit(new Event.ReservationChanged(reservation));
   }

@@ -24,6 +24,9 @@ public final class ReservationState extends Holding {
    */
   public record Waiting(boolean lendable, boolean gathers) {}
 
+  /** What decides who may start in its room, of all that can change. */
+  private record Terms(@Nullable Instant dueAt, boolean admitsProvisional, boolean isStalled) {}
+
   private final @Nullable Waiting waiting;
 
   /** The allocations that must leave first. */
@@ -32,7 +35,7 @@ public final class ReservationState extends Holding {
   /** Those of them that its owner may preempt. */
   final SortedSet<AllocationState> provisional = new TreeSet<>(OLDEST_FIRST);
 
-  private @Nullable Instant dueAt;
+  private Terms terms = new Terms(null, false, false);
   Instant lastProgress;
   boolean stalled;
 
@@ -51,7 +54,7 @@ public final class ReservationState extends Holding {
             .waitsFor(ids(awaited))
             .provisional(ids(provisional))
             .byWaiting(isByWaiting());
-    return (dueAt == null ? reservation : reservation.dueAt(dueAt)).build();
+    return (terms.dueAt == null ? reservation : reservation.dueAt(terms.dueAt)).build();
   }
 
   public boolean isByWaiting() {
@@ -86,12 +89,12 @@ public final class ReservationState extends Holding {
 
   /** Returns when the room is sure to be free, or null if that is not known. */
   public @Nullable Instant dueAt() {
-    return dueAt;
+    return terms.dueAt;
   }
 
   /** Returns whether work with this time limit would give the room back in time. */
   public boolean admitsBackfill(@Nullable Duration timeLimit, Instant now) {
-    return dueAt != null && timeLimit != null && !now.plus(timeLimit).isAfter(dueAt);
+    return terms.dueAt != null && timeLimit != null && !now.plus(timeLimit).isAfter(terms.dueAt);
   }
 
   /** Returns whether its owner could preempt provisional work. */
@@ -144,16 +147,23 @@ public final class ReservationState extends Holding {
     return true;
   }
 
-  void updateDueTime() {
-    dueAt = null;
+  /** Follows a change in what it waits for, and returns whether others may now use its room. */
+  boolean updateTerms() {
+    Terms before = terms;
+    terms = new Terms(isByWaiting() ? lastEnd() : null, admitsProvisional(), stalled);
+    return isByWaiting() && !terms.equals(before);
+  }
+
+  private @Nullable Instant lastEnd() {
+    Instant last = null;
     for (AllocationState allocation : Sets.difference(awaited, provisional)) {
       Instant end = allocation.endsAt();
-      if (end == null || !isByWaiting()) {
-        dueAt = null;
-        return;
+      if (end == null) {
+        return null;
       }
-      dueAt = dueAt == null ? end : Comparators.max(dueAt, end);
+      last = last == null ? end : Comparators.max(last, end);
     }
+    return last;
   }
 
   private static List<AllocationId> ids(Set<AllocationState> allocations) {

@@ -142,13 +142,9 @@ final class Line {
     }
     Map<Bucket, List<NodeState>> byBucket = new LinkedHashMap<>();
     for (NodeState node : opened) {
-      Map<String, String> labels = node.node().labels();
-      // A few buckets are tested sooner than the node's labels are looked up.
-      if (buckets.size() <= labels.size()) {
-        offer(node, buckets.values(), byBucket);
-      } else {
-        offer(node, filedUnder(null), byBucket);
-        labels.entrySet().forEach(label -> offer(node, filedUnder(label), byBucket));
+      offer(node, null, byBucket);
+      if (bucketsByLabel.size() > 1 || !bucketsByLabel.containsKey(null)) {
+        node.node().labels().entrySet().forEach(label -> offer(node, label, byBucket));
       }
     }
     byBucket.forEach((bucket, nodes) -> wake(bucket, nodes.size() > MOST_NODES ? null : nodes));
@@ -200,13 +196,11 @@ final class Line {
         : test.mayServe(wake.bucket, owner.need(), owner.reservation(), wake.nodes);
   }
 
-  private Set<Bucket> filedUnder(Map.@Nullable Entry<String, String> label) {
-    return bucketsByLabel.getOrDefault(label, Set.of());
-  }
-
   private void offer(
-      NodeState node, Collection<Bucket> some, Map<Bucket, List<NodeState>> byBucket) {
-    for (Bucket bucket : some) {
+      NodeState node,
+      Map.@Nullable Entry<String, String> label,
+      Map<Bucket, List<NodeState>> byBucket) {
+    for (Bucket bucket : bucketsByLabel.getOrDefault(label, Set.of())) {
       if (bucket.need().mayFitOn(node, leaf) && bucket.suits(node)) {
         byBucket.computeIfAbsent(bucket, absent -> new ArrayList<>(2)).add(node);
       }

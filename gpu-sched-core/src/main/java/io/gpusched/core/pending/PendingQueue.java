@@ -188,6 +188,7 @@ public final class PendingQueue {
       wakeOwnersOn(changed.node());
       List.copyOf(failed).forEach(this::retry);
     } else if (event instanceof Event.ReservationChanged changed) {
+      touched.add(changed.reservation());
       reservationChanged(changed.reservation().workload().id());
     }
   }

@@ -54,7 +54,9 @@ public final class VictimSearch {
   private final Blocker blocker;
   private @Nullable Proposal best;
   private @Nullable Cost bestCost;
-  private boolean isShortOfRoom;
+
+  /** The number of a group of replicas that cannot fit, or -1 if none is known not to. */
+  private int groupShortOfRoom = -1;
 
   /** Set where this search is only for a tighter plan than one in hand. */
   private @Nullable Ceiling ceiling;
@@ -104,11 +106,20 @@ public final class VictimSearch {
       search.run();
       if (search.bestCost != null) {
         cheapest = cheapest == null || search.bestCost.beats(cheapest.bestCost) ? search : cheapest;
-      } else if (!search.isShortOfRoom) {
+      } else if (search.groupShortOfRoom < 0) {
         blocker.untilRelieved(variant.quota().exceededBy(variant.mostCharge()));
       }
     }
     if (cheapest == null) {
+      // If the models lack room for different groups, room for any group may help.
+      int[] lacking =
+          searches.values().stream()
+              .mapToInt(search -> search.groupShortOfRoom)
+              .distinct()
+              .toArray();
+      if (lacking.length == 1 && lacking[0] >= 0) {
+        blocker.shortOfRoom(variants.get(0).groups().get(lacking[0]));
+      }
       return null;
     }
     Ceiling ceiling = Ceiling.of(requireNonNull(cheapest.best), requireNonNull(cheapest.bestCost));
@@ -199,8 +210,7 @@ public final class VictimSearch {
               own,
               context.candidates());
       if (!bound.hasRoom()) {
-        blocker.shortOfRoom(group);
-        isShortOfRoom = true;
+        groupShortOfRoom = demand.groups().indexOf(group);
         return false;
       }
     }

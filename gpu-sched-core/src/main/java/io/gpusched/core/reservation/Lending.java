@@ -157,10 +157,13 @@ public final class Lending {
     return running != null && running.demand().equals(reservation.demand());
   }
 
-  private static boolean mayKeepRoomFor(Room replica, ReservationState reservation) {
+  private boolean mayKeepRoomFor(Room replica, ReservationState reservation) {
+    // The index counts a reservation made by preemption as taken, even for its own owner.
+    if (!reservation.isByWaiting() || (own != null && !own.isByWaiting())) {
+      return true;
+    }
     for (Booking booking : reservation.bookings()) {
-      if (!reservation.isByWaiting()
-          || booking.node().roomBelow(Need.NO_VICTIMS, false).holds(replica)) {
+      if (booking.node().roomBelow(Need.NO_VICTIMS, false).holds(replica)) {
         return true;
       }
     }
