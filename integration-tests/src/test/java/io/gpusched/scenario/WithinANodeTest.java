@@ -106,4 +106,17 @@ class WithinANodeTest {
     host.submit(job("two", 2).constraints(ONE_NUMA_NODE));
     assertThat(host.why("two")).isEqualTo(Reason.NEVER_FITS);
   }
+
+  @Test
+  void aNodeWithoutTwoGpusOnOneNumaNodeDoesNotHideOneThatIsOtherwiseAlike() {
+    Host host =
+        Host.of(
+            Schedulers.builder(),
+            onNuma(0, 1),
+            Node.builder("alike").gpus(onNuma(0, 0).gpus()).build());
+
+    host.run(Host.job("pair", 2).constraints(ONE_NUMA_NODE));
+
+    assertThat(host.allocation("pair").assignments().get(0).node()).isEqualTo("alike");
+  }
 }

@@ -91,8 +91,11 @@ final class NodeValue {
 
   private long score(NodeState node, Shape shape) {
     int claims = shape.claimCount();
+    // The nodes of a class may differ in NUMA, so that is left to the fit test of each.
     if (!Fit.hasResources(node, shape)
-        || (claims == 1 && shape.claim(0).count() > 1 && !Fit.hasDevices(node, shape))) {
+        || (claims == 1
+            && shape.claim(0).count() > 1
+            && !Fit.hasEnoughDevices(node, shape, shape.claim(0)))) {
       return NO_FIT;
     }
     // Each claim's value counts the host resources, which are taken only once.

@@ -55,14 +55,19 @@ public final class Fit {
         .toArray();
   }
 
+  /** Returns whether enough of the node's devices can serve a claim, wherever on it they are. */
+  public static boolean hasEnoughDevices(NodeState node, Shape shape, GpuClaim claim) {
+    int missing = claim.count();
+    for (int device = 0; missing > 0 && device < node.deviceCount(); device++) {
+      missing -= takes(node, device, shape, claim) ? 1 : 0;
+    }
+    return missing == 0;
+  }
+
   /** Returns whether the node's devices can serve all the shape's claims. */
   public static boolean hasDevices(NodeState node, Shape shape) {
     for (int claim = 0; claim < shape.claimCount(); claim++) {
-      int missing = shape.claim(claim).count();
-      for (int device = 0; missing > 0 && device < node.deviceCount(); device++) {
-        missing -= takes(node, device, shape, shape.claim(claim)) ? 1 : 0;
-      }
-      if (missing > 0) {
+      if (!hasEnoughDevices(node, shape, shape.claim(claim))) {
         return false;
       }
     }

@@ -122,7 +122,10 @@ public final class FairShare {
     for (QueueState queue = demand.leaf();
         queue.parent() != null;
         queue = requireNonNull(queue.parent())) {
-      record(queue, now);
+      // Work of a leaf that has become a parent is in a stand-in under it, which has its name.
+      if (!queue.path().equals(requireNonNull(queue.parent()).path())) {
+        record(queue, now);
+      }
     }
   }
 
