@@ -14,6 +14,8 @@ import io.gpusched.placement.Reason;
 import io.gpusched.queue.QueueSpec;
 import io.gpusched.resource.Limits;
 import io.gpusched.resource.Resources;
+import io.gpusched.state.Past;
+import io.gpusched.state.State;
 import io.gpusched.workload.Allocation;
 import io.gpusched.workload.Workload;
 import java.time.Duration;
@@ -304,5 +306,19 @@ class FairShareTest {
     assertThat(host.submit(job("a", 2).queue("a")))
         .filteredOn(line -> line.startsWith("stop c"))
         .hasSize(2);
+  }
+
+  @Test
+  void workOfALeafThatBecameAParentDoesNotDisturbTheRecordOfUsage() {
+    Host host = Host.of(1, 2, queue("team")).run(job("old", 1).queue("team"));
+    host.scheduler.setQueues(tree(queue("team").child(queue("project").build())));
+    host.run(job("new", 1).queue("team.project"));
+    host.after(Duration.ofHours(1));
+    List<Past.Usage> before = ((State) host.scheduler.state()).past().usages();
+
+    host.scheduler.reconsiderWorkload("old");
+    host.schedule();
+
+    assertThat(((State) host.scheduler.state()).past().usages()).isEqualTo(before);
   }
 }

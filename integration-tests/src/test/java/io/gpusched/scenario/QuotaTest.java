@@ -27,6 +27,9 @@ import org.junit.jupiter.api.Test;
 
 /** Quota by GPU model and by memory, and what keeps a guarantee within reach. */
 class QuotaTest {
+  private static final Constraints APART =
+      Constraints.builder().group("apart").maxPerNode(1).build();
+
   private static Node node(String name, String model, String memory) {
     return Node.builder(name).cpu("64").gpus(8, model, memory).build();
   }
@@ -290,5 +293,20 @@ class QuotaTest {
     host.submit(Workload.builder("gang").queue("owed").replicas(replicas));
 
     assertThat(host.release("running")).containsExactly("stop borrower", "reserve gang");
+  }
+
+  @Test
+  void preemptorsThatHoldTheQuotaByTheirReservationsUseANewNode() {
+    Host host =
+        Host.of(
+                firstFit().queues(tree(queue("default").max(Limits.of("gpu-memory", "40Gi")))),
+                2,
+                1)
+            .run(
+                job("one", GpuClaim.memory("4Gi")).constraints(APART),
+                job("two", GpuClaim.memory("4Gi")).constraints(APART));
+    host.submit(2, job("urgent", 1).priority(9));
+
+    assertThat(host.put(Host.node("added", 1).build())).contains("start urgent1");
   }
 }

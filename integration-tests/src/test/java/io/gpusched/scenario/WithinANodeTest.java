@@ -1,5 +1,6 @@
 package io.gpusched.scenario;
 
+import static io.gpusched.scenario.Host.firstFit;
 import static io.gpusched.scenario.Host.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +15,7 @@ import io.gpusched.placement.Reason;
 import io.gpusched.request.GpuClaim;
 import io.gpusched.request.Request;
 import io.gpusched.workload.Constraints;
+import io.gpusched.workload.Workload;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -118,5 +120,15 @@ class WithinANodeTest {
     host.run(Host.job("pair", 2).constraints(ONE_NUMA_NODE));
 
     assertThat(host.allocation("pair").assignments().get(0).node()).isEqualTo("alike");
+  }
+
+  @Test
+  void aGangThatIsHardToPlaceStillKeepsEachReplicaOnOneNumaNode() {
+    Request request =
+        Request.builder().claim(GpuClaim.share(0.5)).claim(GpuClaim.memory("12Gi")).build();
+    Host host = Host.of(firstFit(), onNuma(0, 1, 1)).run(Host.job("small", GpuClaim.memory("4Gi")));
+
+    assertThat(host.submit(Workload.builder("two").replicas(2, request).constraints(ONE_NUMA_NODE)))
+        .isEmpty();
   }
 }

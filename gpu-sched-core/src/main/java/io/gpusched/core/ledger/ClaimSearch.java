@@ -4,6 +4,7 @@ import io.gpusched.cluster.Gpu;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -18,6 +19,7 @@ public final class ClaimSearch {
   private static final int STEPS = 4096;
 
   private final NodeState node;
+  private final boolean numaMatters;
   private final DeviceLoads loads;
 
   /**
@@ -40,6 +42,7 @@ public final class ClaimSearch {
     this.node = node;
     this.budget = budget;
     this.visitor = visitor;
+    numaMatters = shape.requiresSameNuma();
     loads = new DeviceLoads(node, shape);
     order =
         IntStream.range(0, shape.claimCount())
@@ -59,8 +62,12 @@ public final class ClaimSearch {
   /** Shows the visitor each way that differs from the others, until it returns true. */
   public static boolean anyMatch(
       NodeState node, Shape shape, Budget budget, Predicate<int[][]> visitor) {
-    return new ClaimSearch(node, shape, DeviceChoice.LOWEST_INDEX, device -> true, budget, visitor)
-        .serve(0);
+    int[] all = IntStream.range(0, node.deviceCount()).toArray();
+    return NumaChoice.setsFor(shape, node, all).stream()
+        .anyMatch(
+            set ->
+                new ClaimSearch(node, shape, DeviceChoice.LOWEST_INDEX, set, budget, visitor)
+                    .serve(0));
   }
 
   static int @Nullable [][] first(
@@ -139,6 +146,7 @@ public final class ClaimSearch {
         gpu.slots(),
         gpu.computeMode(),
         gpu.isUsedOutside(),
+        numaMatters ? gpu.numaNode() : OptionalInt.empty(),
         node.free(device, NodeState.SHARE),
         node.free(device, NodeState.MEMORY),
         node.free(device, NodeState.SLOTS));

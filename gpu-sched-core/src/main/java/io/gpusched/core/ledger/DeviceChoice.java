@@ -18,7 +18,6 @@ public final class DeviceChoice {
   public static final Scorer LOWEST_INDEX = (device, claim) -> 0;
 
   private static final int[][] NONE = {};
-  private static final List<IntPredicate> ALL = List.of(device -> true);
 
   private DeviceChoice() {}
 
@@ -36,7 +35,7 @@ public final class DeviceChoice {
       return bestSingle(node, shape, scorer);
     }
     int[] ranked = ranked(node, shape, 0, scorer);
-    List<IntPredicate> sets = shape.bindsNuma() ? NumaChoice.groupsOf(node, ranked) : ALL;
+    List<IntPredicate> sets = NumaChoice.setsFor(shape, node, ranked);
     List<String> tried = new ArrayList<>(0);
     for (int i = 0; linked && shape.spansDevices() && i < ranked.length; i++) {
       Optional<String> group = node.gpu(ranked[i]).linkGroup();

@@ -11,14 +11,21 @@ import java.util.stream.Stream;
 
 /** What NUMA nodes mean for the choice of a node's devices. */
 final class NumaChoice {
+  private static final List<IntPredicate> ALL = List.of(device -> true);
+
   private NumaChoice() {}
+
+  /** Returns tests for sets of some devices. A replica must have all its devices in one of them. */
+  static List<IntPredicate> setsFor(Shape shape, NodeState node, int[] devices) {
+    return shape.bindsNuma() ? groupsOf(node, devices) : ALL;
+  }
 
   static Optional<Integer> numaOf(Gpu gpu) {
     return gpu.numaNode().stream().boxed().findAny();
   }
 
   /** Returns a test for each known NUMA node of some devices, in the order of their first ones. */
-  static List<IntPredicate> groupsOf(NodeState node, int[] devices) {
+  private static List<IntPredicate> groupsOf(NodeState node, int[] devices) {
     return Arrays.stream(devices)
         .mapToObj(device -> node.gpu(device).numaNode())
         .filter(numa -> numa.isPresent())

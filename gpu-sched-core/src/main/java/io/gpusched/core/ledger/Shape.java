@@ -150,6 +150,10 @@ public final class Shape {
     return claims.length > 1 || (claims.length == 1 && claims[0].count() > 1);
   }
 
+  boolean requiresSameNuma() {
+    return key.sameNuma();
+  }
+
   boolean bindsNuma() {
     return key.sameNuma() && spansDevices();
   }

@@ -137,6 +137,7 @@ public final class UpperBound {
   /** Returns false if the accounts of a node's GPU model or memory cannot pay for one replica. */
   private boolean mayAfford(NodeState node) {
     if (!quota.dependsOnDevices()
+        || need.isBesideReservation()
         || !need.replica().usesDevices()
         || node.deviceCount() == 0
         || !node.kind().isUniform()) {
