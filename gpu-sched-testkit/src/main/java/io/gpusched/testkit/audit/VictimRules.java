@@ -209,15 +209,20 @@ public final class VictimRules {
     }
     boolean allowed =
         bySharing
-            ? share(victim, victimSide.get(0), after)
-                > Math.max(0, share(preemptor, askerSide.get(0), before))
+            ? preemptor.charge().get(sharedResource()) > 0
+                && share(victim, victimSide.get(0), after)
+                    > Math.max(0, share(preemptor, askerSide.get(0), before))
             : (outranked && victimSide.stream().noneMatch(this::hasGuarantee));
     return allowed ? null : "is taken by a preemptor that may not reclaim";
   }
 
+  private String sharedResource() {
+    return preemptor.charge().gpuMillis() > 0 ? Resources.GPU : Resources.CPU;
+  }
+
   /** Returns what a queue would borrow with a holding, over its weight. */
   private double share(Holding holding, String path, Scene others) {
-    String name = preemptor.charge().gpuMillis() > 0 ? Resources.GPU : Resources.CPU;
+    String name = sharedResource();
     QueueSpec queue = books.queue(path);
     long used = others.usage(path).get(name) + holding.charge().get(name);
     return holding.charge().get(name) == 0
