@@ -8,6 +8,7 @@ import static io.gpusched.kubernetes.rig.Specs.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpusched.kubernetes.devices.DeviceClaim;
+import io.gpusched.kubernetes.objects.Json;
 import io.gpusched.kubernetes.objects.Kind;
 import io.gpusched.kubernetes.rig.Cluster;
 import io.gpusched.queue.QueueSpec;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Dynamic resource allocation, under Kubernetes' own controller of claims. The test plays NVIDIA's
@@ -177,6 +179,29 @@ final class DevicesTest {
     cluster.fail("first");
     cluster.add(pod("second", 0, fromTemplate("one"), worker, owned));
     assertThat(cluster.awaitNode("second")).isEqualTo("n1");
+  }
+
+  /** So it looks when the watch of claims is ahead of the watch of pods. */
+  @Test
+  void aPodKeepsItsCardUntilItIsSeenToEndThoughItsClaimIsFreedFirst() throws Exception {
+    addNode("n1", card(0, 80, "a"));
+    addTemplate("one", "gpu", 1, "true");
+    cluster.add(pod("ends", 0, fromTemplate("one")));
+    cluster.start();
+    cluster.awaitNode("ends");
+    cluster.add(pod("early", 0, fromTemplate("one")));
+    cluster.awaitWaiting("early", "room");
+
+    ObjectNode freed = claimOf("ends").asObject();
+    freed.putObject("status");
+    String path = Kind.DEVICE_CLAIM.path(cluster.namespace(), Json.name(freed));
+    cluster.admin().raw("/" + path + "/status", "PUT", freed.toString());
+    cluster.add(pod("late", 0, fromTemplate("one")));
+    cluster.awaitWaiting("late", "room");
+    assertThat(cluster.nodeOf("early")).isNull();
+
+    cluster.fail("ends");
+    assertThat(cluster.awaitNode("early")).isEqualTo("n1");
   }
 
   @Test

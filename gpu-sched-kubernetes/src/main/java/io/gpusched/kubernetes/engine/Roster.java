@@ -104,11 +104,12 @@ final class Roster {
     Placement place = pod.view.placement() != null ? pod.view.placement() : pod.assumed;
     Needs read = resolver.of(pod.view, place == null ? "" : place.node(), objects.readBy(pod));
     boolean allocated = read.devices().claims().stream().allMatch(DeviceClaim::isAllocated);
-    // A pod that we are binding keeps the needs that it was placed by, until the watches show it
-    // bound and its claims allocated.
-    if (pod.assumed == null
+    boolean hadDevices = !pod.grants.isEmpty() || old.devices().outlivesPod();
+    // Either watch may be ahead of the other. So until a pod ends, it keeps the needs that it was
+    // placed by while it shows as unbound, or while its claims show none of its devices.
+    if (place == null
         || pod.hasEnded()
-        || (pod.view.placement() != null && (allocated || pod.grants.isEmpty()))) {
+        || (pod.view.placement() != null && (allocated || !hadDevices))) {
       pod.needs = read;
       pod.grants = Map.of();
     }
