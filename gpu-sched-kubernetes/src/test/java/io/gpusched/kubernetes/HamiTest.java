@@ -2,6 +2,7 @@ package io.gpusched.kubernetes;
 
 import static io.gpusched.kubernetes.rig.Specs.avoiding;
 import static io.gpusched.kubernetes.rig.Specs.container;
+import static io.gpusched.kubernetes.rig.Specs.gang;
 import static io.gpusched.kubernetes.rig.Specs.hamiNode;
 import static io.gpusched.kubernetes.rig.Specs.label;
 import static io.gpusched.kubernetes.rig.Specs.node;
@@ -133,6 +134,32 @@ final class HamiTest {
     plugin.setLock(
         "n1", Instant.now().minus(Duration.ofMinutes(6)) + "," + cluster.namespace() + ",keeper");
     assertThat(cardOfNewSlice("p2")).isEqualTo("GPU-n1-0");
+  }
+
+  @Test
+  void aPodThatJoinsAnotherGangDuringALaunchNeitherStallsItNorIsRecordedAsResized()
+      throws Exception {
+    cluster.add(
+        hamiNode("n1", 1, 10),
+        node("n2", 0),
+        pod("a", 0, slice(1000, 0), gang("old", 2)),
+        pod("b", 0, slice(1000, 0), gang("old", 2)));
+    cluster.start();
+    // The launch stays open, since the second pod waits for the lock that the first holds.
+    String first =
+        Cluster.await("one binding")
+            .until(
+                () -> Stream.of("a", "b").filter(name -> cluster.nodeOf(name) != null).toList(),
+                bound -> !bound.isEmpty())
+            .get(0);
+    cluster.changePod(first, gang("new", 3));
+    cluster.add(pod("joins", 0, gang("new", 3)), pod("later", 8));
+    cluster.awaitPending("later");
+    assertThat(cluster.pod(first).getMetadata().getAnnotations())
+        .containsEntry("gpu-sched.io/running-size", "2");
+
+    plugin.serve(first);
+    cluster.awaitNode("joins");
   }
 
   @Test

@@ -18,6 +18,7 @@ import io.gpusched.kubernetes.rig.Cluster;
 import io.gpusched.kubernetes.rig.Storage;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -252,8 +253,13 @@ final class ToolsTest {
         node("n1", 3),
         pod("a", 1, labels.formatted("a"), on("n1")),
         pod("backlog", 1, queue("idle")));
-    cluster.start();
+    AtomicInteger choices = new AtomicInteger();
+    cluster.start(builder -> builder.devicePolicy(device -> choices.incrementAndGet()));
     cluster.awaitPending("backlog");
+    int made = choices.get();
+    cluster.add(pod("too-large", 8));
+    cluster.awaitPending("too-large");
+    assertThat(choices).as("the room is found once").hasPositiveValue().hasValue(made);
 
     for (String name : List.of("b", "c")) {
       cluster.add(pod(name, 1, labels.formatted(name)));

@@ -124,7 +124,8 @@ final class Launches {
     }
     launch.binds.forEach(this::landed);
     int bound = results.count(Bind.Result.BOUND);
-    if (bound == 0) {
+    // Placeholders keep no room beside pods that did not start. Placed alone, they need no binding.
+    if (bound == 0 && !results.isEmpty()) {
       launch.members.stream()
           .filter(member -> !member.isPod())
           .forEach(placeholder -> roster.assume(placeholder, null));
@@ -146,6 +147,7 @@ final class Launches {
   private void landed(Member pod, Bind bind) {
     Bind.Outcome outcome = bind.outcome();
     pod.bind = null;
+    roster.touch(pod.job); // It may have joined another gang since the launch.
     pod.failure = outcome.cause();
     outside.metrics().bindingEnded(outcome.result());
     claims.settle(bind.preparation(), outcome.result() == Bind.Result.BOUND);

@@ -136,6 +136,7 @@ final class Reports {
             && !pod.demand().presence().labels().containsKey(Hami.NODE);
     boolean resized =
         member.isLive()
+            && !member.job.isLaunching() // Its running size is known only afterwards.
             && gang.size() > 0
             && gang.size() != Math.max(1, Gangs.runningSize(member.marks()));
     if (unlabelled || resized || !pod.state().nominatedNode().isEmpty()) {
