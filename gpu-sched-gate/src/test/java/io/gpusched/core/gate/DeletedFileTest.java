@@ -12,11 +12,13 @@ import java.io.RandomAccessFile;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,6 +38,17 @@ class DeletedFileTest extends SharedGateScene {
     assertThat(low.tryAcquire(A_WHILE)).isEmpty();
     high.obey("release");
     assertThat(low.tryAcquire(Duration.ofSeconds(30))).isPresent();
+  }
+
+  @Test
+  void aNewcomerWaitsForHoldersThatHaveYetToMoveToTheNewFile(@TempDir Path elsewhere)
+      throws Exception {
+    GpuGates.shared(elsewhere, "0").close();
+    Path empty = Files.copy(elsewhere.resolve("0.gate"), directory.resolve("empty"));
+    process("open high 1", "acquire");
+    Files.move(empty, table(), StandardCopyOption.ATOMIC_MOVE);
+
+    assertThat(gate().client("low").open().tryAcquire()).isEmpty();
   }
 
   @ParameterizedTest

@@ -7,10 +7,12 @@ import io.gpusched.gate.GateException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  * into the file, which lets those who know one find it.
  */
 public final class GateFiles implements TableSource {
-  /** How long the clients of a deleted file get to make it again, before a newcomer does. */
+  /**
+   * How long the clients of a deleted file get to move to the new one, before a newcomer goes on.
+   */
   private static final long REJOIN_NANOS = 2_000_000_000;
 
   private static final long LOOK_NANOS = 10_000_000;
@@ -40,6 +44,9 @@ public final class GateFiles implements TableSource {
    * The files that it has mapped, by their GPU's name. A mapping cannot be closed, so they stay.
    */
   private final Map<String, TableFile> files = new HashMap<>();
+
+  /** The tokens of clients that did not move in time, as stopped ones cannot. */
+  private final Set<Long> overdue = new HashSet<>();
 
   private GpuName inUse;
 
@@ -73,8 +80,9 @@ public final class GateFiles implements TableSource {
             .map(other -> other.gpu)
             .findFirst()
             .orElse(name);
-    awaitClientsOfDeletedFile(directory);
-    return current();
+    Table table = current();
+    awaitClientsOfDeletedFile(directory, table);
+    return table;
   }
 
   @Override
@@ -125,13 +133,23 @@ public final class GateFiles implements TableSource {
     return countsAlike ? all : new GpuIdentity(0, all.uuidHash());
   }
 
-  private void awaitClientsOfDeletedFile(GateDirectory directory) {
+  /**
+   * A live client that the table lacks is still in a deleted one. It gives up that lock file only
+   * once it has a seat here.
+   */
+  private void awaitClientsOfDeletedFile(GateDirectory directory, Table table) {
     LockFiles locks = new LockFiles(directory, inUse, () -> false);
     long deadline = System.nanoTime() + REJOIN_NANOS;
-    while (!directory.has(GateDirectory.tableName(inUse))
-        && !locks.liveTokens().isEmpty()
-        && System.nanoTime() - deadline < 0) {
+    Set<Long> absent = locks.liveTokens();
+    absent.removeAll(overdue);
+    while (true) {
+      table.roster().occupants().forEach(client -> absent.remove(client.token()));
+      if (absent.isEmpty() || System.nanoTime() - deadline >= 0) {
+        overdue.addAll(absent);
+        return;
+      }
       LockSupport.parkNanos(LOOK_NANOS);
+      absent.retainAll(locks.liveTokens());
     }
   }
 }
