@@ -24,11 +24,7 @@ record Offer(Set<String> models, boolean isAllMig, Map<String, Double> partsPerG
         }
       }
     }
-    return new Offer(
-        models,
-        !models.isEmpty()
-            && models.stream().allMatch(type -> SlurmNode.migProfile(type).isPresent()),
-        parts);
+    return new Offer(models, !models.isEmpty() && models.stream().allMatch(Offer::isMig), parts);
   }
 
   /** Returns the models, if a constraint can name them all. */
@@ -37,6 +33,10 @@ record Offer(Set<String> models, boolean isAllMig, Map<String, Double> partsPerG
   }
 
   static boolean hasMig(Set<String> types) {
-    return types.stream().anyMatch(type -> SlurmNode.migProfile(type).isPresent());
+    return types.stream().anyMatch(Offer::isMig);
+  }
+
+  private static boolean isMig(String type) {
+    return SlurmNode.migProfile(type).isPresent();
   }
 }

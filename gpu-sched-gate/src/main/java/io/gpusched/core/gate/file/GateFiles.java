@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -140,16 +141,13 @@ public final class GateFiles implements TableSource {
   private void awaitClientsOfDeletedFile(GateDirectory directory, Table table) {
     LockFiles locks = new LockFiles(directory, inUse, () -> false);
     long deadline = System.nanoTime() + REJOIN_NANOS;
-    Set<Long> absent = locks.liveTokens();
-    absent.removeAll(overdue);
-    while (true) {
-      table.roster().occupants().forEach(client -> absent.remove(client.token()));
-      if (absent.isEmpty() || System.nanoTime() - deadline >= 0) {
-        overdue.addAll(absent);
-        return;
-      }
+    LongPredicate unseated =
+        token -> table.roster().occupants().stream().noneMatch(client -> client.token() == token);
+    Set<Long> absent = locks.liveTokens(unseated.and(token -> !overdue.contains(token)));
+    while (!absent.isEmpty() && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(LOOK_NANOS);
-      absent.retainAll(locks.liveTokens());
+      absent = locks.liveTokens(unseated.and(absent::contains));
     }
+    overdue.addAll(absent);
   }
 }

@@ -112,12 +112,13 @@ final class LockFiles implements Presence {
 
   @Override
   public LongPredicate sweep() {
-    Set<Long> alive = liveTokens();
+    Set<Long> alive = liveTokens(token -> true);
     // Lock files that were deleted together with the table say nothing about their clients.
     return tableIsInPlace.getAsBoolean() ? alive::contains : token -> true;
   }
 
-  Set<Long> liveTokens() {
+  /** Returns the tokens that pass a test and are alive. The others' files are not opened. */
+  Set<Long> liveTokens(LongPredicate among) {
     Set<Long> alive = new HashSet<>();
     for (String name : directory.names()) {
       if (!name.startsWith(prefix)) {
@@ -127,7 +128,7 @@ final class LockFiles implements Presence {
       if (lock.matches()) {
         long token = HexFormat.fromHexDigitsToLong(lock.group(2));
         long process = HexFormat.fromHexDigitsToLong(lock.group(1));
-        if (process == process() || probe(process, token, false)) {
+        if (among.test(token) && (process == process() || probe(process, token, false))) {
           alive.add(token);
         }
       } else if (name.endsWith(TableFile.DRAFT_SUFFIX) && tableIsInPlace.getAsBoolean()) {
