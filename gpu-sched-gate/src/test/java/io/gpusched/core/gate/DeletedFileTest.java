@@ -148,6 +148,22 @@ class DeletedFileTest extends SharedGateScene {
     assertThat(gate.client("again").priority(1).open().tryAcquire()).isPresent();
   }
 
+  @Test
+  void aClientThatLostItsPlaceLeavesNoLockFileForNewcomersToWaitFor() throws Exception {
+    GpuGate gate = gate();
+    GateClient lost = gate.client("lost").open();
+    try (RandomAccessFile file = new RandomAccessFile(table().toFile(), "rw")) {
+      file.writeBytes("rubbish");
+    }
+    assertThatThrownBy(gate::status).isInstanceOf(GateException.class);
+    Files.delete(table());
+
+    assertThat(gate.status().clients()).isEmpty();
+
+    assertThat(directory).isDirectoryNotContaining("glob:**.lock");
+    assertThatThrownBy(lost::tryAcquire).isInstanceOf(GateException.class);
+  }
+
   private Path table() {
     return directory.resolve("0.gate");
   }

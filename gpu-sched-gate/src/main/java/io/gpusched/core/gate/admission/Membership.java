@@ -84,7 +84,11 @@ final class Membership {
   /** Takes a seat in another table, unless it has lost the one that it had. */
   synchronized void moveTo(Table table, long leasedBytes) {
     Seat old = seat;
-    if (!old.isHeld() || old.table().equals(table)) {
+    if (!old.isHeld()) {
+      old.leave(); // Newcomers would wait for it to move for as long as it had its lock file.
+      return;
+    }
+    if (old.table().equals(table)) {
       return;
     }
     Seat next = table.claim(profile);
@@ -92,7 +96,7 @@ final class Membership {
     next.setLeasedBytes(leasedBytes);
     // One permit more keeps lower work out between leaving there and counting here.
     next.addPermit();
-    for (int permits = old.leave(); permits > 0; permits--) {
+    for (int permits = old.vacate(); permits > 0; permits--) {
       next.addPermit();
     }
     if (limitsPermits()) {
@@ -100,6 +104,7 @@ final class Membership {
     }
     next.removePermit(profile.holdOffNanos());
     seat = next;
+    old.leave(); // Last, since newcomers go on once its lock file is gone.
   }
 
   /** Renews the mark that it has the GPU to itself, if it does. */

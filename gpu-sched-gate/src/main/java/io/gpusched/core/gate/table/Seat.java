@@ -20,6 +20,7 @@ public final class Seat {
   private final int slot;
   private final long token;
   private final Runnable farewell;
+  private boolean left;
 
   // Guesses at two of its words, so that an uncontended permit reads each only in its
   // compare-and-set. A wrong guess makes that fail, and no more.
@@ -183,11 +184,18 @@ public final class Seat {
     update(topic.field, table.presence().prepare(token, topic.notification(word)) ? word : 0);
   }
 
-  /** Frees the slot and all that the client had, and returns its permits' count. Call it once. */
-  public synchronized int leave() {
-    int permits = table.vacate(index, token);
-    farewell.run();
-    return permits;
+  /** Frees the slot and all that the client had, and returns its permits' count. */
+  public synchronized int vacate() {
+    return table.vacate(index, token);
+  }
+
+  /** Frees the slot if it is still held, and no longer shows as alive. It may be called again. */
+  public synchronized void leave() {
+    vacate();
+    if (!left) {
+      left = true;
+      farewell.run();
+    }
   }
 
   public Table table() {

@@ -162,10 +162,10 @@ public final class Table {
     return damage;
   }
 
-  /** Returns the clients that have yet to move here. */
+  /** Returns the clients that have yet to move here. Those of a damaged table never will. */
   List<Occupant> stragglers() {
     Table old = predecessor;
-    return old == null ? List.of() : old.roster().occupants();
+    return old == null || old.damage != null ? List.of() : old.roster().occupants();
   }
 
   /** Closes the files that it has open. It can still be used. */
