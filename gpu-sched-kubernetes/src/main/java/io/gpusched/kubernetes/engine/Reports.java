@@ -50,11 +50,12 @@ final class Reports {
   void inspect(Job job, Instant now) {
     Map<PodKey, String> nominations = nominations(job);
     checkFailurePolicy(job);
-    Gang gang = job.gang();
+    // During a launch, the size at which it runs is not known yet.
+    Optional<Gang> settled = job.isLaunching() ? Optional.empty() : Optional.of(job.gang());
     for (Member pod : job.select(Member::isPod)) {
       PodState state = pod.view.state();
       if (!pod.isPending()) {
-        tidy(pod, gang);
+        tidy(pod, settled);
       } else if (state.waitsBecause().isEmpty()
           || job.nextReport.equals(Instant.MAX)
           || !state.nominatedNode().equals(nominations.getOrDefault(pod.view.key(), ""))
@@ -123,7 +124,7 @@ final class Reports {
    * A binding leaves the nomination in place, and cannot set the label that HAMi's monitor needs.
    * The size that it records must follow the gang, since the next leader goes by it.
    */
-  private void tidy(Member member, Gang gang) {
+  private void tidy(Member member, Optional<Gang> gang) {
     PodView pod = member.view;
     Placement placement = pod.placement();
     if (!pod.ours() || placement == null || pod.state().finished() || pod.state().terminating()) {
@@ -134,18 +135,16 @@ final class Reports {
         !placement.devices().isEmpty()
             && placement.node().length() <= longestLabel
             && !pod.demand().presence().labels().containsKey(Hami.NODE);
-    boolean resized =
-        member.isLive()
-            && !member.job.isLaunching() // Its running size is known only afterwards.
-            && gang.size() > 0
-            && gang.size() != Math.max(1, Gangs.runningSize(member.marks()));
-    if (unlabelled || resized || !pod.state().nominatedNode().isEmpty()) {
+    int recorded = Math.max(1, Gangs.runningSize(member.marks()));
+    Optional<Gang> resized =
+        gang.filter(now -> member.isLive() && now.size() > 0 && now.size() != recorded);
+    if (unlabelled || resized.isPresent() || !pod.state().nominatedNode().isEmpty()) {
       outside
           .statuses()
           .settled(
               pod,
               unlabelled ? Map.of(Hami.NODE, placement.node()) : Map.of(),
-              resized ? Gangs.annotationsOf(gang) : Map.of());
+              resized.map(Gangs::annotationsOf).orElse(Map.of()));
     }
   }
 
