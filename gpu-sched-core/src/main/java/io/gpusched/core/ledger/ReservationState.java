@@ -147,7 +147,7 @@ public final class ReservationState extends Holding {
     return true;
   }
 
-  /** Follows a change in what it waits for, and returns whether others may now use its room. */
+  /** Follows a change in what it waits for, and returns whether it lends on other terms now. */
   boolean updateTerms() {
     Terms before = terms;
     terms = new Terms(isByWaiting() ? lastEnd() : null, admitsProvisional(), stalled);

@@ -11,7 +11,8 @@ import java.util.stream.Stream;
 /**
  * What a job takes: a replica for each of its nodes.
  *
- * @param hosts the nodes that it ran on, if they are known
+ * @param hosts the nodes that it ran on, if they are known. To save memory, only a job on one node
+ *     and a heterogeneous job's component keep them
  */
 record JobShape(List<Request> replicas, Constraints constraints, List<String> hosts) {
   /** Returns both as one gang, unless they need other nodes or models, or shared a node. */

@@ -107,7 +107,7 @@ final class JobShapes {
                   .map(request -> requests.computeIfAbsent(request, first -> first))
                   .toList(),
               constraints.of(row, models, count, hosts, partition.get(), shared),
-              names);
+              names.size() == 1 || id.contains("+") ? names : List.of());
         };
     return Optional.of(row.place(source).check(shape));
   }
